@@ -1,0 +1,1 @@
+"""The domain: cameras, clips, segments, verdicts and the jobs that work on them."""

@@ -1,0 +1,1 @@
+"""The site: settings, routing, sign-in and the processes that serve it."""
