@@ -1,0 +1,1 @@
+"""The scorers that users can pick, and the seam that they share."""
