@@ -1,0 +1,89 @@
+"""Turns a scorer's raw numbers into scores from 0 to 1, and a budget of false alarms into a threshold.
+
+Both come from how high the raw scores of held-out normal footage peak, and how often.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ml.errors import ModelError
+
+DEFAULT_BUDGET = 10.0  # false alarms an hour
+BLOCK_SECONDS = 2.0  # about the length of a false alarm, so that one block stands for one
+DOUBTED_PEAKS = 8  # the highest peaks may be real incidents that slipped into the normal footage
+ALARMS_TO_MEASURE = 3  # a rate cannot be measured on footage that should hold fewer alarms than this
+
+
+@dataclass(frozen=True)
+class Calibration:
+    seconds: float  # of held-out normal footage
+    rates: list[float]  # alarms an hour, rising
+    levels: list[float]  # the raw score that normal footage passes at each of those rates, falling
+    spread: float  # how far the level rises each time that alarms become e times rarer
+
+    @classmethod
+    def fit(cls, curves: Iterable[tuple[np.ndarray, np.ndarray]], least_spread: float = 1e-6) -> Self:
+        """Learn from the (times, raw scores) of stretches of normal footage that the scorer did not learn from."""
+        stretches = [(times, raw) for times, raw in curves if len(times) > 1]
+        if not stretches:
+            raise ModelError("There is too little normal footage to set a threshold.")
+        seconds = float(sum(np.diff(times).clip(max=BLOCK_SECONDS).sum() for times, _ in stretches))
+        peaks = np.sort(np.concatenate([_block_peaks(times, raw) for times, raw in stretches]))[::-1]
+        top = min(DOUBTED_PEAKS, len(peaks) // 4) + 1
+        ranks = np.unique(np.geomspace(top, len(peaks), 24).round().astype(int))
+        # An exponential tail, measured just below the doubted peaks.
+        lower = min(4 * top, len(peaks))
+        spread = (peaks[top - 1] - peaks[lower - 1]) / np.log(max(lower / top, 2))
+        return cls(
+            seconds=seconds,
+            rates=(ranks * 3600 / seconds).tolist(),
+            levels=peaks[ranks - 1].tolist(),
+            spread=max(float(spread), least_spread),
+        )
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Self:
+        return cls(**document)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def squash(self, raw: np.ndarray) -> np.ndarray:
+        """Scores from 0 to 1, in the same order as the raw ones. The default budget's threshold is 0.5."""
+        distance = (np.asarray(raw, np.float64) - self.level_for(DEFAULT_BUDGET)) / (2 * self.spread)
+        # Unlike a logistic curve, this one still tells extreme scores apart in single precision.
+        return (0.5 + np.arctan(distance) / np.pi).astype(np.float32)
+
+    def level_for(self, budget: float) -> float:
+        """The raw score that normal footage is expected to pass `budget` times an hour."""
+        beyond = max(0.0, np.log(self.rates[0] / budget))
+        return float(np.interp(np.log(budget), np.log(self.rates), self.levels) + self.spread * beyond)
+
+    def threshold_for(self, budget: float) -> float:
+        return float(self.squash(np.array(self.level_for(budget))))
+
+    def supports(self, budget: float) -> bool:
+        return budget * self.seconds / 3600 >= ALARMS_TO_MEASURE
+
+    def shortfall(self, budget: float) -> str | None:
+        if self.supports(budget):
+            return None
+        needed = ALARMS_TO_MEASURE * 3600 / budget
+        return (
+            f"The threshold is an estimate: a budget of {budget:g} false alarm{'' if budget == 1 else 's'} an hour "
+            f"takes about {_spoken(needed)} of normal footage to measure, and there is {_spoken(self.seconds)}."
+        )
+
+
+def _block_peaks(times: np.ndarray, raw: np.ndarray) -> np.ndarray:
+    blocks = (times - times[0]) // BLOCK_SECONDS
+    return np.maximum.reduceat(np.asarray(raw, np.float64), np.flatnonzero(np.diff(blocks, prepend=-1)))
+
+
+def _spoken(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
