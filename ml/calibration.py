@@ -48,10 +48,10 @@ class Calibration:
     def from_json(cls, document: dict[str, Any]) -> Self:
         return cls(**document)
 
-    def as_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    def squash(self, raw: np.ndarray) -> np.ndarray:
+    def scale(self, raw: np.ndarray) -> np.ndarray:
         """Scores from 0 to 1, in the same order as the raw ones. The default budget's threshold is 0.5."""
         distance = (np.asarray(raw, np.float64) - self.level_for(DEFAULT_BUDGET)) / (2 * self.spread)
         # Unlike a logistic curve, this one still tells extreme scores apart in single precision.
@@ -63,7 +63,7 @@ class Calibration:
         return float(np.interp(np.log(budget), np.log(self.rates), self.levels) + self.spread * beyond)
 
     def threshold_for(self, budget: float) -> float:
-        return float(self.squash(np.array(self.level_for(budget))))
+        return float(self.scale(np.array(self.level_for(budget))))
 
     def supports(self, budget: float) -> bool:
         return budget * self.seconds / 3600 >= ALARMS_TO_MEASURE
