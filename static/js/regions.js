@@ -1,0 +1,39 @@
+// Keeps server-rendered parts of a page current. An element with an id and `data-region` is replaced by its twin
+// from a new copy of the page, keeping focus, scroll position and open menus.
+
+import { Idiomorph } from "../vendor/idiomorph/idiomorph.esm.js";
+import { localizeTimes } from "./format.js";
+
+const REST_MS = 300;
+
+let latest = Promise.resolve();
+let waiting = null;
+
+// Whether <details> is open, or a button busy, is the page's own state, unknown to the server.
+const callbacks = { beforeAttributeUpdated: (name) => name !== "open" && name !== "aria-busy" };
+
+async function load() {
+  const address = location.href;
+  const response = await fetch(address, { redirect: "manual" }).catch(() => null);
+  if (!response?.ok) return;
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (address !== location.href) return;
+  localizeTimes(page);
+  for (const region of document.querySelectorAll("[data-region]")) {
+    const twin = page.getElementById(region.id);
+    if (twin) Idiomorph.morph(region, twin, { callbacks, ignoreActiveValue: true });
+  }
+}
+
+/** Resolves once the regions show all that had happened by the time of the call. Bursts of calls share a request. */
+export function refreshRegions() {
+  if (!waiting) {
+    waiting = latest.then(() => {
+      waiting = null;
+      return load();
+    });
+    const rest = () => new Promise((resolve) => setTimeout(resolve, REST_MS));
+    latest = waiting.then(rest, rest);
+  }
+  return waiting;
+}

@@ -1,0 +1,34 @@
+"""Signing in, and a user's own password and API tokens."""
+
+from django.contrib.auth import views as auth
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.messages.views import SuccessMessageMixin
+from django.urls import reverse_lazy
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match. Capital letters matter in both.",
+    }
+
+
+class SignIn(auth.LoginView):
+    template_name = "accounts/login.html"
+    form_class = SignInForm
+    next_page = "dashboard"
+
+
+class SetPassword(auth.PasswordResetConfirmView):
+    """Opened by a link that stops working once the password has changed."""
+
+    template_name = "accounts/set_password.html"
+    success_url = reverse_lazy("dashboard")
+    post_reset_login = True
+    post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
+
+
+class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
+    template_name = "accounts/change_password.html"
+    success_url = reverse_lazy("dashboard")
+    success_message = "Your password is changed, and your other browsers are signed out."
