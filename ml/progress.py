@@ -9,3 +9,8 @@ Progress = Callable[[str, float], None]
 
 def quiet(stage: str, share: float) -> None:
     """Report to nobody."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that takes the whole job from `start` to `end`."""
+    return lambda stage, share: progress(stage, start + (end - start) * share)

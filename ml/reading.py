@@ -1,0 +1,90 @@
+"""One pass over a clip: decode each frame, measure it, and hand the measurements on in chunks."""
+
+from array import array
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ml.features import Chunk, ClipFacts, FeaturesWriter
+from ml.files import written_whole
+from ml.progress import Progress
+from ml.scorers.registry import extractor_class, features_kind
+from ml.video.reader import Frame, Video, open_video
+from ml.view import ViewSampler
+
+# Chunks start short, so that the first scores come soon, and double, so that scorers work in large batches.
+FIRST_CHUNK_FRAMES = 32
+MOST_CHUNK_FRAMES = 512
+MOST_CHUNK_PIXELS = 128 * 1920 * 1080  # about half a second of decoding
+FRAMES_BETWEEN_REPORTS = 32
+
+
+class Reading:
+    def __init__(self, video: Video, scorer: str) -> None:
+        self.video = video
+        self.extractor = extractor_class(scorer)(video.width, video.height)
+        self._view = ViewSampler()
+        self._times = array("d")
+        self._cut_at = 0
+
+    def chunks(self, progress: Progress, stage: str, look: Callable[[Frame], None] | None) -> Generator[Chunk]:
+        pixels = self.video.width * self.video.height
+        longest = max(FIRST_CHUNK_FRAMES, min(MOST_CHUNK_FRAMES, MOST_CHUNK_PIXELS // pixels))
+        next_cut = FIRST_CHUNK_FRAMES
+        for frame in self.video:
+            # Cut before a frame rather than after one, so that the last chunk is never empty.
+            if frame.index == next_cut:
+                yield self._cut(last=False)
+                next_cut += min(next_cut, longest)
+            if frame.index % FRAMES_BETWEEN_REPORTS == 0:
+                progress(stage, self.video.share_read)
+            self._times.append(frame.time)
+            self.extractor.add(frame)
+            self._view.add(frame)
+            if look:
+                look(frame)
+        yield self._cut(last=True)
+
+    def times(self) -> np.ndarray:
+        return np.array(self._times)
+
+    def facts(self) -> ClipFacts:
+        """Known once the last chunk has been taken."""
+        last_steps = np.diff(self._times[-10:])
+        duration = self._times[-1] + (float(np.median(last_steps)) if len(last_steps) else 0.0)
+        video = self.video
+        return ClipFacts(video.width, video.height, len(self._times), duration, list(video.notes), video.recorded_at)
+
+    def _cut(self, last: bool) -> Chunk:
+        first_frame, self._cut_at = self._cut_at, len(self._times)
+        return Chunk(first_frame, np.array(self._times[first_frame:]), self.extractor.take(last), self._view.take())
+
+
+@contextmanager
+def read_clip(
+    path: Path,
+    scorer: str,
+    features_out: Path | None,
+    progress: Progress,
+    stage: str,
+    look: Callable[[Frame], None] | None = None,
+) -> Iterator[tuple[Reading, Iterator[Chunk]]]:
+    """Open a clip and give its chunks, to be taken to the end. The features file appears if the block succeeds."""
+    with ExitStack() as stack:
+        reading = Reading(stack.enter_context(open_video(path)), scorer)
+        chunks = stack.enter_context(closing(reading.chunks(progress, stage, look)))
+        if features_out is None:
+            yield reading, chunks
+            return
+        file = stack.enter_context(written_whole(features_out))
+        writer = FeaturesWriter(file, features_kind(scorer), deflate=reading.extractor.deflate)
+
+        def stored() -> Iterator[Chunk]:
+            for chunk in chunks:
+                writer.add(chunk)
+                yield chunk
+
+        yield reading, stored()
+        writer.finish(reading.facts(), reading.times())

@@ -1,0 +1,33 @@
+"""From a scorer's name to its code, which is imported only when asked for: most of it loads torch."""
+
+from pkgutil import resolve_name
+
+from ml.errors import ModelError
+from ml.scorers.base import Extractor, Scorer
+from ml.scorers.names import SCORERS
+
+_SCORER_CLASSES = {
+    "graph": "ml.scorers.graph:GraphScorer",
+    "graph-lstm": "ml.scorers.volumes.graph_lstm:GraphLstmScorer",
+    "stacked-ae": "ml.scorers.volumes.stacked_ae:StackedScorer",
+    "pca": "ml.scorers.volumes.pca:PcaScorer",
+}
+_EXTRACTOR_CLASSES = {
+    "tracks": "ml.motion.extractor:TrackExtractor",
+    "volumes": "ml.scorers.volumes.extractor:VolumeExtractor",
+}
+
+
+def features_kind(scorer: str) -> str:
+    if scorer not in SCORERS:
+        raise ModelError(f"There is no scorer called {scorer}; choose one of {', '.join(SCORERS)}.")
+    return SCORERS[scorer]
+
+
+def scorer_class(scorer: str) -> type[Scorer]:
+    features_kind(scorer)
+    return resolve_name(_SCORER_CLASSES[scorer])
+
+
+def extractor_class(scorer: str) -> type[Extractor]:
+    return resolve_name(_EXTRACTOR_CLASSES[features_kind(scorer)])
