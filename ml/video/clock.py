@@ -1,0 +1,188 @@
+"""Turns a file's timestamps, whatever state they are in, into times that start at 0 and rise strictly."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from statistics import median
+from typing import Generic, TypeVar
+
+from ml.video.notes import Tally, counted
+
+Item = TypeVar("Item")
+
+# Times lie on this grid, which is also the playback copy's time base, so that the two agree exactly.
+TICKS_PER_SECOND = 90_000
+SHORTEST_STEP = 0.00099  # frames closer than a millisecond have, to a player, the same time
+SHORTEST_GAP = 0.5  # seconds; a pause is a gap when it is longer than this and than GAP_STEPS usual steps
+GAP_STEPS = 4
+LONGEST_GAP = 6 * 3600.0  # a longer jump is taken for a clock being set; MP4 could not hold it either
+NEARBY = 17  # frames; H.264 and HEVC move a frame at most 16 places out of order
+
+
+@dataclass(slots=True)
+class Stamped(Generic[Item]):
+    """A frame or packet with what the file says of it."""
+
+    item: Item
+    stamp: float | None  # seconds on the file's own clock
+    duration: float = 0.0  # seconds, or 0 if unknown; used only when the file has no stamps at all
+
+
+class Clock(Generic[Item]):
+    """Believes the stamps while they are regular. At an irregular one it reads ahead to see what kind of fault it is.
+
+    Reading ahead holds decoded frames in memory, so it happens only then, and never beyond `reach` frames.
+    """
+
+    def __init__(self, items: Iterable[Stamped[Item]], step: float, reach: int = 64) -> None:
+        self.step = step  # the usual time between frames hereabouts
+        self.time = 0.0
+        self.offset = 0.0  # time = stamp + offset, until the next jump
+        self.paused = 0.0  # seconds of `time` that are gaps and not footage
+        self.has_stamps = False
+        self.missing, self.repeated, self.misplaced = Tally(), Tally(), Tally()
+        self.gaps, self.resets = Tally(), Tally()
+        self._items = iter(items)
+        self._ahead: deque[Stamped[Item]] = deque()
+        self._reach = reach
+        self._last_stamp = 0.0
+
+    def __iter__(self) -> Iterator[tuple[Item, float, bool]]:
+        """Each item with its time, and whether the recording jumps just before it."""
+        started = False
+        ahead, items = self._ahead, self._items
+        duration = 0.0
+        while (current := ahead.popleft() if ahead else next(items, None)) is not None:
+            stamp, after_gap = current.stamp, False
+            if stamp is None or not self.has_stamps:
+                self._advance_unanchored(stamp, started, duration)
+                started, duration = True, current.duration
+            elif 0.6 * self.step < stamp + self.offset - self.time < 1.4 * self.step:
+                self.time, self._last_stamp = stamp + self.offset, stamp
+            else:
+                after_gap = self._advance_irregular(stamp)
+            yield current.item, round(self.time * TICKS_PER_SECOND) / TICKS_PER_SECOND, after_gap
+
+    @property
+    def repaired(self) -> bool:
+        """Whether any time differs from its stamp by more than a shift of the whole clip."""
+        return bool(self.missing or self.repeated or self.misplaced or self.resets)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.has_stamps and self.missing:
+            notes.append(f"{_frames(self.missing)} had no timestamp; times were filled in from the frames around.")
+        if self.repeated:
+            notes.append(f"{_frames(self.repeated)} repeated an earlier timestamp; times were spread out evenly.")
+        if self.misplaced:
+            notes.append(f"{_frames(self.misplaced)} had a timestamp out of order; times were put in order.")
+        if self.gaps:
+            notes.append(
+                f"The recording has {counted(self.gaps.count, 'gap')} ({self.gaps.where}), "
+                f"with {self.paused:,.1f} s missing in all."
+            )
+        if self.resets:
+            notes.append(
+                f"The file's clock makes {counted(self.resets.count, 'jump')} ({self.resets.where}); "
+                "times here run on without a break."
+            )
+        return notes
+
+    def _advance_unanchored(self, stamp: float | None, started: bool, last_duration: float) -> None:
+        """Place a frame that has no stamp, or is the first to have one."""
+        if self.has_stamps:
+            self._bridge()
+        elif started:
+            self.time += max(last_duration or self.step, SHORTEST_STEP)
+        if stamp is None:
+            self.missing.add(self.time)
+        else:
+            self.has_stamps = True
+            self._anchor(stamp)
+
+    def _advance_irregular(self, stamp: float) -> bool:
+        nearby = self._peek(NEARBY)
+        earlier_step = self.step
+        self._learn_step(nearby)
+        if stamp + self.offset - self.time < SHORTEST_STEP:
+            return self._advance_behind(stamp, nearby)
+
+        # Some writers stamp frames in the order they are stored, not shown: an earlier stamp then comes later.
+        overtaken = [
+            (other.stamp, place)
+            for place, other in enumerate(nearby)
+            if other.stamp is not None and self.time + SHORTEST_STEP <= other.stamp + self.offset < stamp + self.offset
+        ]
+        if overtaken:
+            self.misplaced.add(self.time)
+            if stamp + self.offset - self.time > (NEARBY + 1) * self.step:
+                self._bridge()  # too far out to be a neighbour's stamp: it is simply wrong
+                return False
+            earliest, place = min(overtaken)
+            nearby[place].stamp, stamp = stamp, earliest
+
+        pause = stamp + self.offset - self.time
+        is_gap = pause > max(SHORTEST_GAP, GAP_STEPS * max(earlier_step, self.step))
+        if is_gap and pause > LONGEST_GAP:
+            return self._reset(stamp)
+        if is_gap:
+            self.gaps.add(self.time)
+            self.paused += pause - self.step
+        self.time, self._last_stamp = stamp + self.offset, stamp
+        return is_gap
+
+    def _advance_behind(self, stamp: float, nearby: list[Stamped[Item]]) -> bool:
+        """Place a frame whose stamp is not later than the last frame's time."""
+        change = stamp - self._last_stamp
+        if abs(change) < SHORTEST_STEP:
+            self._bridge()
+            self.repeated.add(self.time)
+        elif any(other.stamp is not None and other.stamp + self.offset > self.time for other in nearby[:3]):
+            self._bridge()  # the stamps come back in line at once
+            self.misplaced.add(self.time)
+        elif change > 0:
+            self.time += self.step  # a run of repeats was spread further than the file's clock went on
+            self._anchor(stamp)
+        else:
+            return self._reset(stamp)
+        return False
+
+    def _reset(self, stamp: float) -> bool:
+        self.time += self.step
+        self.resets.add(self.time)
+        self._anchor(stamp)
+        return True
+
+    def _anchor(self, stamp: float) -> None:
+        self.offset, self._last_stamp = self.time - stamp, stamp
+
+    def _bridge(self) -> None:
+        """Advance by an even share of the way to the next usable stamp, or by the usual step if none is near."""
+        for shares in range(2, self._reach + 2):
+            if not self._read_ahead(shares - 1):
+                break
+            stamp = self._ahead[shares - 2].stamp
+            if stamp is not None and (share := (stamp + self.offset - self.time) / shares) >= SHORTEST_STEP:
+                if share <= max(SHORTEST_GAP, 1.4 * self.step):
+                    self.step = share
+                break
+        self.time += self.step
+
+    def _learn_step(self, nearby: list[Stamped[Item]]) -> None:
+        stamps = sorted(other.stamp for other in nearby if other.stamp is not None)
+        steps = [later - earlier for earlier, later in pairwise(stamps)]
+        if len(steps) >= 2 and len(stamps) == len(nearby) and (step := median(steps)) >= 2 * SHORTEST_STEP:
+            self.step = step
+
+    def _read_ahead(self, count: int) -> bool:
+        self._ahead.extend(islice(self._items, max(0, count - len(self._ahead))))
+        return len(self._ahead) >= count
+
+    def _peek(self, count: int) -> list[Stamped[Item]]:
+        self._read_ahead(min(count, self._reach))
+        return list(islice(self._ahead, count))
+
+
+def _frames(tally: Tally) -> str:
+    return f"{counted(tally.count, 'frame')} ({tally.where})"

@@ -1,0 +1,86 @@
+"""The one way into footage: every frame of a clip, in order, with its time and its picture as displayed."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+
+import av
+
+from ml import limits
+from ml.errors import VideoError
+from ml.video.clock import Clock
+from ml.video.decoding import FileSource
+from ml.video.frame import Frame, Layout
+from ml.video.notes import Tally
+from ml.video.sequences import SequenceSource, is_zip
+from ml.video.source import Source
+
+__all__ = ["Frame", "Video", "open_video"]
+
+READ_AHEAD_PIXELS = 100_000_000  # about 150 MB of decoded frames
+
+
+class Video:
+    """An open clip. Iterate over it once; `notes` and `damaged` are whole after that."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        pictures = source.pictures()
+        first = next(pictures)  # headers lie, so the size comes from a decoded frame
+        self._stored_size = (first.item.width, first.item.height)
+        limits.check_picture(*self._stored_size)
+        self.layout = Layout.of(first.item, source.pixel_aspect)
+        self.width, self.height = self.layout.width, self.layout.height
+        self.recorded_at = source.recorded_at
+        self.expected_duration = source.expected_duration
+        reach = min(64, max(4, READ_AHEAD_PIXELS // (first.item.width * first.item.height)))
+        self.clock: Clock[av.VideoFrame] = Clock(chain([first], pictures), source.step, reach)
+        self._size_changes = Tally()
+
+    def __iter__(self) -> Iterator[Frame]:
+        layout, clock = self.layout, self.clock
+        width, height = self._stored_size
+        for index, (picture, time, after_gap) in enumerate(clock):
+            if picture.width != width or picture.height != height:
+                width, height = picture.width, picture.height
+                limits.check_picture(width, height)
+                self._size_changes.add(time)
+                after_gap = True  # every pixel shifts a little, which is not motion
+            if time > limits.MAX_SECONDS or index >= limits.MAX_FRAMES:
+                limits.check_length(time - clock.paused, index + 1)
+            yield Frame(index, time, after_gap, picture, layout)
+
+    @property
+    def share_read(self) -> float:
+        return self.source.share_read
+
+    @property
+    def damaged(self) -> bool:
+        """Whether decoding met a fault that could stop a browser, so that the playback copy must be re-encoded."""
+        return self.source.damaged or bool(self._size_changes or self.clock.misplaced)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = self.source.notes(self.clock) + self.clock.notes()
+        if self._size_changes:
+            notes.append(
+                f"The picture size changes ({self._size_changes.where}); "
+                f"every frame is scaled to the first one's {self.width}×{self.height}."
+            )
+        return notes
+
+
+@contextmanager
+def open_video(path: Path | str) -> Iterator[Video]:
+    """Open a video file, or a zip or folder of numbered frames. What it is, its content decides."""
+    path = Path(path)
+    with ExitStack() as resources:
+        try:
+            if not (path.is_dir() or path.is_file()):
+                raise VideoError("There is no such file or folder.")
+            kind = SequenceSource if path.is_dir() or is_zip(path) else FileSource
+            source = kind(path, resources)
+        except PermissionError as error:
+            raise VideoError("The file may not be read: permission is denied.") from error
+        yield Video(source)

@@ -1,0 +1,29 @@
+"""What the reader asks of a place that pictures come from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from datetime import datetime
+from fractions import Fraction
+
+import av
+
+from ml.video.clock import Clock, Stamped
+
+
+class Source(ABC):
+    step: float  # the time between frames that the header claims, or that is assumed
+    pixel_aspect: Fraction | None = None
+    recorded_at: datetime | None = None
+    expected_duration: float | None = None
+    damaged = False  # some frames were lost or patched up
+
+    @abstractmethod
+    def pictures(self) -> Iterator[Stamped[av.VideoFrame]]:
+        """Every picture that can be had, in the order shown. Raises VideoError if there is none."""
+
+    @property
+    @abstractmethod
+    def share_read(self) -> float: ...
+
+    @abstractmethod
+    def notes(self, clock: Clock) -> list[str]: ...
