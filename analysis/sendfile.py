@@ -1,0 +1,16 @@
+"""Lets a view answer with a stored file. The view checks access; the ASGI layer sends the bytes."""
+
+from urllib.parse import quote
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+KEY_HEADER = "x-oddframe-file"
+
+
+def send(key: str, content_type: str, download_name: str | None = None) -> HttpResponse:
+    response = HttpResponse(content_type=content_type, headers={KEY_HEADER: quote(key), "Cache-Control": "private"})
+    if download_name:
+        printable = "".join(letter for letter in download_name if letter.isprintable())
+        response["Content-Disposition"] = content_disposition_header(True, printable) or "attachment"
+    return response

@@ -1,0 +1,59 @@
+"""Stored files, by key: in the data folder, or in an S3 bucket that several hosts share.
+
+A key is a relative path such as `clips/12/original`. Its content never changes, so a copy never goes stale.
+"""
+
+from functools import cache
+from pathlib import Path
+
+from django.conf import settings
+
+from analysis.storage.bucket import Bucket
+from analysis.storage.folder import Folder
+from analysis.storage.temporary import clear_scratch, scratch
+
+__all__ = ["clear_scratch", "exists", "fetch", "keys", "put", "remove", "remove_folder", "scratch", "store"]
+
+
+def store() -> Folder | Bucket:
+    return _bucket() if settings.S3 else Folder(settings.DATA_DIR / "files")
+
+
+@cache
+def _bucket() -> Bucket:
+    return Bucket(settings.S3, Folder(settings.DATA_DIR / "cache"), settings.S3_CACHE_BYTES)
+
+
+def _checked(key: str) -> str:
+    if any(part in ("", ".", "..") for part in key.split("/")):
+        raise ValueError(f"{key!r} is not a storage key.")
+    return key
+
+
+def put(local_path: Path, key: str) -> None:
+    """Move a file in. It appears whole or not at all, and outlasts a power cut once this returns."""
+    store().put(local_path, _checked(key))
+
+
+def fetch(key: str) -> Path:
+    """A local path to read, never to write. Raises FileNotFoundError."""
+    return store().fetch(_checked(key))
+
+
+def exists(key: str) -> bool:
+    return store().exists(_checked(key))
+
+
+def remove(key: str) -> None:
+    """Does nothing if the key is already gone."""
+    store().remove(_checked(key))
+
+
+def remove_folder(prefix: str) -> None:
+    """`clips/1` and `clips/1/` name the same folder, and neither takes in `clips/10`."""
+    store().remove_folder(_checked(prefix.removesuffix("/")))
+
+
+def keys(prefix: str = "") -> list[str]:
+    """Every key in a folder, at any depth, in order."""
+    return sorted(store().keys(_checked(prefix.removesuffix("/")) if prefix else ""))

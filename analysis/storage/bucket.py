@@ -1,0 +1,132 @@
+"""Files kept in an S3 bucket, with a local cache of those that this host has used."""
+
+import errno
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from botocore.exceptions import ClientError
+
+from analysis.storage.folder import Folder
+from analysis.storage.temporary import scratch
+
+# A caller holds only a path, and may open it much later: training fetches all of its files first.
+IN_USE_SECONDS = 6 * 3600
+TRIM_EVERY_SECONDS = 60
+
+
+class RangePastEnd(Exception):
+    """The bytes asked for lie beyond the end of the file."""
+
+
+@dataclass(frozen=True)
+class Part:
+    body: Any
+    length: int
+    content_range: str | None
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        with closing(self.body):
+            yield from self.body.iter_chunks(size)
+
+
+@contextmanager
+def _plain_errors(key: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+        if status == HTTPStatus.NOT_FOUND:
+            raise FileNotFoundError(errno.ENOENT, "No such stored file", key) from error
+        if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            raise RangePastEnd from error
+        raise
+
+
+class Bucket:
+    def __init__(self, options: dict[str, Any], cache: Folder, cache_bytes: int) -> None:
+        from storages.backends.s3 import S3Storage  # It loads boto3, which is slow, and most sites have no bucket.
+
+        self.s3 = S3Storage(**options)
+        # One client serves every thread. The storage's own connection is made anew for each, so for each request.
+        self.client = self.s3.connection.meta.client
+        self.name = self.s3.bucket_name
+        self.cache = cache
+        self.cache_bytes = cache_bytes
+        self.next_trim = 0.0
+
+    def put(self, source: Path, key: str) -> None:
+        self.client.upload_file(str(source), self.name, key, Config=self.s3.transfer_config)
+        self._keep(source, key)
+
+    def fetch(self, key: str) -> Path:
+        try:
+            os.utime(self.cache.root / key)
+        except FileNotFoundError:
+            with scratch() as folder:
+                self.download(key, folder / "download")
+                self._keep(folder / "download", key)
+        return self.cache.root / key
+
+    def download(self, key: str, target: Path) -> None:
+        with _plain_errors(key):
+            self.client.download_file(self.name, key, str(target), Config=self.s3.transfer_config)
+
+    def read(self, key: str, http_range: str | None = None) -> Part:
+        """Stream the file, or one range of it. HTTP lets a server answer any other Range with the whole file."""
+        wanted = {"Range": http_range} if re.fullmatch(r"bytes=(\d+-\d*|-\d+)", http_range or "") else {}
+        with _plain_errors(key):
+            answer = self.client.get_object(Bucket=self.name, Key=key, **wanted)
+        return Part(answer["Body"], answer["ContentLength"], answer.get("ContentRange"))
+
+    def size(self, key: str) -> int:
+        with _plain_errors(key):
+            return int(self.client.head_object(Bucket=self.name, Key=key)["ContentLength"])
+
+    def exists(self, key: str) -> bool:
+        try:
+            self.size(key)
+        except FileNotFoundError:
+            return False
+        return True
+
+    def remove(self, key: str) -> None:
+        self.client.delete_object(Bucket=self.name, Key=key)
+        self.cache.remove(key)
+
+    def remove_folder(self, prefix: str) -> None:
+        for key in list(self.keys(prefix)):
+            self.remove(key)
+        self.cache.remove_folder(prefix)
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=prefix and f"{prefix}/")
+        for page in pages:
+            yield from (entry["Key"] for entry in page.get("Contents", []) if not entry["Key"].endswith("/"))
+
+    def _keep(self, source: Path, key: str) -> None:
+        os.utime(source)
+        self.cache.put(source, key)
+        if time.monotonic() > self.next_trim:
+            self.next_trim = time.monotonic() + TRIM_EVERY_SECONDS
+            self.trim_cache()
+
+    def trim_cache(self) -> None:
+        """Drop the copies used longest ago, until the rest fit."""
+        copies = []
+        for key in self.cache.keys(""):
+            with suppress(FileNotFoundError):
+                facts = (self.cache.root / key).stat()
+                copies.append((facts.st_mtime, facts.st_size, key))
+        excess = sum(size for _, size, _ in copies) - self.cache_bytes
+        for used_at, size, key in sorted(copies):
+            if excess <= 0 or time.time() - used_at < IN_USE_SECONDS:
+                return
+            self.cache.remove(key)
+            excess -= size

@@ -1,0 +1,18 @@
+"""The site's own settings, on a data folder that is thrown away, whatever the environment says."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in [name for name in os.environ if name.startswith("ODDFRAME_")]:
+    del os.environ[_name]
+os.environ["ODDFRAME_DATA"] = tempfile.mkdtemp(prefix="oddframe-test-")
+atexit.register(shutil.rmtree, os.environ["ODDFRAME_DATA"], ignore_errors=True)
+
+from webapp.settings import *  # noqa: E402, F403
+from webapp.settings import DATA_DIR, DATABASES  # noqa: E402
+
+# A file, as in real use, so that threads share it.
+DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

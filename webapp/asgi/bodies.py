@@ -1,0 +1,77 @@
+"""Django spools a whole request body before it looks at who sent it. This guard looks first."""
+
+import errno
+import shutil
+from http import HTTPStatus
+
+from django.conf import settings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from analysis.identity import user_of_scope
+from ml.limits import MAX_BYTES
+
+CLIPS_PATH = "/api/v1/clips/"
+FORM_OVERHEAD = 2**20
+
+
+class BodyRefused(Exception):
+    def __init__(self, status: HTTPStatus, code: str, message: str) -> None:
+        headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
+        self.response = JSONResponse({"error": {"code": code, "message": message, "fields": {}}}, status, headers)
+
+
+def too_large(limit: int) -> BodyRefused:
+    return BodyRefused(
+        HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", f"This request is over the limit of {limit // 10**6:,} MB."
+    )
+
+
+def disk_full() -> BodyRefused:
+    return BodyRefused(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", "The server's disk has no room for this file.")
+
+
+async def admit(scope: Scope) -> int:
+    """The most bytes that this request may send. Only a signed-in user's clip gets past what fits in memory."""
+    declared = int(Headers(scope=scope).get("content-length", 0))
+    is_clip = scope["method"] == "POST" and scope["path"] == CLIPS_PATH
+    if is_clip and await user_of_scope(scope) is None:
+        raise BodyRefused(HTTPStatus.UNAUTHORIZED, "not_authenticated", "Sign in, or send a valid token.")
+    limit = MAX_BYTES + FORM_OVERHEAD if is_clip else settings.FILE_UPLOAD_MAX_MEMORY_SIZE
+    if declared > limit:
+        raise too_large(limit)
+    # The file lies on disk twice for a moment: inside the form, and taken out of it.
+    if is_clip and 2 * declared > shutil.disk_usage(settings.DATA_DIR).free:
+        raise disk_full()
+    return limit
+
+
+def limited(receive: Receive, limit: int) -> Receive:
+    """A chunked request declares no length, so count what arrives."""
+    received = 0
+
+    async def counting() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise too_large(limit)
+        return message
+
+    return counting
+
+
+class BodyGuard:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, limited(receive, await admit(scope)), send)
+        except BodyRefused as refusal:
+            await refusal.response(scope, receive, send)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            await disk_full().response(scope, receive, send)

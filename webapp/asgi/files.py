@@ -1,0 +1,70 @@
+"""Sends the stored file that a view names with `analysis.sendfile.send`, with byte ranges, in constant memory."""
+
+from http import HTTPStatus
+from urllib.parse import unquote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from analysis import storage
+from analysis.sendfile import KEY_HEADER
+from analysis.storage.bucket import Bucket, RangePastEnd
+
+CHUNK_BYTES = 256 * 1024
+
+
+class FileSender:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        approved: MutableHeaders | None = None
+
+        async def hold_back_files(message: Message) -> None:
+            nonlocal approved
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(raw=[(name.lower(), value) for name, value in message["headers"]])
+                if KEY_HEADER in headers and message["status"] == HTTPStatus.OK:
+                    approved = headers
+            if approved is None:
+                await send(message)
+
+        # Django finishes first, so a slow viewer holds neither a thread nor a database connection.
+        await self.app(scope, receive, hold_back_files)
+        if approved is not None:
+            response = await run_in_threadpool(file_response, scope, approved)
+            await response(scope, receive, send)
+
+
+def file_response(scope: Scope, headers: MutableHeaders) -> Response:
+    key = unquote(headers[KEY_HEADER])
+    del headers[KEY_HEADER]
+    del headers["content-length"]
+    store = storage.store()
+    try:
+        if isinstance(store, Bucket):
+            return relayed(store, key, scope, headers)
+        response = FileResponse(store.fetch(key), headers=headers)
+    except FileNotFoundError:
+        error = {"code": "not_found", "message": "This file is no longer stored.", "fields": {}}
+        return JSONResponse({"error": error}, HTTPStatus.NOT_FOUND)
+    response.chunk_size = CHUNK_BYTES
+    return response
+
+
+def relayed(bucket: Bucket, key: str, scope: Scope, headers: MutableHeaders) -> Response:
+    """Pass the range on to the bucket, so that playback starts without a download and the bucket stays private."""
+    try:
+        part = bucket.read(key, Headers(scope=scope).get("range"))
+    except RangePastEnd:
+        return Response(
+            status_code=HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE,
+            headers={"content-range": f"bytes */{bucket.size(key)}"},
+        )
+    headers.update({"accept-ranges": "bytes", "content-length": str(part.length)})
+    if part.content_range:
+        headers["content-range"] = part.content_range
+    status = HTTPStatus.PARTIAL_CONTENT if part.content_range else HTTPStatus.OK
+    return StreamingResponse(() if scope["method"] == "HEAD" else part.chunks(CHUNK_BYTES), status, headers)

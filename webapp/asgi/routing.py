@@ -1,0 +1,31 @@
+"""The ASGI application. `serve` runs it once Django is set up."""
+
+from typing import cast
+
+from analysis.consumers.routing import application as sockets
+from analysis.uploads.app import application as uploads
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from webapp.asgi.bodies import BodyGuard
+from webapp.asgi.files import FileSender
+from webapp.asgi.origins import OriginGuard
+from webapp.asgi.static import static_files
+
+UPLOADS_PATH = "/api/v1/uploads/"
+
+site = BodyGuard(FileSender(cast(ASGIApp, ASGIHandler())))
+guarded_sockets = OriginGuard(sockets)
+static = static_files()
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await guarded_sockets(scope, receive, send)
+    elif scope["path"].startswith(settings.STATIC_URL):
+        await static({**scope, "root_path": settings.STATIC_URL.rstrip("/")}, receive, send)
+    elif scope["path"].startswith(UPLOADS_PATH):
+        await uploads(scope, receive, send)
+    else:
+        await site(scope, receive, send)

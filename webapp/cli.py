@@ -1,0 +1,74 @@
+"""The `oddframe` command: Django's command line, with as little set-up as each command needs."""
+
+import os
+import signal
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, load_command_class
+
+from ml.errors import InputError
+from webapp import __version__
+
+# These work on files alone, so they start without the site's settings, apps or data folder.
+FILE_COMMANDS = {"inspect", "train", "score", "evaluate"}
+# These expect a database that is up to date. `up` and `restore` see to that themselves.
+DATABASE_COMMANDS = {"serve", "worker", "token", "import", "backup", "verify", "createsuperuser", "changepassword"}
+HELP_FLAGS = {"-h", "--help"}
+
+USAGE = """\
+Usage: oddframe [COMMAND] [OPTIONS]
+
+The dashboard
+  up         Start the broker, the workers and the web server (the default)
+  import     Take in a folder of recordings, or one web address
+  token      Print a new API token for a user
+
+Files alone, with no server
+  inspect    Decode a file and report what is in it
+  train      Learn what is normal from clips
+  score      Score clips and write the results as JSON
+  evaluate   Measure a scorer on a labelled set
+
+Looking after it
+  backup     Copy everything stored into a folder, even while running
+  restore    Bring a backup back
+  verify     Check that every clip, model and verdict is whole
+  serve      Run the web server alone
+  worker     Run one worker alone
+
+`oddframe COMMAND --help` lists a command's options, and `oddframe help` lists Django's own commands."""
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in HELP_FLAGS:
+        print(USAGE)
+        return
+    if not arguments or (arguments[0].startswith("-") and arguments[0] != "--version"):
+        arguments.insert(0, "up")
+    try:
+        run(arguments[0], arguments[1:])
+    except (InputError, ImproperlyConfigured) as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+def run(name: str, options: list[str]) -> None:
+    argv = ["oddframe", name, *options]
+    if name in FILE_COMMANDS:
+        command = load_command_class("analysis", name)
+        command.requires_system_checks = []
+        command.run_from_argv(argv)
+    elif name == "--version":
+        print(__version__)
+    else:
+        django.setup()
+        if name in DATABASE_COMMANDS and HELP_FLAGS.isdisjoint(options):
+            from webapp.installation import prepare
+
+            prepare()
+        execute_from_command_line(argv)

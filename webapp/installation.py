@@ -1,0 +1,105 @@
+"""Brings the data folder and the database to the state that this version expects."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+from filelock import FileLock, Timeout
+
+FIRST_USER = "admin"
+POSTGRES_LOCK = 0x0DDF
+
+
+def prepare() -> None:
+    """Safe to call at any time, from any number of processes at once."""
+    make_folders()
+    try:
+        with sole_installer():
+            migrate()
+            if not User.objects.exists():
+                User.objects.create_superuser(FIRST_USER)
+    except DatabaseError as error:
+        raise ImproperlyConfigured(f"The database cannot be used: {' '.join(str(error).split())}") from error
+
+
+def make_folders() -> None:
+    try:
+        settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (settings.DATA_DIR / "run").mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"The data folder {settings.DATA_DIR} cannot be used ({error.strerror}). Set ODDFRAME_DATA to another."
+        ) from error
+    # A folder that was there before may be open to other users. What we put in it is not.
+    os.umask(0o077)
+    if settings.EMBEDDED_BROKER:
+        make_private(settings.BROKER_SOCKET.parent)
+
+
+def make_private(folder: Path) -> None:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.is_symlink() or (folder.stat().st_uid != os.getuid() and not folder.is_relative_to(settings.DATA_DIR)):
+        raise ImproperlyConfigured(f"{folder} belongs to someone else. Remove it, or set ODDFRAME_REDIS_URL.")
+
+
+@contextmanager
+def sole_user_of_data() -> Iterator[Path]:
+    """Keeps a second `up`, or a `restore`, off this data folder. Yields a note to leave for the one turned away."""
+    note = settings.DATA_DIR / "run" / "up.txt"
+    try:
+        lock = FileLock(note.with_suffix(".lock")).acquire(blocking=False)
+    except Timeout:
+        where = f" ({note.read_text()})" if note.exists() else ""
+        raise ImproperlyConfigured(
+            f"Oddframe is already running on the data in {settings.DATA_DIR}{where}. "
+            "Stop it first, or set ODDFRAME_DATA to another folder."
+        ) from None
+    with lock:
+        note.unlink(missing_ok=True)
+        yield note
+
+
+@contextmanager
+def sole_installer() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / "run" / "migrate.lock"):
+            yield
+        return
+    # A connection outside the pool reports a wrong password or address at once, and closing it frees the lock.
+    with connection.wrap_database_errors, connection.Database.connect(**connection.get_connection_params()) as lock:
+        lock.autocommit = True
+        lock.execute("SELECT pg_advisory_lock(%s)", [POSTGRES_LOCK])
+        yield
+
+
+def migrate() -> None:
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    unknown = [key for key in loader.applied_migrations if key not in loader.disk_migrations]
+    if unknown:
+        raise ImproperlyConfigured(
+            f"This database was written by a newer Oddframe (it has {'.'.join(unknown[0])}). Upgrade to open it."
+        )
+    if executor.migration_plan(loader.graph.leaf_nodes()):
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def password_notice(site: str) -> str:
+    """The one-time link that sets the first user's password, for as long as there is none."""
+    user = User.objects.filter(username=FIRST_USER, is_superuser=True, is_active=True).first()
+    if user is None or user.has_usable_password():
+        return ""
+    path = reverse(
+        "set-password", args=[urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    )
+    return f"Set the password of the user “{FIRST_USER}” with this one-time link:\n  {site}{path}"

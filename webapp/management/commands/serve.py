@@ -1,0 +1,59 @@
+import gc
+import socket
+import tempfile
+from argparse import SUPPRESS, ArgumentParser
+from importlib import import_module
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management import BaseCommand
+from django.db import connection
+
+from analysis import storage
+from webapp.installation import password_notice
+from webapp.listening import add_address_options, listen, site_url
+
+# Clients send nothing of any size over a socket.
+LARGEST_SOCKET_MESSAGE = 64 * 1024
+
+
+class Command(BaseCommand):
+    help = "Run the web server alone."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address_options(parser)
+        # `up` keeps the listening socket, so that requests wait while it restarts the server.
+        parser.add_argument("--fd", type=int, help=SUPPRESS)
+
+    def handle(self, *, host: str, port: int, fd: int | None, **options: Any) -> None:
+        from webapp.asgi.routing import application
+
+        import_module(settings.ROOT_URLCONF)
+        if fd is None:
+            listener = listen(host, port)
+            settings.PUBLIC_URL = site_url(listener)
+            self.stdout.write(f"Oddframe is running at {settings.PUBLIC_URL}\n{password_notice(settings.PUBLIC_URL)}")
+            self.stdout.flush()
+        else:
+            listener = socket.socket(fileno=fd)
+        connection.close()
+        config = uvicorn.Config(
+            application,
+            lifespan="off",
+            log_config=None,
+            server_header=False,
+            proxy_headers=bool(settings.TRUSTED_PROXIES),
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
+            ws_max_size=LARGEST_SOCKET_MESSAGE,
+            ws_per_message_deflate=False,  # Most of the bytes are JPEG already.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=2,
+        )
+        gc.freeze()  # What is loaded by now lives for good, and full collections need not walk it.
+        storage.clear_scratch()
+        with storage.scratch() as spool:
+            # Django spools uploads to the temporary folder, which on many systems is held in memory.
+            tempfile.tempdir = str(spool)
+            uvicorn.Server(config).run(sockets=[listener])

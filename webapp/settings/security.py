@@ -1,0 +1,58 @@
+"""Sign-in, cookies and the headers that protect the pages."""
+
+from urllib.parse import urlsplit
+
+from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
+
+from webapp.settings.environment import PUBLIC_URL, words
+
+BEHIND_TLS = PUBLIC_URL.startswith("https://")
+
+SECURITY_APPS = ["csp"]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+ALLOWED_HOSTS = [
+    "127.0.0.1",
+    "localhost",
+    "[::1]",
+    split_domain_port(urlsplit(PUBLIC_URL).netloc)[0],
+    *words("ALLOWED_HOSTS"),
+]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# Only these addresses are believed when they send X-Forwarded-For and X-Forwarded-Proto.
+TRUSTED_PROXIES = words("TRUSTED_PROXIES", "127.0.0.1 ::1" if BEHIND_TLS else "")
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BEHIND_TLS
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 if BEHIND_TLS else 0
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "dashboard"
+LOGOUT_REDIRECT_URL = "login"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+    for rule in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "blob:", "data:"],  # Live frames arrive as blobs.
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}

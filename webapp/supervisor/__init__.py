@@ -1,0 +1,1 @@
+"""`up`: the broker, the workers and the web server as one command."""
