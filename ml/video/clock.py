@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from statistics import median
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ml.video.notes import Tally, counted
 
@@ -28,6 +28,12 @@ class Stamped(Generic[Item]):
     stamp: float | None  # seconds on the file's own clock
     duration: float = 0.0  # seconds, or 0 if unknown; used only when the file has no stamps at all
 
+    @classmethod
+    def of(cls, item: Any, unit: float) -> "Stamped":
+        """From a PyAV frame or packet, whose times count in `unit` seconds."""
+        stamp = item.pts
+        return cls(item, None if stamp is None else stamp * unit, (item.duration or 0) * unit)
+
 
 class Clock(Generic[Item]):
     """Believes the stamps while they are regular. At an irregular one it reads ahead to see what kind of fault it is.
@@ -45,7 +51,7 @@ class Clock(Generic[Item]):
         self.gaps, self.resets = Tally(), Tally()
         self._items = iter(items)
         self._ahead: deque[Stamped[Item]] = deque()
-        self._reach = reach
+        self.reach = reach
         self._last_stamp = 0.0
 
     def __iter__(self) -> Iterator[tuple[Item, float, bool]]:
@@ -159,7 +165,7 @@ class Clock(Generic[Item]):
 
     def _bridge(self) -> None:
         """Advance by an even share of the way to the next usable stamp, or by the usual step if none is near."""
-        for shares in range(2, self._reach + 2):
+        for shares in range(2, self.reach + 2):
             if not self._read_ahead(shares - 1):
                 break
             stamp = self._ahead[shares - 2].stamp
@@ -180,7 +186,7 @@ class Clock(Generic[Item]):
         return len(self._ahead) >= count
 
     def _peek(self, count: int) -> list[Stamped[Item]]:
-        self._read_ahead(min(count, self._reach))
+        self._read_ahead(min(count, self.reach))
         return list(islice(self._ahead, count))
 
 

@@ -23,6 +23,7 @@ class FileSource(Source):
         self.pixel_aspect = self.stream.sample_aspect_ratio
         self.recorded_at = headers.recorded_at(self.container, self.stream)
         self.expected_duration = headers.stated_duration(self.container, self.stream)
+        self.has_sound_track = bool(self.container.streams.audio)
         self._position = 0
         self._lost = self._patched = 0
 
@@ -38,8 +39,7 @@ class FileSource(Source):
             if picture.is_corrupt:
                 self._patched += 1
                 self.damaged = True
-            stamp = picture.pts
-            yield Stamped(picture, None if stamp is None else stamp * unit, picture.duration * unit)
+            yield Stamped.of(picture, unit)
         if not count:
             raise VideoError("No frame of the video can be decoded: it is damaged, encrypted or empty.")
         if count == 1 and self.container.format.name in ("gif", "jpeg_pipe"):

@@ -1,0 +1,109 @@
+"""The copy of a clip that browsers play, in which every frame's media time is the time that the reader gives it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from av.container import OutputContainer
+
+from ml.progress import Progress, quiet
+from ml.video.container import open_container
+from ml.video.copying import CannotCopy, Copier
+from ml.video.decoding import FileSource
+from ml.video.reader import Video, open_video
+from ml.video.sound import Sound, has_sound, sound_plays_as_is
+from ml.video.writing import Encoder, new_mp4
+
+STAGE = "Preparing playback"
+MOST_PIXELS = 1920 * 1088  # of a re-encoded copy; more would cost much time and show little more in a page
+
+
+def plays_as_is(source: Path) -> bool:
+    """Whether the original can be served in place of a copy. Like remuxing, this decodes only the first frames."""
+    with suppress(CannotCopy), open_video(source) as video:
+        if not isinstance(video.source, FileSource):
+            return False
+        with open_container(source) as (container, stream):
+            brand = container.metadata.get("major_brand", "qt")
+            if (
+                not container.format.name.startswith("mov")
+                or brand.startswith("qt")
+                or len(container.streams.video) > 1
+            ):
+                return False
+            copier = Copier(video, container, stream)
+            if any(copier.retimed for _ in copier.packets()):
+                return False
+        with open_container(source) as (container, _):
+            return sound_plays_as_is(container)
+    return False
+
+
+def make_playback(source: Path, out_mp4: Path, progress: Progress = quiet, *, damaged: bool = False) -> list[str]:
+    """Write the copy, remuxed where browsers play the packets and re-encoded otherwise, and return notes on it.
+
+    Remuxing decodes only the first frames, so damage deep inside a packet gets past it and may stop a browser there.
+    Whoever has decoded the whole clip knows (`Video.damaged`), and then asks again with `damaged=True`.
+    """
+    if not damaged:
+        with suppress(CannotCopy), open_video(source) as video:
+            if isinstance(video.source, FileSource):
+                return _remux(source, video, out_mp4, progress)
+    with open_video(source) as video:
+        return _transcode(source, video, out_mp4, progress)
+
+
+def _remux(source: Path, video: Video, out_mp4: Path, progress: Progress) -> list[str]:
+    notes: list[str] = []
+    size = source.stat().st_size
+    with open_container(source) as (container, stream):
+        copier = Copier(video, container, stream)
+        with new_mp4(out_mp4) as output:
+            copy = output.add_stream_from_template(stream, opaque=True)
+            if stream.sample_aspect_ratio:
+                copy.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
+            with _sound(source, video, output, notes) as sound:
+                end = 0.0
+                for count, (packet, time) in enumerate(copier.packets()):
+                    if count % 64 == 0:
+                        progress(STAGE, min(1.0, (packet.pos or 0) / size))
+                    if sound:
+                        sound.write_until(time, copier.offset)
+                    end = max(end, float(((packet.pts or 0) + (packet.duration or 0)) * packet.time_base))
+                    packet.stream = copy
+                    output.mux_one(packet)
+                if sound:
+                    sound.write_until(end, copier.offset, last=True)
+    return notes
+
+
+def _transcode(source: Path, video: Video, out_mp4: Path, progress: Progress) -> list[str]:
+    scale = min(1.0, (MOST_PIXELS / (video.width * video.height)) ** 0.5)
+    width, height = max(1, round(video.width * scale)), max(1, round(video.height * scale))
+    notes = [f"The copy for playback is reduced to {width}×{height}; the original is what is scored."] * (scale < 1)
+    with new_mp4(out_mp4) as output:
+        encoder = Encoder(output, width, height, video.source.step)
+        with _sound(source, video, output, notes) as sound:
+            for frame in video:
+                progress(STAGE, video.share_read)
+                shows_as_stored = video.layout.upright and not frame.picture.interlaced_frame
+                encoder.write(frame.picture if shows_as_stored else frame.bgr(height), frame.time)
+                if sound:
+                    sound.write_until(frame.time, video.clock.offset)
+            encoder.finish()
+            if sound:
+                sound.write_until(video.clock.time + video.clock.step, video.clock.offset, last=True)
+    return notes
+
+
+@contextmanager
+def _sound(source: Path, video: Video, output: OutputContainer, notes: list[str]) -> Iterator[Sound | None]:
+    """The source's sound, read apart from its pictures, or None. Adds a note if there is some that can't be kept."""
+    if not isinstance(video.source, FileSource) or not video.source.has_sound_track:
+        yield None
+        return
+    with open_container(source) as (container, _):
+        sound = Sound(container, output) if has_sound(container) else None
+        yield sound
+    if not (sound and sound.kept):
+        notes.append("The sound could not be read, so playback is silent.")
