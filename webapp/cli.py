@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import ExitStack
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -13,8 +14,8 @@ from webapp import __version__
 
 # These work on files alone, so they start without the site's settings, apps or data folder.
 FILE_COMMANDS = {"inspect", "train", "score", "evaluate"}
-# These expect a database that is up to date. `up` and `restore` see to that themselves.
-DATABASE_COMMANDS = {"serve", "worker", "token", "import", "backup", "verify", "createsuperuser", "changepassword"}
+# These expect a database that is up to date. `up` sees to that itself, while its web server loads.
+DATABASE_COMMANDS = {"serve", "worker", "token", "import", "createsuperuser", "changepassword"}
 HELP_FLAGS = {"-h", "--help"}
 
 USAGE = """\
@@ -67,8 +68,21 @@ def run(name: str, options: list[str]) -> None:
         print(__version__)
     else:
         django.setup()
-        if name in DATABASE_COMMANDS and HELP_FLAGS.isdisjoint(options):
-            from webapp.installation import prepare
+        with ExitStack() as held:
+            if HELP_FLAGS.isdisjoint(options):
+                make_ready(name, options, held)
+            execute_from_command_line(argv)
 
-            prepare()
-        execute_from_command_line(argv)
+
+def make_ready(name: str, options: list[str], held: ExitStack) -> None:
+    from webapp import installation
+
+    checks_a_backup = name == "verify" and any(not option.startswith("-") for option in options)
+    if name in ("backup", "verify") and not checks_a_backup:
+        installation.require_existing_site()
+        installation.prepare()
+    elif name == "restore":
+        installation.prepare()
+        held.enter_context(installation.sole_user_of_data())
+    elif name in DATABASE_COMMANDS:
+        installation.prepare()

@@ -9,12 +9,12 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 from filelock import FileLock, Timeout
+
+from analysis.backup.database import migrate
 
 FIRST_USER = "admin"
 POSTGRES_LOCK = 0x0DDF
@@ -30,6 +30,12 @@ def prepare() -> None:
                 User.objects.create_superuser(FIRST_USER)
     except DatabaseError as error:
         raise ImproperlyConfigured(f"The database cannot be used: {' '.join(str(error).split())}") from error
+
+
+def require_existing_site() -> None:
+    """With the wrong ODDFRAME_DATA, a backup or a check of a site made on the spot would pass for the real thing."""
+    if connection.vendor == "sqlite" and not connection.settings_dict["NAME"].exists():
+        raise ImproperlyConfigured(f"There is no Oddframe data in {settings.DATA_DIR}. Check ODDFRAME_DATA.")
 
 
 def make_folders() -> None:
@@ -80,18 +86,6 @@ def sole_installer() -> Iterator[None]:
         lock.autocommit = True
         lock.execute("SELECT pg_advisory_lock(%s)", [POSTGRES_LOCK])
         yield
-
-
-def migrate() -> None:
-    executor = MigrationExecutor(connection)
-    loader = executor.loader
-    unknown = [key for key in loader.applied_migrations if key not in loader.disk_migrations]
-    if unknown:
-        raise ImproperlyConfigured(
-            f"This database was written by a newer Oddframe (it has {'.'.join(unknown[0])}). Upgrade to open it."
-        )
-    if executor.migration_plan(loader.graph.leaf_nodes()):
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
 def password_notice(site: str) -> str:

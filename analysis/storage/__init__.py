@@ -12,7 +12,7 @@ from analysis.storage.bucket import Bucket
 from analysis.storage.folder import Folder
 from analysis.storage.temporary import clear_scratch, scratch
 
-__all__ = ["clear_scratch", "exists", "fetch", "keys", "put", "remove", "remove_folder", "scratch", "store"]
+__all__ = ["checked", "clear_scratch", "exists", "fetch", "keys", "put", "remove", "remove_folder", "scratch", "store"]
 
 
 def store() -> Folder | Bucket:
@@ -24,7 +24,8 @@ def _bucket() -> Bucket:
     return Bucket(settings.S3, Folder(settings.DATA_DIR / "cache"), settings.S3_CACHE_BYTES)
 
 
-def _checked(key: str) -> str:
+def checked(key: str) -> str:
+    """Refuse a key that could reach outside the store."""
     if any(part in ("", ".", "..") for part in key.split("/")):
         raise ValueError(f"{key!r} is not a storage key.")
     return key
@@ -32,28 +33,28 @@ def _checked(key: str) -> str:
 
 def put(local_path: Path, key: str) -> None:
     """Move a file in. It appears whole or not at all, and outlasts a power cut once this returns."""
-    store().put(local_path, _checked(key))
+    store().put(local_path, checked(key))
 
 
 def fetch(key: str) -> Path:
     """A local path to read, never to write. Raises FileNotFoundError."""
-    return store().fetch(_checked(key))
+    return store().fetch(checked(key))
 
 
 def exists(key: str) -> bool:
-    return store().exists(_checked(key))
+    return store().exists(checked(key))
 
 
 def remove(key: str) -> None:
     """Does nothing if the key is already gone."""
-    store().remove(_checked(key))
+    store().remove(checked(key))
 
 
 def remove_folder(prefix: str) -> None:
     """`clips/1` and `clips/1/` name the same folder, and neither takes in `clips/10`."""
-    store().remove_folder(_checked(prefix.removesuffix("/")))
+    store().remove_folder(checked(prefix.removesuffix("/")))
 
 
 def keys(prefix: str = "") -> list[str]:
     """Every key in a folder, at any depth, in order."""
-    return sorted(store().keys(_checked(prefix.removesuffix("/")) if prefix else ""))
+    return sorted(store().keys(checked(prefix.removesuffix("/")) if prefix else ""))

@@ -69,14 +69,20 @@ class Bucket:
         try:
             os.utime(self.cache.root / key)
         except FileNotFoundError:
-            with scratch() as folder:
-                self.download(key, folder / "download")
-                self._keep(folder / "download", key)
+            with self.original(key) as download:
+                self._keep(download, key)
         return self.cache.root / key
 
     def download(self, key: str, target: Path) -> None:
         with _plain_errors(key):
             self.client.download_file(self.name, key, str(target), Config=self.s3.transfer_config)
+
+    @contextmanager
+    def original(self, key: str) -> Iterator[Path]:
+        """What the bucket itself holds, whatever the cache has."""
+        with scratch() as folder:
+            self.download(key, folder / "download")
+            yield folder / "download"
 
     def read(self, key: str, http_range: str | None = None) -> Part:
         """Stream the file, or one range of it. HTTP lets a server answer any other Range with the whole file."""

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -51,6 +51,13 @@ class Folder:
         if not self.exists(key):
             raise FileNotFoundError(errno.ENOENT, "No such stored file", key)
         return self.root / key
+
+    def download(self, key: str, target: Path) -> None:
+        shutil.copyfile(self.fetch(key), target)
+
+    @contextmanager
+    def original(self, key: str) -> Iterator[Path]:
+        yield self.fetch(key)
 
     def exists(self, key: str) -> bool:
         return (self.root / key).is_file()

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from analysis.backup import contents
+from analysis.backup.archive import Snapshot
+from analysis.backup.command import KeepingCommand
+from analysis.backup.verify import verify
+
+
+class Command(KeepingCommand):
+    help = "Check that every clip, model and verdict is whole."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("backup", type=Path, nargs="?", help="check this backup instead of the site")
+
+    def handle(self, *, backup: Path | None, **options: Any) -> None:
+        if backup:
+            snapshot = Snapshot.at(backup)
+            faults, summary = snapshot.faults(), snapshot.summary
+        else:
+            faults, summary = verify(), contents.summary()
+        self.report(faults)
+        self.stdout.write(f"All whole: {summary}.")
