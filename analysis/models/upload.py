@@ -1,0 +1,26 @@
+"""A resumable upload."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+
+from analysis.models.camera import Camera
+from analysis.models.clip import Clip
+
+
+class Upload(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=255)
+    purpose = models.CharField(max_length=10, choices=Clip.Purpose)
+    length = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    touched_at = models.DateTimeField(auto_now=True)
+    sha256 = models.CharField(max_length=64, blank=True)  # set just before its file is handed over as a clip
+    clip = models.ForeignKey(Clip, null=True, on_delete=models.CASCADE, related_name="+")  # once it is whole
+    duplicate = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
