@@ -14,6 +14,7 @@ from ml.model import Model
 from ml.result import Boxes, Judgement, Result, Segment
 from ml.scorers.base import Description, Scored, Scoring
 from ml.segments import find_spans
+from ml.video.notes import counted
 from ml.view import WRONG_VIEW_REASON, ViewWatch, wrong_view_note
 
 SHORTEST_SECONDS = 1.5
@@ -25,9 +26,8 @@ def too_short(facts: ClipFacts) -> bool:
 
 
 def too_short_note(facts: ClipFacts) -> str:
-    frames = "1 frame" if facts.frames == 1 else f"{facts.frames} frames"
     return (
-        f"This clip is too short to judge ({frames}, {facts.duration:.1f} s): "
+        f"This clip is too short to judge ({counted(facts.frames, 'frame')}, {facts.duration:.1f} s): "
         f"it takes at least {FEWEST_FRAMES} frames and {SHORTEST_SECONDS} s."
     )
 

@@ -36,6 +36,7 @@ class ClipFacts:
     duration: float  # seconds, to the end of the last frame
     notes: list[str]  # what the reader skipped, repaired or assumed
     recorded_at: datetime | None
+    damaged: bool = False  # in a way that could stop a browser
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ml.progress import Progress
+
 
 class Listener:
     """Hears nothing; override what you need. An exception raised from any method cancels the work."""
@@ -21,3 +23,13 @@ class Listener:
 
     def picture(self, frame_index: int, bgr: np.ndarray) -> None:
         """A frame that was wanted, with its boxes drawn, at most 480 rows high."""
+
+
+class ProgressListener(Listener):
+    """Hears only progress."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def progress(self, stage: str, share: float) -> None:
+        self._progress(stage, share)

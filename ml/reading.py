@@ -55,7 +55,9 @@ class Reading:
         last_steps = np.diff(self._times[-10:])
         duration = self._times[-1] + (float(np.median(last_steps)) if len(last_steps) else 0.0)
         video = self.video
-        return ClipFacts(video.width, video.height, len(self._times), duration, list(video.notes), video.recorded_at)
+        return ClipFacts(
+            video.width, video.height, len(self._times), duration, video.notes, video.recorded_at, video.damaged
+        )
 
     def _cut(self, last: bool) -> Chunk:
         first_frame, self._cut_at = self._cut_at, len(self._times)

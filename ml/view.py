@@ -13,6 +13,7 @@ import numpy as np
 
 from ml.archive import Arrays
 from ml.features import Chunk, Features
+from ml.video.notes import clock_time
 from ml.video.reader import Frame
 
 ROWS, COLUMNS = 36, 48
@@ -146,14 +147,9 @@ class ViewWatch:
 def wrong_view_note(stretches: Sequence[tuple[int, int]], times: np.ndarray) -> str:
     if list(stretches) == [(0, len(times) - 1)]:
         return "This clip does not show this camera's view (wrong camera, moved or covered), so it was not judged."
-    when = ", ".join(f"{_clock(times[first])} to {_clock(times[last])}" for first, last in stretches[:3])
+    when = ", ".join(f"{clock_time(times[first])} to {clock_time(times[last])}" for first, last in stretches[:3])
     more = f" and {len(stretches) - 3} more" if len(stretches) > 3 else ""
     return f"Part of this clip does not show this camera's view (moved or covered), and was not judged: {when}{more}."
-
-
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
 def learn_views(clips: Sequence[Features], names: Sequence[str]) -> tuple[KnownViews, list[Features], list[str]]:

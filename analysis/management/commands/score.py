@@ -1,0 +1,83 @@
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.management.files import FileCommand, alarm_budget, progress_bar
+from ml.batch import run_batch
+from ml.calibration import DEFAULT_BUDGET
+from ml.errors import InputError
+from ml.jobs import ScoreJob, clip_stem, score_to_file, size_on_disk
+from ml.model import FORMAT
+from ml.scorers.names import DEFAULT_SCORER
+from ml.settings import Tuning
+from ml.video.notes import counted
+
+
+class Command(FileCommand):
+    help = "Score clips, and write each one's result to FOLDER/<its stem>.json."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("clips", nargs="+", type=Path, metavar="CLIP", help="a video file, or a folder of them")
+        parser.add_argument("--out", required=True, type=Path, metavar="FOLDER")
+        parser.add_argument("--model", type=Path, help="from `train`; without one, each clip is its own baseline")
+        parser.add_argument(
+            "--budget",
+            type=alarm_budget,
+            default=DEFAULT_BUDGET,
+            metavar="N",
+            help="false alarms an hour that the threshold allows (default: %(default)g)",
+        )
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, clips: list[Path], out: Path, model: Path | None, **options: Any) -> None:
+        if model:
+            _check_model(model, options["scorer"])
+        if out.is_file():
+            raise InputError(f"{out} is a file; --out names the folder to write results in.")
+        clips = self.clips_in(clips)
+        if not clips:
+            return
+        out.mkdir(parents=True, exist_ok=True)
+        scorer, tuning = options["scorer"] or DEFAULT_SCORER, Tuning(budget=options["budget"])
+        jobs = [ScoreJob(clip, out / name, model, scorer, tuning) for clip, name in self.result_names(clips).items()]
+        weights = [size_on_disk(job.clip) for job in jobs]
+        # Scoring works on batches too small to share out, so torch's threads would only spin.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        with progress_bar("Scoring") as progress:
+            for job, outcome in run_batch(score_to_file, jobs, weights, partial(progress, "Scoring"), options["jobs"]):
+                if isinstance(outcome, InputError):
+                    self.fail(f"{job.clip}: {outcome}")
+                else:
+                    self.print("\n  ".join([f"{job.out}: {counted(outcome.segments, 'segment')}", *outcome.notes]))
+
+    def result_names(self, clips: Sequence[Path]) -> dict[Path, Path]:
+        """Clips that share a stem keep as much of their paths as tells them apart."""
+        by_stem = defaultdict(list)
+        for clip in clips:
+            # Many file systems ignore case.
+            by_stem[clip_stem(clip).casefold()].append(clip)
+        names = {}
+        for sharers in by_stem.values():
+            if len(sharers) == 1:
+                names[sharers[0]] = Path(f"{clip_stem(sharers[0])}.json")
+                continue
+            paths = [Path(os.path.normpath(clip.absolute())) for clip in sharers]
+            common = os.path.commonpath([path.parent for path in paths])
+            for clip, path in zip(sharers, paths, strict=True):
+                names[clip] = Path(f"{path.relative_to(common)}.json")
+                self.say(f"{clip} shares its stem with another clip, so its result is {names[clip]}.")
+        if len({str(name).casefold() for name in names.values()}) < len(names):
+            raise InputError("Two of these clips' results would share a name; score them into different folders.")
+        return names
+
+
+def _check_model(model: Path, scorer: str | None) -> None:
+    """Refuse a wrong file once, rather than once for each clip."""
+    document, _ = FORMAT.load(model)
+    if scorer not in (None, document["scorer"]):
+        raise InputError(f"{model} is a {document['scorer']} model; --scorer is for scoring without a model.")

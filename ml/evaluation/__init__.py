@@ -1,0 +1,1 @@
+"""Measures a scorer on labelled footage, through the same pipeline that users run."""

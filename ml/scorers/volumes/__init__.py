@@ -1,0 +1,1 @@
+"""The scorers that rebuild volumes of ten frames, and flag what they rebuild badly."""

@@ -1,0 +1,63 @@
+"""The paper's preprocessing: denoise and sharpen, resize, ignore redundant frames and subtract the background."""
+
+import cv2
+import numpy as np
+
+from ml.archive import Arrays
+from ml.scorers.base import Extractor
+from ml.video.reader import Frame
+from ml.video.views import enhance
+
+SIDE = 100  # pixels, whatever the picture's shape
+RATE = 15  # frames analysed a second, at most
+CONTRAST = 48  # the spread of grey levels that each frame is brought to, so that exposure does not count
+LEAST_CONTRAST = 12  # a blanker picture is not stretched further, or its noise would be
+NOISE = 2  # grey levels of change that count for nothing
+LONGEST_REPEAT = 0.25  # seconds; a picture that stays longer is a still scene, not a recorder's padding
+
+
+class VolumeExtractor(Extractor):
+    """Keeps `differences` (int8 [n, SIDE, SIDE]) from the background, and the `frames` that they belong to."""
+
+    deflate = True
+
+    def __init__(self, width: int, height: int) -> None:
+        super().__init__(width, height)
+        self._background: np.ndarray | None = None
+        self._analysed_at = 0.0
+        self._frames: list[int] = []
+        self._differences: list[np.ndarray] = []
+
+    def add(self, frame: Frame) -> None:
+        background = None if frame.after_gap else self._background
+        waited = frame.time - self._analysed_at
+        if background is not None and waited < 0.85 / RATE:
+            return
+        picture = _prepared(frame)
+        change = picture - (picture if background is None else background)
+        difference = (change - change.clip(-NOISE, NOISE)).clip(-127, 127).astype(np.int8)
+        if background is not None and waited < LONGEST_REPEAT and _redundant(difference):
+            return
+        self._background, self._analysed_at = picture, frame.time
+        self._frames.append(frame.index)
+        self._differences.append(difference)
+
+    def take(self, last: bool) -> Arrays:
+        taken = {
+            "frames": np.array(self._frames, np.int64),
+            "differences": np.array(self._differences, np.int8).reshape(-1, SIDE, SIDE),
+        }
+        self._frames, self._differences = [], []
+        return taken
+
+
+def _prepared(frame: Frame) -> np.ndarray:
+    enhanced = enhance(cv2.resize(frame.luma(2 * SIDE), (2 * SIDE, 2 * SIDE)))
+    small = cv2.resize(enhanced, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    mean, spread = (value.item() for value in cv2.meanStdDev(small))
+    return (small.astype(np.float32) - mean) * (CONTRAST / max(spread, LEAST_CONTRAST))
+
+
+def _redundant(difference: np.ndarray) -> bool:
+    # Compression makes a repeated frame differ a little from its original.
+    return np.count_nonzero(np.abs(difference) > 2 * NOISE) < 3

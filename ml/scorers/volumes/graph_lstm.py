@@ -1,0 +1,69 @@
+"""The paper's graph autoencoder: three graph layers over each frame, and an LSTM encoder-decoder through time."""
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GraphConv
+from torch_geometric.utils import subgraph
+
+from ml.scorers.volumes.extractor import SIDE
+from ml.scorers.volumes.footage import DEPTH
+from ml.scorers.volumes.network import Network
+from ml.scorers.volumes.scorer import VolumeScorer
+
+PATCH = 5  # pixels across a node
+GRID = SIDE // PATCH
+WIDTH = 32  # features of a node
+MEMORY = 64
+MOVING = 0.01  # the mean square of a patch's volume above which it is a node
+
+
+class GraphLstm(Network):
+    """The nodes are the patches in which something moves, each joined to those beside it.
+
+    Graph layers describe each node in each frame by its neighbourhood. Two LSTM layers fold a node's ten descriptions
+    into one code, and a third unfolds the code into the node's ten patches. A still patch is rebuilt as zeros.
+    """
+
+    batch_size = 16
+    learning_rate = 3e-3
+    cpu_epoch_volumes = 192
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.graph_layers = nn.ModuleList(
+            GraphConv(features, WIDTH, node_dim=0) for features in (PATCH**2, WIDTH, WIDTH)
+        )
+        self.encoder = nn.LSTM(WIDTH, WIDTH, num_layers=2, batch_first=True)
+        self.decoder = nn.LSTM(WIDTH, MEMORY, batch_first=True)
+        self.pixels = nn.Linear(MEMORY, PATCH**2)
+
+    def forward(self, volumes: Tensor) -> Tensor:
+        count = len(volumes)
+        patches = volumes.view(count, DEPTH, GRID, PATCH, GRID, PATCH).permute(0, 2, 4, 1, 3, 5)
+        patches = patches.reshape(-1, DEPTH, PATCH**2)  # [every patch, frames, pixels]
+        moving = patches.square().mean(dim=(1, 2)) > MOVING
+        moving[0] = True  # an LSTM refuses an empty batch
+        edges, _ = subgraph(moving, _grid_edges(count, volumes.device), relabel_nodes=True)
+
+        nodes = patches[moving]
+        for layer in self.graph_layers:
+            nodes = layer(nodes, edges).tanh()
+        code = self.encoder(nodes)[0][:, -1:]
+        unfolded, _ = self.decoder(code.expand(-1, DEPTH, -1))
+
+        rebuilt = torch.zeros_like(patches)
+        # Latest frame first: it is the one that the encoder remembers best, which gives learning a foothold.
+        rebuilt[moving] = self.pixels(unfolded).flip(1).tanh()
+        return rebuilt.view(count, GRID, GRID, DEPTH, PATCH, PATCH).permute(0, 3, 1, 4, 2, 5).reshape(volumes.shape)
+
+
+def _grid_edges(count: int, device: torch.device) -> Tensor:
+    """Both directions between every two patches that share a side, in `count` volumes, as [2, edges]."""
+    number = torch.arange(count * GRID**2, device=device).view(count, GRID, GRID)
+    before = torch.cat([number[:, :, :-1].flatten(), number[:, :-1].flatten()])
+    after = torch.cat([number[:, :, 1:].flatten(), number[:, 1:].flatten()])
+    return torch.stack([torch.cat([before, after]), torch.cat([after, before])])
+
+
+class GraphLstmScorer(VolumeScorer):
+    network_class = GraphLstm

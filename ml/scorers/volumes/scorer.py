@@ -1,0 +1,124 @@
+"""From a network's error maps to scores, boxes and reasons."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import cv2
+import numpy as np
+import torch
+
+from ml.archive import Arrays
+from ml.calibration import Calibration
+from ml.device import best_device
+from ml.features import Chunk, Features
+from ml.feedback import OddMover, signature_of
+from ml.progress import Progress, part_of
+from ml.result import Boxes
+from ml.scorers.base import Description, Scored, Scorer, Scoring
+from ml.scorers.volumes.extractor import SIDE
+from ml.scorers.volumes.footage import DEPTH, STEP, Volumes, gather
+from ml.scorers.volumes.network import CELL, Network
+from ml.settings import Lesson, Zones
+from ml.zones import zone_mask
+
+CELLS = SIDE // CELL
+SPAN = 3  # cells over which the error is averaged: about one person
+LEAD = 3  # a volume's score starts this many frames into it, so that it covers the middle ones
+LEAST_SPREAD = 0.002  # of errors; footage in which nothing moves would otherwise make any flicker an alarm
+KIND = "pattern"
+
+
+class VolumeScorer(Scorer):
+    """A volume's raw score is the highest local error of its reconstruction."""
+
+    network_class: ClassVar[type[Network]]
+
+    def __init__(self, network: Network, calibration: Calibration, usual_error: float) -> None:
+        self.network = network.eval()
+        self.calibration = calibration
+        self.usual_error = usual_error
+
+    @classmethod
+    def fit(
+        cls, clips: Sequence[Features], *, seed: int, lessons: Sequence[Lesson], zones: Zones, progress: Progress
+    ) -> Self:
+        passages, held_out = gather(clips, lessons, part_of(progress, 0, 0.03))
+        torch.manual_seed(seed)
+        network = cls.network_class().to(best_device())
+        network.learn(Volumes(passages), Volumes(held_out), np.random.default_rng(seed), part_of(progress, 0.03, 0.97))
+
+        ignored = zone_mask(zones, CELLS, CELLS)
+        curves = []
+        for number, passage in enumerate(held_out):
+            progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
+            peaks = _local(network.error_maps(Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
+            curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), peaks))
+        usual_error = float(np.median(np.concatenate([peaks for _, peaks in curves])))
+        return cls(network, Calibration.fit(curves, LEAST_SPREAD), max(usual_error, LEAST_SPREAD))
+
+    def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
+        ignored = zone_mask(scoring.zones, CELLS, CELLS)
+        frames, differences = np.zeros(0, np.int64), np.zeros((0, SIDE, SIDE), np.int8)
+        end_frame = 0
+        for chunk in chunks:
+            frames = np.concatenate([frames, chunk.arrays["frames"]])
+            differences = np.concatenate([differences, chunk.arrays["differences"]])
+            end_frame = chunk.end_frame
+            starts = np.arange(0, len(frames) - DEPTH + 1, STEP)
+            if not len(starts):
+                continue
+            maps = self.network.error_maps(differences[starts[:, None] + np.arange(DEPTH)])
+            scored_frames = np.where(frames[starts] == 0, 0, frames[starts + LEAD])
+            frames, differences = frames[starts[-1] + STEP :], differences[starts[-1] + STEP :]
+            yield self._scored(int(frames[LEAD]), scored_frames, maps, ignored, scoring)
+        yield Scored(end_frame, np.zeros(0, np.int64), np.zeros(0, np.float32))
+
+    def _scored(
+        self, end_frame: int, frames: np.ndarray, maps: np.ndarray, ignored: np.ndarray, scoring: Scoring
+    ) -> Scored:
+        local = _local(maps, ignored)
+        scores = self.calibration.scale(local.max(axis=(1, 2)))
+        rows = [
+            (frames[row], *box)
+            for row in np.flatnonzero(scores > scoring.threshold)
+            for box in _hot_spots(maps[row], local[row], self.calibration.scale(local[row]) > scoring.threshold)
+        ]
+        frame, left, top, width, height, error = np.array(rows, np.float64).reshape(-1, 6).T
+        across, down = scoring.width / CELLS, scoring.height / CELLS
+        x, y = np.rint(left * across), np.rint(top * down)
+        w, h = np.rint((left + width) * across) - x, np.rint((top + height) * down) - y
+        boxes = Boxes(frame, x, y, w, h, self.calibration.scale(error))
+        place = np.column_stack([x + w / 2, y + h / 2, w, h]) / scoring.height
+        return Scored(end_frame, frames, scores, boxes, {"frame": boxes.frame, "error": error, "place": place})
+
+    def describe(self, evidence: Arrays) -> Description:
+        worst = evidence["error"].argmax()
+        at_worst = np.flatnonzero(evidence["frame"] == evidence["frame"][worst])
+        movers = [OddMover(KIND, *evidence["place"][row].tolist()) for row in at_worst]
+        ratio = evidence["error"][worst] / self.usual_error
+        return Description(
+            f"unfamiliar motion: {ratio:.1f}× the usual reconstruction error", KIND, signature_of(movers)
+        )
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
+        return {"calibration": self.calibration.to_json(), "usual_error": self.usual_error}, weights
+
+    @classmethod
+    def from_state(cls, document: dict[str, Any], arrays: Arrays) -> Self:
+        network = cls.network_class()
+        network.load_state_dict({name: torch.from_numpy(weights) for name, weights in arrays.items()})
+        return cls(network.to(best_device()), Calibration.from_json(document["calibration"]), document["usual_error"])
+
+
+def _local(maps: np.ndarray, ignored: np.ndarray) -> np.ndarray:
+    return np.array([cv2.blur(errors * ~ignored, (SPAN, SPAN)) for errors in maps]) * ~ignored
+
+
+def _hot_spots(errors: np.ndarray, local: np.ndarray, hot: np.ndarray) -> Iterator[tuple[float, ...]]:
+    """For each patch of hot cells: left, top, width and height of the cells that make it so, and its peak."""
+    count, labels = cv2.connectedComponents(cv2.dilate(hot.astype(np.uint8), np.ones((SPAN, SPAN), np.uint8)))
+    for label in range(1, count):
+        inside = labels == label
+        peak = local[inside].max()
+        yield (*cv2.boundingRect((inside & (errors >= 0.7 * peak)).astype(np.uint8)), peak)
