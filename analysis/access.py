@@ -1,0 +1,70 @@
+"""Who may see and change what. Every page, call and socket asks here.
+
+What a user may not see is a 404, so that its existence stays private; what they see but may not change is a 403.
+"""
+
+from typing import TypeVar
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.shortcuts import get_object_or_404
+
+from analysis.models import Camera, Clip, Grant, Role, Segment
+
+Visitor = User | AnonymousUser
+RowT = TypeVar("RowT", bound=Model)
+
+
+def _roles_from(role: str) -> list[str]:
+    return Role.values[Role.values.index(role) :]
+
+
+def cameras_for(user: Visitor, role: str = Role.VIEWER) -> QuerySet[Camera]:
+    if user.is_superuser:
+        return Camera.objects.all()
+    grants = Grant.objects.filter(user__pk=user.pk or 0, role__in=_roles_from(role))
+    return Camera.objects.filter(pk__in=grants.values("camera"))
+
+
+def visible(user: Visitor, rows: QuerySet[RowT], role: str = Role.VIEWER) -> QuerySet[RowT]:
+    """Those of `rows`, which belong to cameras, on whose camera the user has at least `role`."""
+    return rows if user.is_superuser else rows.filter(camera__in=cameras_for(user, role))
+
+
+def role_of(user: Visitor, camera: Camera) -> str | None:
+    if user.is_superuser:
+        return Role.ADMIN
+    return camera.grants.filter(user__pk=user.pk or 0).values_list("role", flat=True).first()
+
+
+def can(user: Visitor, camera: Camera, role: str) -> bool:
+    return role_of(user, camera) in _roles_from(role)
+
+
+def require(user: Visitor, camera: Camera, role: str) -> None:
+    if not can(user, camera, role):
+        raise PermissionDenied(f"This needs the {role} role on the camera.")
+
+
+def role_to_upload(purpose: str) -> str:
+    """Normal footage changes what the camera learns, so it takes more trust."""
+    return Role.ADMIN if purpose == Clip.Purpose.NORMAL else Role.REVIEWER
+
+
+def camera_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Camera:
+    camera = get_object_or_404(cameras_for(user), pk=pk)
+    require(user, camera, role)
+    return camera
+
+
+def clip_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Clip:
+    clip = get_object_or_404(visible(user, Clip.objects.select_related("camera")), pk=pk)
+    require(user, clip.camera, role)
+    return clip
+
+
+def segment_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Segment:
+    segment = get_object_or_404(visible(user, Segment.objects.select_related("camera", "clip")), pk=pk)
+    require(user, segment.camera, role)
+    return segment

@@ -1,0 +1,198 @@
+"""Cameras."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis import access, sendfile
+from analysis.api.base import ApiViewSet, CameraScopedViewSet, Number
+from analysis.api.jobs import JobSerializer
+from analysis.api.schema import file_of
+from analysis.errors import Conflict
+from analysis.models import Camera, Role
+from analysis.models.camera import SCORER_CHOICES
+from analysis.selectors import sensitivity, trend
+from analysis.selectors.cameras import Overview, overviews
+from analysis.services import cameras, learning
+
+MIN_BUDGET, MAX_BUDGET = 0.001, 3600
+
+
+def _zones(**options: Any) -> serializers.ListField:
+    corner = serializers.ListField(child=Number(min_value=0, max_value=1), min_length=2, max_length=2)
+    return serializers.ListField(
+        child=serializers.ListField(child=corner, min_length=3, max_length=200),
+        max_length=100,
+        help_text="Polygons to ignore. A corner is [x, y], in shares of the picture's width and height.",
+        **options,
+    )
+
+
+class CameraInputSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    scorer = serializers.ChoiceField(SCORER_CHOICES, required=False)
+    alarm_budget = Number(min_value=MIN_BUDGET, max_value=MAX_BUDGET, required=False, help_text="False alarms an hour.")
+    zones = _zones(required=False)
+    retention_days = serializers.IntegerField(min_value=1, max_value=36500, allow_null=True, required=False)
+
+
+class ActivitySerializer(serializers.Serializer):
+    job = serializers.IntegerField(source="pk")
+    kind = serializers.CharField()
+    scorer = serializers.CharField()
+    stage = serializers.CharField()
+    progress = serializers.FloatField()
+
+
+class CameraSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="camera.pk")
+    name = serializers.CharField(source="camera.name")
+    status = serializers.ChoiceField(Camera.Status.choices, help_text="`ready`: all feedback so far is in force.")
+    role = serializers.ChoiceField(Role.choices, help_text="Yours.")
+    scorer = serializers.ChoiceField(SCORER_CHOICES, source="camera.scorer")
+    alarm_budget = serializers.FloatField(source="camera.alarm_budget")
+    zones = _zones(source="camera.zones")
+    retention_days = serializers.IntegerField(source="camera.retention_days", allow_null=True)
+    synthetic = serializers.BooleanField(source="camera.synthetic")
+    poster = serializers.SerializerMethodField()
+    model = serializers.IntegerField(
+        source="model.number", allow_null=True, help_text="The number of the one in force."
+    )
+    notes = serializers.ListField(child=serializers.CharField())
+    waiting = serializers.IntegerField(help_text="Segments in the queue.")
+    activity = ActivitySerializer(allow_null=True)
+    error = serializers.CharField()
+    failed_job = serializers.IntegerField(source="failure.pk", allow_null=True)
+
+    def get_poster(self, overview: Overview) -> str | None:
+        return reverse("clip-media-poster", args=[overview.poster_clip]) if overview.poster_clip else None
+
+
+class BudgetSerializer(serializers.Serializer):
+    budget = Number(min_value=MIN_BUDGET, max_value=MAX_BUDGET, help_text="False alarms an hour.")
+
+
+class SensitivitySerializer(serializers.Serializer):
+    budget = serializers.FloatField()
+    threshold = serializers.FloatField()
+    shortfall = serializers.CharField(allow_null=True, help_text="Set when normal footage is too short for the budget.")
+    clips = serializers.IntegerField(help_text="How many past clips were tried.")
+    hours = serializers.FloatField()
+    alarms_now = serializers.IntegerField()
+    alarms = serializers.IntegerField()
+    alarms_removed = serializers.IntegerField()
+    alarms_added = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+    confirmed_lost = serializers.ListField(child=serializers.IntegerField(), help_text="Ids of segments.")
+
+
+class TrendDaySerializer(serializers.Serializer):
+    day = serializers.DateField()
+    hours = serializers.FloatField()
+    alarms = serializers.IntegerField()
+    false_alarms = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+    quieted = serializers.IntegerField()
+
+
+class MotionMapSerializer(serializers.Serializer):
+    rows = serializers.IntegerField()
+    columns = serializers.IntegerField()
+    cells = serializers.ListField(child=serializers.DictField())
+
+
+def _shown(view: ApiViewSet, camera: Camera, code: int = status.HTTP_200_OK) -> Response:
+    for overview in overviews([camera], view.user):
+        return Response(CameraSerializer(overview).data, code)
+    raise Http404
+
+
+def _require_superuser(view: ApiViewSet) -> None:
+    if not view.user.is_superuser:
+        raise PermissionDenied("Only an administrator can add a camera.")
+
+
+class CameraViewSet(CameraScopedViewSet):
+    queryset = Camera.objects.all()
+    serializer_class = CameraSerializer
+    ordering = "id"
+
+    def get_queryset(self) -> QuerySet[Camera]:
+        return access.cameras_for(self.request.user)
+
+    def list(self, request: Request) -> Response:
+        page = self.paginate_queryset(self.get_queryset()) or []
+        return self.get_paginated_response(CameraSerializer(overviews(page, self.user), many=True).data)
+
+    @extend_schema(request=CameraInputSerializer, responses={201: CameraSerializer})
+    def create(self, request: Request) -> Response:
+        _require_superuser(self)
+        camera = cameras.create_camera(user=self.user, **self.read_body(CameraInputSerializer))
+        return _shown(self, camera, status.HTTP_201_CREATED)
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return _shown(self, self.get_object())
+
+    @extend_schema(request=CameraInputSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """A new budget or new zones rescore past clips by themselves, and a new scorer is trained."""
+        camera = self.get_object()
+        settings = self.read_body(CameraInputSerializer, partial=True)
+        return _shown(self, cameras.update_camera(camera=camera, user=self.user, **settings))
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Deletes its clips, verdicts and models too."""
+        cameras.delete_camera(camera=self.get_object(), user=self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(["post"], detail=True)
+    def train(self, request: Request, pk: str) -> Response:
+        """Learns from the camera's normal clips, once they are read, and from its verdicts."""
+        job = learning.request_training(camera=self.get_object(), user=self.user)
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(responses=file_of("image/jpeg"))
+    @action(["get"], detail=True)
+    def poster(self, request: Request, pk: str) -> HttpResponse:
+        for overview in overviews([self.get_object()], self.user):
+            if overview.poster_clip:
+                return sendfile.send(access.clip_for(self.user, overview.poster_clip).poster_key, "image/jpeg")
+        raise Conflict("This camera has no picture yet.")
+
+    @extend_schema(responses=MotionMapSerializer)
+    @action(["get"], detail=True, url_path="motion-map")
+    def motion_map(self, request: Request, pk: str) -> Response:
+        """Where things usually move, how fast and which way."""
+        model = self.get_object().model
+        if model is None or not model.summary["motion_map"]:
+            raise Conflict("Only a trained graph scorer has a map of normal motion.")
+        return Response(model.summary["motion_map"])
+
+    @extend_schema(responses=inline_serializer("Trend", {"days": TrendDaySerializer(many=True)}))
+    @action(["get"], detail=True)
+    def trend(self, request: Request, pk: str) -> Response:
+        return Response({"days": TrendDaySerializer(trend.trend(self.get_object()), many=True).data})
+
+    @extend_schema(parameters=[BudgetSerializer], responses=SensitivitySerializer)
+    @action(["get"], detail=True)
+    def sensitivity(self, request: Request, pk: str) -> Response:
+        """What this budget would have done to past clips. It changes nothing."""
+        preview = sensitivity.preview(self.get_object(), **self.read_query(BudgetSerializer))
+        return Response(SensitivitySerializer(preview).data)
+
+
+class DemoViewSet(ApiViewSet):
+    @extend_schema(request=None, responses={202: CameraSerializer})
+    def create(self, request: Request) -> Response:
+        """Makes a camera with a synthetic walkway scene, and runs it through the real pipeline."""
+        _require_superuser(self)
+        return _shown(self, cameras.create_demo(user=self.user), status.HTTP_202_ACCEPTED)

@@ -1,0 +1,130 @@
+"""A clip's scores, whole or in the pieces that a player needs."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.api.base import CameraScopedViewSet, Number
+from analysis.models import Clip, Curve, Role
+from analysis.models.camera import SCORER_CHOICES
+from analysis.selectors import results
+from analysis.services.jobs import request_curve
+
+MAX_OVERLAY_SECONDS = 60
+
+
+class AlarmSerializer(serializers.Serializer):
+    first_frame = serializers.IntegerField()
+    last_frame = serializers.IntegerField(help_text="Included.")
+    start = serializers.FloatField()
+    end = serializers.FloatField()
+    peak = serializers.FloatField()
+    peak_frame = serializers.IntegerField()
+    reason = serializers.CharField()
+    kind = serializers.CharField()
+
+
+class QuietedAlarmSerializer(AlarmSerializer):
+    quieted_by = serializers.IntegerField(help_text="The id of the segment whose verdict quiets it.")
+
+
+class BoxSerializer(serializers.Serializer):
+    frame = serializers.IntegerField()
+    x = serializers.IntegerField()
+    y = serializers.IntegerField()
+    w = serializers.IntegerField()
+    h = serializers.IntegerField()
+    score = serializers.FloatField()
+
+
+class FrameScoresSerializer(serializers.Serializer):
+    times = serializers.ListField(child=serializers.FloatField(), help_text="Seconds from the clip's first frame.")
+    scores = serializers.ListField(child=serializers.FloatField())
+
+
+class ResultSerializer(FrameScoresSerializer):
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    threshold = serializers.FloatField()
+    notes = serializers.ListField(child=serializers.CharField())
+    provisional = serializers.BooleanField()
+    judgement = serializers.ChoiceField(Clip.Judgement.choices)
+    segments = AlarmSerializer(many=True)
+    quieted = QuietedAlarmSerializer(many=True)
+    boxes = BoxSerializer(many=True)
+
+
+class TimelineQuerySerializer(serializers.Serializer):
+    start = Number(default=0)
+    end = Number(required=False)
+    buckets = serializers.IntegerField(min_value=2, max_value=20_000, default=2000)
+    scorer = serializers.ChoiceField(SCORER_CHOICES, required=False, help_text="One of the clip's curves.")
+
+
+class TimelineSerializer(FrameScoresSerializer):
+    duration = serializers.FloatField()
+    threshold = serializers.FloatField()
+
+
+class OverlayQuerySerializer(serializers.Serializer):
+    start = Number(default=0)
+    end = Number(required=False, help_text=f"Cut to {MAX_OVERLAY_SECONDS} s after the start.")
+    graph = serializers.BooleanField(default=False, help_text="Add the movers and their signed edges.")
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        latest = given["start"] + MAX_OVERLAY_SECONDS
+        return given | {"end": min(given.get("end", latest), latest)}
+
+
+class OverlaySerializer(FrameScoresSerializer):
+    first_frame = serializers.IntegerField()
+    boxes = BoxSerializer(many=True)
+    graph = serializers.ListField(child=serializers.DictField())
+
+
+class CurveSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Curve
+        read_only_fields = ["status", "error"]
+        fields = ["scorer", *read_only_fields]
+        validators: list[Any] = []
+
+
+class ClipScoresViewSet(CameraScopedViewSet):
+    queryset = Clip.objects.all()
+    write_role = Role.REVIEWER
+
+    @extend_schema(responses=ResultSerializer)
+    @action(["get"], detail=True)
+    def scores(self, request: Request, pk: str) -> Response:
+        """One time and one score for each frame, the alarms and their boxes."""
+        return Response(results.document(self.get_object()))
+
+    @extend_schema(parameters=[TimelineQuerySerializer], responses=TimelineSerializer)
+    @action(["get"], detail=True)
+    def timeline(self, request: Request, pk: str) -> Response:
+        """Every frame of a stretch if they fit in `buckets`, and otherwise the highest frame of each bucket."""
+        return Response(results.timeline(self.get_object(), **self.read_query(TimelineQuerySerializer)))
+
+    @extend_schema(parameters=[OverlayQuerySerializer], responses=OverlaySerializer)
+    @action(["get"], detail=True)
+    def overlay(self, request: Request, pk: str) -> Response:
+        """From the frame on show at `start` to the first one after `end`."""
+        return Response(results.overlay(self.get_object(), **self.read_query(OverlayQuerySerializer)))
+
+    @extend_schema(responses=inline_serializer("Curves", {"results": CurveSerializer(many=True)}))
+    @action(["get"], detail=True)
+    def curves(self, request: Request, pk: str) -> Response:
+        """The other scorers that this clip has been given to."""
+        return Response({"results": CurveSerializer(self.get_object().curves.order_by("pk"), many=True).data})
+
+    @extend_schema(request=CurveSerializer, responses={202: CurveSerializer})
+    @curves.mapping.post
+    def add_curve(self, request: Request, pk: str) -> Response:
+        """Scores the clip with another scorer too, training that one first if the camera never has."""
+        curve = request_curve(clip=self.get_object(), **self.read_body(CurveSerializer))
+        return Response(CurveSerializer(curve).data, status.HTTP_202_ACCEPTED)

@@ -1,0 +1,109 @@
+"""Clips: taking them in, and their state."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis import access
+from analysis.api.base import CameraScopedViewSet, Id, IdFilter
+from analysis.models import Clip, Role
+from analysis.services import clips
+from ml import limits
+
+
+class ClipSerializer(serializers.ModelSerializer):
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What was skipped, repaired or assumed.")
+
+    class Meta:
+        model = Clip
+        read_only_fields = [
+            *("id", "camera", "name", "purpose", "status", "stage", "progress", "error", "size", "sha256"),
+            *("width", "height", "frames", "duration", "threshold", "provisional", "judgement", "playback"),
+            *("recorded_at", "created_at", "revision"),
+        ]
+        fields = [*read_only_fields, "notes"]
+
+
+def _recorded_at() -> serializers.DateTimeField:
+    earliest, latest = datetime(1900, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+    return serializers.DateTimeField(
+        required=False,
+        allow_null=True,
+        validators=[MinValueValidator(earliest), MaxValueValidator(latest)],
+        help_text="When the first frame was recorded. By default, what the file says.",
+    )
+
+
+class NewClipSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True)  # an empty one fails as a clip, with its cause
+    camera = Id()
+    purpose = serializers.ChoiceField(Clip.Purpose.choices, default=Clip.Purpose.REVIEW.value)
+    recorded_at = _recorded_at()
+
+
+class ClipChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=255)
+    purpose = serializers.ChoiceField(Clip.Purpose.choices)
+    recorded_at = _recorded_at()
+
+
+class ClipFilter(FilterSet):
+    camera = IdFilter()
+    purpose = ChoiceFilter(choices=Clip.Purpose.choices)
+    status = ChoiceFilter(choices=Clip.Status.choices)
+    judgement = ChoiceFilter(choices=Clip.Judgement.choices)
+    name = CharFilter(lookup_expr="icontains", max_length=255)
+    sha256 = CharFilter(max_length=64)
+
+
+class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, CameraScopedViewSet):
+    queryset = Clip.objects.all()
+    serializer_class = ClipSerializer
+    filterset_class = ClipFilter
+    ordering_fields = ("id", "name")
+
+    def role_to_change(self, row: Clip) -> str:
+        return access.role_to_upload(row.purpose) if self.action in ("retry", "cancel") else Role.ADMIN
+
+    @extend_schema(
+        request={"multipart/form-data": NewClipSerializer}, responses={201: ClipSerializer, 200: ClipSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """A file that the camera already has for this purpose answers 200 with that clip, so retrying is safe."""
+        given = self.read_body(NewClipSerializer)
+        file = given.pop("file")
+        camera = access.camera_for(self.user, given.pop("camera"), access.role_to_upload(given["purpose"]))
+        limits.check_bytes(file.size)
+        file.flush()
+        source = Path(file.temporary_file_path())
+        clip, created = clips.add_clip(camera=camera, source=source, name=file.name, user=self.user, **given)
+        return Response(ClipSerializer(clip).data, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
+
+    @extend_schema(request=ClipChangeSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        clip = self.get_object()
+        facts: dict[str, Any] = self.read_body(ClipChangeSerializer, partial=True)
+        return Response(ClipSerializer(clips.update_clip(clip=clip, user=self.user, **facts)).data)
+
+    def perform_destroy(self, instance: Clip) -> None:
+        clips.delete_clip(clip=instance, user=self.user)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, pk: str) -> Response:
+        clips.cancel_clip(clip=self.get_object())
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def retry(self, request: Request, pk: str) -> Response:
+        clips.retry_clip(clip=self.get_object())
+        return self.retrieve(request)

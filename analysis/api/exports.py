@@ -1,0 +1,92 @@
+"""Segments and their verdicts as a file, written as a stream."""
+
+import csv
+import io
+import json
+from collections.abc import AsyncIterator, Callable, Iterable
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from analysis.api.paging import in_order, order_of
+from analysis.api.schema import file_of
+from analysis.api.segments import SegmentListing
+from analysis.models import Segment
+
+BATCH = 2000
+_RENAMED = {"camera_name": "camera__name", "clip_name": "clip__name", "verdict_by": "verdict_by__username"}
+COLUMNS = (
+    *("id", "camera", "camera_name", "clip", "clip_name", "recorded_at", "start", "end", "first_frame", "last_frame"),
+    *("peak", "kind", "reason", "origin", "verdict", "note", "verdict_by", "verdict_at", "quieted_by"),
+)
+
+Row = dict[str, Any]
+
+
+class ExportViewSet(SegmentListing):
+    @extend_schema(filters=True, responses=file_of("text/csv"), operation_id="segments_export_csv")
+    def as_csv(self, request: Request) -> StreamingHttpResponse:
+        """UTF-8 with a byte order mark. Text that a spreadsheet would run starts with an apostrophe."""
+        header = "\ufeff" + _csv([dict(zip(COLUMNS, COLUMNS, strict=True))])
+        return self._download("segments.csv", "text/csv; charset=utf-8", header, _csv, "", "")
+
+    @extend_schema(
+        filters=True,
+        responses={200: {"type": "array", "items": {"type": "object"}}},
+        operation_id="segments_export_json",
+    )
+    def as_json(self, request: Request) -> StreamingHttpResponse:
+        """The same columns, as a list of objects."""
+        return self._download("segments.json", "application/json", "[", _json, ",\n", "]\n")
+
+    def _download(
+        self, name: str, content_type: str, head: str, encode: Callable[[list[Row]], str], between: str, foot: str
+    ) -> StreamingHttpResponse:
+        chosen = in_order(self.filter_queryset(self.get_queryset()), order_of(self.request, self))
+        # The ids are fixed first, so that a slow download holds no database cursor open.
+        ids = list(chosen.values_list("pk", flat=True))
+
+        async def parts() -> AsyncIterator[str]:
+            yield head
+            separator = ""
+            for start in range(0, len(ids), BATCH):
+                if text := await sync_to_async(lambda batch: encode(_rows(batch)))(ids[start : start + BATCH]):
+                    yield separator + text
+                    separator = between
+            yield foot
+
+        headers = {"Content-Disposition": content_disposition_header(True, name)}
+        return StreamingHttpResponse(parts(), content_type=content_type, headers=headers)
+
+
+def _rows(ids: list[int]) -> list[Row]:
+    values: QuerySet[Segment, Any] = Segment.objects.filter(pk__in=ids).values_list(
+        *(_RENAMED.get(name, name) for name in COLUMNS)
+    )
+    found = {row[0]: dict(zip(COLUMNS, row, strict=True)) for row in values}
+    return [found[pk] | {"verdict": found[pk]["verdict"] or None} for pk in ids if pk in found]
+
+
+def _json(rows: list[Row]) -> str:
+    return json.dumps(rows, cls=DjangoJSONEncoder, ensure_ascii=False)[1:-1]
+
+
+def _csv(rows: Iterable[Row]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_cell(value) for value in row.values()] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        is_formula = value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r", "\n"))
+        return f"'{value}" if is_formula else value
+    if isinstance(value, float):
+        return round(value, 6)
+    return value.isoformat(timespec="milliseconds") if hasattr(value, "isoformat") else value

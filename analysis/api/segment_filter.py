@@ -1,0 +1,37 @@
+"""The filters that the list, the count and the exports of segments share."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, IsoDateTimeFilter, NumberFilter
+
+from analysis.api.base import IdFilter
+from analysis.models import Segment, Verdict
+
+
+class SegmentFilter(FilterSet):
+    clip = IdFilter()
+    camera = IdFilter()
+    group = IdFilter()
+    verdict = ChoiceFilter(choices=[("none", "None"), *Verdict.choices], method="by_verdict")
+    quieted = ChoiceFilter(
+        choices=[(choice, choice) for choice in ("false", "true", "any")],
+        method="by_quieted",
+        help_text="Segments that feedback has quieted are left out unless this is `true` or `any`.",
+    )
+    kind = CharFilter(max_length=30)
+    min_peak = NumberFilter("peak", "gte")
+    min_length = NumberFilter("length", "gte")
+    max_length = NumberFilter("length", "lte")
+    recorded_after = IsoDateTimeFilter("recorded_at", "gte")
+    recorded_before = IsoDateTimeFilter("recorded_at", "lt")
+
+    def filter_queryset(self, queryset: QuerySet[Segment]) -> QuerySet[Segment]:
+        self.form.cleaned_data["quieted"] = self.form.cleaned_data["quieted"] or "false"
+        return super().filter_queryset(queryset)
+
+    def by_verdict(self, segments: QuerySet[Segment], _name: str, verdict: Any) -> QuerySet[Segment]:
+        return segments.filter(verdict="" if verdict == "none" else verdict)
+
+    def by_quieted(self, segments: QuerySet[Segment], _name: str, quieted: Any) -> QuerySet[Segment]:
+        return segments if quieted == "any" else segments.filter(quieted_by__isnull=quieted == "false")

@@ -1,0 +1,109 @@
+"""A segment as the API shows it, and what reviewers send."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Count
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from analysis.api.base import Id, Number
+from analysis.models import Segment, Verdict
+
+MAX_NOTE = 5000
+MAX_BULK = 2000
+
+
+class QuieterSerializer(serializers.Serializer):
+    """The dismissed segment whose verdict quiets another."""
+
+    id = serializers.IntegerField()
+    clip = serializers.IntegerField(source="clip_id")
+    clip_name = serializers.CharField(source="clip.name")
+    verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
+    verdict_at = serializers.DateTimeField(allow_null=True)
+    note = serializers.CharField()
+
+
+class SegmentSerializer(serializers.ModelSerializer):
+    clip_name = serializers.CharField(source="clip.name")
+    camera_name = serializers.CharField(source="camera.name")
+    verdict = serializers.SerializerMethodField()
+    verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
+    quieted_by = QuieterSerializer(allow_null=True)
+    group_size = serializers.SerializerMethodField(help_text="How many of its group wait in the queue.")
+    thumbnail = serializers.SerializerMethodField()
+    preview = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Segment
+        read_only_fields = [
+            *("id", "clip", "camera", "first_frame", "last_frame", "start", "end", "length", "recorded_at"),
+            *("peak", "peak_time", "reason", "kind", "origin", "group", "note", "verdict_at", "revision"),
+        ]
+        fields = [
+            *read_only_fields,
+            *("clip_name", "camera_name", "verdict", "verdict_by", "quieted_by", "group_size", "thumbnail", "preview"),
+        ]
+
+    @extend_schema_field(serializers.ChoiceField(Verdict.choices, allow_null=True))
+    def get_verdict(self, segment: Segment) -> str | None:
+        return segment.verdict or None
+
+    def get_group_size(self, segment: Segment) -> int:
+        alone = int(not segment.verdict and not segment.quieted_by_id)
+        return self.context["group_sizes"].get(segment.group, 0) if segment.group else alone
+
+    def get_thumbnail(self, segment: Segment) -> str:
+        return _picture_address(segment, "thumbnail")
+
+    def get_preview(self, segment: Segment) -> str:
+        return _picture_address(segment, "preview")
+
+
+def shown(segments: Sequence[Segment]) -> Any:
+    waiting = Segment.objects.filter(group__in={each.group for each in segments}, verdict="", quieted_by=None)
+    sizes = dict(waiting.values_list("group").annotate(size=Count("pk")))
+    return SegmentSerializer(segments, many=True, context={"group_sizes": sizes}).data
+
+
+def _picture_address(segment: Segment, name: str) -> str:
+    """It changes when the picture does, so that browsers can keep it. `reverse` would take most of a list's time."""
+    return f"/api/v1/segments/{segment.pk}/{name}/?v={segment.clip.revision}.{segment.first_frame}.{segment.last_frame}"
+
+
+def _note() -> serializers.CharField:
+    return serializers.CharField(max_length=MAX_NOTE, allow_blank=True, default="")
+
+
+class RevisionSerializer(serializers.Serializer):
+    revision = serializers.IntegerField(
+        required=False, help_text="As you last saw it. Needed to change another user's verdict; 409 if it is stale."
+    )
+
+
+class VerdictSerializer(RevisionSerializer):
+    verdict = serializers.ChoiceField(Verdict.choices)
+    note = _note()
+
+
+class SeenSegmentSerializer(RevisionSerializer):
+    id = Id()
+
+
+class BulkVerdictSerializer(serializers.Serializer):
+    verdict = serializers.ChoiceField(Verdict.choices, allow_null=True, help_text="Null takes the verdicts back.")
+    note = _note()
+    segments = serializers.ListField(child=SeenSegmentSerializer(), min_length=1, max_length=MAX_BULK)
+
+
+class EdgesSerializer(RevisionSerializer):
+    start = Number(min_value=0, required=False)
+    end = Number(min_value=0, required=False)
+
+
+class MissedIncidentSerializer(serializers.Serializer):
+    clip = Id()
+    start = Number(min_value=0)
+    end = Number(min_value=0)
+    note = _note()

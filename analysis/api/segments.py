@@ -1,0 +1,135 @@
+"""Segments and their verdicts."""
+
+from pathlib import PurePath
+
+from django.http import Http404, HttpResponse
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis import access, renders, sendfile
+from analysis.api.base import CameraScopedViewSet, cached
+from analysis.api.schema import file_of
+from analysis.api.segment_filter import SegmentFilter
+from analysis.api.segment_serializers import (
+    BulkVerdictSerializer,
+    EdgesSerializer,
+    MissedIncidentSerializer,
+    RevisionSerializer,
+    SegmentSerializer,
+    VerdictSerializer,
+    shown,
+)
+from analysis.models import Camera, Role, Segment
+from analysis.services import segments, verdicts
+
+
+class SegmentListing(CameraScopedViewSet):
+    queryset = Segment.objects.all()
+    filterset_class = SegmentFilter
+    ordering = "recorded_at"
+    ordering_fields = ("recorded_at", "peak", "length", "start", "camera", "kind", "verdict")
+
+
+class SegmentViewSet(SegmentListing):
+    serializer_class = SegmentSerializer
+    write_role = Role.REVIEWER
+
+    def list(self, request: Request) -> Response:
+        # The page is chosen from one table's index, and only then joined to the others.
+        narrow = self.filter_queryset(self.get_queryset()).only(*self.ordering_fields)
+        page = self.paginate_queryset(narrow) or []
+        return self.get_paginated_response(_shown_by_id([segment.pk for segment in page]))
+
+    @extend_schema(filters=True, responses=inline_serializer("Count", {"count": serializers.IntegerField()}))
+    @action(["get"], detail=False)
+    def count(self, request: Request) -> Response:
+        return Response({"count": self.filter_queryset(self.get_queryset()).count()})
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return _answer(self.get_object())
+
+    @extend_schema(request=MissedIncidentSerializer, responses={201: SegmentSerializer})
+    def create(self, request: Request) -> Response:
+        """Marks an incident that was missed. It counts as confirmed."""
+        given = self.read_body(MissedIncidentSerializer)
+        clip = access.clip_for(self.user, given.pop("clip"), Role.REVIEWER)
+        return _answer(segments.mark_missed(clip=clip, user=self.user, **given), status.HTTP_201_CREATED)
+
+    @extend_schema(request=EdgesSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Moves the edges."""
+        segment = self.get_object()
+        return _answer(segments.move_edges(segment=segment, user=self.user, **self.read_body(EdgesSerializer)))
+
+    @extend_schema(parameters=[RevisionSerializer])
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Removes a reviewer's mark."""
+        segments.remove_mark(segment=self.get_object(), user=self.user, **self.read_query(RevisionSerializer))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=VerdictSerializer)
+    @action(["put"], detail=True)
+    def verdict(self, request: Request, pk: str) -> Response:
+        """A false alarm quiets like segments of the camera. It is in force when the camera is `ready` again."""
+        segment = self.get_object()
+        given = self.read_body(VerdictSerializer)
+        verdicts.set_verdicts(seen={segment.pk: given.pop("revision", None)}, user=self.user, **given)
+        return _answer(segment)
+
+    @extend_schema(parameters=[RevisionSerializer], responses={204: None})
+    @verdict.mapping.delete
+    def take_back(self, request: Request, pk: str) -> Response:
+        """Takes the verdict back, which restores the segments that it quieted."""
+        seen = {self.get_object().pk: self.read_query(RevisionSerializer).get("revision")}
+        verdicts.set_verdicts(seen=seen, verdict=None, note="", user=self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(
+        request=BulkVerdictSerializer, responses=inline_serializer("Judged", {"results": SegmentSerializer(many=True)})
+    )
+    @action(["post"], detail=False)
+    def verdicts(self, request: Request) -> Response:
+        """One verdict for many segments: all of them get it, or none."""
+        given = self.read_body(BulkVerdictSerializer)
+        seen = {each["id"]: each.get("revision") for each in given.pop("segments")}
+        wanted = self.get_queryset().filter(pk__in=list(seen))
+        if wanted.count() < len(seen):
+            raise Http404
+        for camera in Camera.objects.filter(pk__in=wanted.values("camera")):
+            access.require(self.user, camera, Role.REVIEWER)
+        verdicts.set_verdicts(seen=seen, user=self.user, **given)
+        return Response({"results": _shown_by_id([*seen])})
+
+    @extend_schema(responses=file_of("image/jpeg"))
+    @action(["get"], detail=True)
+    def thumbnail(self, request: Request, pk: str) -> HttpResponse:
+        return cached(sendfile.send(renders.thumbnail_key(self.get_object()), "image/jpeg"))
+
+    @extend_schema(responses=file_of("video/mp4", 200, 206))
+    @action(["get"], detail=True)
+    def preview(self, request: Request, pk: str) -> HttpResponse:
+        """A few small seconds around the peak."""
+        return cached(sendfile.send(renders.preview_key(self.get_object()), "video/mp4"))
+
+    @extend_schema(responses=file_of("video/mp4", 200, 206))
+    @action(["get"], detail=True)
+    def video(self, request: Request, pk: str) -> HttpResponse:
+        """The segment as an MP4, with its boxes drawn in."""
+        segment = self.get_object()
+        name = f"{PurePath(segment.clip.name).stem} {segment.start:.0f}s.mp4"
+        return sendfile.send(renders.export_key(segment), "video/mp4", name)
+
+
+def _shown_by_id(ids: list[int]) -> list[dict[str, object]]:
+    rows = Segment.objects.select_related("verdict_by").defer("signature")
+    found = rows.prefetch_related("clip", "camera", "quieted_by__clip", "quieted_by__verdict_by").in_bulk(ids)
+    return shown([found[pk] for pk in ids if pk in found])
+
+
+def _answer(segment: Segment, code: int = status.HTTP_200_OK) -> Response:
+    for document in _shown_by_id([segment.pk]):
+        return Response(document, code)
+    raise Http404

@@ -1,0 +1,41 @@
+"""Settings of DRF and its schema. Plain data, since the site's settings import it."""
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "analysis.api.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": [
+        "rest_framework.parsers.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "analysis.api.negotiation.FirstRenderer",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "analysis.api.paging.KeysetPagination",
+    "DEFAULT_SCHEMA_CLASS": "analysis.api.schema.Schema",
+    "EXCEPTION_HANDLER": "analysis.api.errors.handle",
+    "PAGE_SIZE": 100,
+    "URL_FORMAT_OVERRIDE": None,
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Oddframe",
+    "DESCRIPTION": "Finds the unusual moments in fixed-camera video. Send `Authorization: Bearer TOKEN`.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "ENUM_NAME_OVERRIDES": {
+        "CameraStatus": "analysis.models.Camera.Status",
+        "ClipStatus": "analysis.models.Clip.Status",
+        "JobStatus": "analysis.models.Job.Status",
+        "JobKind": "analysis.models.Job.Kind",
+    },
+}

@@ -1,0 +1,35 @@
+from django.urls import path, re_path
+from drf_spectacular.renderers import OpenApiJsonRenderer2
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import SimpleRouter
+
+from analysis.api.cameras import CameraViewSet, DemoViewSet
+from analysis.api.clip_media import ClipMediaViewSet
+from analysis.api.clip_scores import ClipScoresViewSet
+from analysis.api.clips import ClipViewSet
+from analysis.api.errors import no_such_call
+from analysis.api.exports import ExportViewSet
+from analysis.api.jobs import JobViewSet
+from analysis.api.segments import SegmentViewSet
+from analysis.api.tokens import TokenViewSet
+from analysis.api.versions import ModelVersionViewSet
+
+router = SimpleRouter()
+router.register("cameras", CameraViewSet, "camera")
+router.register("demo", DemoViewSet, "demo")
+router.register("models", ModelVersionViewSet, "model")
+router.register("clips", ClipViewSet, "clip")
+router.register("clips", ClipScoresViewSet, "clip-result")
+router.register("clips", ClipMediaViewSet, "clip-media")
+router.register("segments", SegmentViewSet, "segment")
+router.register("jobs", JobViewSet, "job")
+router.register("tokens", TokenViewSet, "token")
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2]), name="schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    path("segments/export.csv", ExportViewSet.as_view({"get": "as_csv"}, detail=False), name="segments-csv"),
+    path("segments/export.json", ExportViewSet.as_view({"get": "as_json"}, detail=False), name="segments-json"),
+    *router.urls,
+    re_path("", no_such_call),
+]

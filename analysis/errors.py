@@ -1,0 +1,16 @@
+"""Why a service said no. Each message is a sentence for the user."""
+
+from ml.errors import InputError
+
+
+class Refused(InputError):
+    """The request makes no sense as given."""
+
+
+class Conflict(Refused):
+    """The request is sound, but does not fit the present state."""
+
+
+class DiskFull(Refused):
+    def __init__(self, message: str = "The server's disk is full. Free some space and try again.") -> None:
+        super().__init__(message)

@@ -1,0 +1,52 @@
+"""Jobs that make video and pictures."""
+
+from analysis import events, renders, storage
+from analysis.jobs.attempt import Attempt
+from analysis.jobs.queue import enqueue
+from analysis.models import Clip, Job
+from analysis.services import trash
+from analysis.services.clips import add_clip
+from ml.demo import write_demo
+from ml.video.playback import make_playback, plays_as_is
+from ml.video.stills import still_at, to_jpeg
+
+POSTER_ROWS = 480
+THUMBNAILS_AHEAD = 12  # the rest are made when a page asks for them
+
+
+def make_playback_copy(attempt: Attempt) -> None:
+    clip = attempt.clip
+    video, poster = storage.fetch(clip.original_key), attempt.scratch / "poster.jpg"
+    is_copy = clip.damaged or not plays_as_is(video)
+    notes: list[str] = []
+    if is_copy:
+        original, video = video, attempt.scratch / "playback.mp4"
+        notes = make_playback(original, video, attempt.progress, damaged=clip.damaged)
+    poster.write_bytes(to_jpeg(still_at(video, 0, POSTER_ROWS)))
+    poster_key = attempt.keep(poster, clip.folder, poster.name)
+    playback_key = attempt.keep(video, clip.folder, video.name) if is_copy else clip.original_key
+    with attempt.publishing():
+        for superseded in {clip.playback_key, clip.poster_key} - {clip.original_key}:
+            trash.throw_superseded(superseded)
+        Clip.objects.filter(pk=clip.pk).update(
+            playback=Clip.Playback.READY, playback_key=playback_key, playback_notes=notes, poster_key=poster_key
+        )
+        if clip.segments.exists():
+            enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
+            events.segments_changed(clip.camera_id, clip.pk)
+
+
+def make_thumbnails(attempt: Attempt) -> None:
+    segments = attempt.clip.segments.filter(quieted_by=None).order_by("-peak")[:THUMBNAILS_AHEAD]
+    for done, segment in enumerate(segments):
+        attempt.progress("Making thumbnails", done / len(segments))
+        renders.thumbnail_key(segment)
+
+
+def draw_demo(attempt: Attempt) -> None:
+    with attempt.reporting("Drawing the scene", 0):
+        camera = attempt.job.camera
+    demo = write_demo(attempt.scratch)
+    for purpose, paths in ((Clip.Purpose.NORMAL, demo.normal), (Clip.Purpose.REVIEW, demo.review)):
+        for path in paths:
+            add_clip(camera=camera, source=path, name=path.name, purpose=purpose, user=None)

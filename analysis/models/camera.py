@@ -1,0 +1,57 @@
+"""A camera, and the models that it has learned."""
+
+from django.db import models
+from django.db.models.functions import Lower
+
+from ml.calibration import DEFAULT_BUDGET
+from ml.scorers.names import DEFAULT_SCORER, SCORERS
+
+SCORER_CHOICES = [(name, name) for name in SCORERS]
+
+
+class Camera(models.Model):
+    class Status(models.TextChoices):
+        UNTRAINED = "untrained"
+        TRAINING = "training"
+        READY = "ready"
+
+    name = models.CharField(max_length=100)
+    scorer = models.CharField(max_length=20, choices=SCORER_CHOICES, default=DEFAULT_SCORER)
+    alarm_budget = models.FloatField(default=DEFAULT_BUDGET, help_text="False alarms an hour to allow.")
+    zones = models.JSONField(default=list, blank=True)
+    retention_days = models.PositiveIntegerField(null=True, blank=True)
+    synthetic = models.BooleanField(default=False)
+    model = models.ForeignKey("ModelVersion", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    # Rises when the model, budget or zones change; clips scored under an older one are scored again.
+    tuning_revision = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(Lower("name"), name="camera_name_is_unique"),
+            models.CheckConstraint(condition=models.Q(alarm_budget__gt=0), name="camera_budget_is_positive"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> str:
+        return f"cameras/{self.pk}"
+
+
+class ModelVersion(models.Model):
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    scorer = models.CharField(max_length=20, choices=SCORER_CHOICES)
+    key = models.CharField(max_length=200)
+    summary = models.JSONField()
+    comparison = models.JSONField()
+    held_reason = models.TextField(blank=True, help_text="Why it was not switched on by itself.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["camera", "number"], name="model_number_is_unique")]
+
+    def __str__(self) -> str:
+        return f"model {self.number}"

@@ -1,0 +1,139 @@
+"""A clip, and its per-frame data. Fields ending in `_key` name files in analysis.storage."""
+
+import uuid
+from datetime import datetime
+
+from django.conf import settings
+from django.db import models
+
+from analysis.models.camera import SCORER_CHOICES, Camera, ModelVersion
+
+
+class Clip(models.Model):
+    class Purpose(models.TextChoices):
+        REVIEW = "review"
+        NORMAL = "normal"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        PROCESSING = "processing"
+        DONE = "done"
+        FAILED = "failed"
+
+    class Playback(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        FAILED = "failed"
+
+    class Judgement(models.TextChoices):
+        OK = "ok"
+        WRONG_VIEW = "wrong_view"
+        TOO_SHORT = "too_short"
+
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="clips")
+    uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    name = models.CharField(max_length=255)
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.REVIEW)
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField()
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    recorded_at = models.DateTimeField(null=True, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    stage = models.CharField(max_length=100, blank=True)
+    progress = models.FloatField(default=0)
+    error = models.TextField(blank=True)
+    reading_notes = models.JSONField(default=list, blank=True)
+
+    width = models.PositiveIntegerField(null=True)
+    height = models.PositiveIntegerField(null=True)
+    frames = models.PositiveIntegerField(null=True)
+    duration = models.FloatField(null=True, help_text="Seconds; until the clip is done, what its header claims.")
+
+    # One features file for each kind that a scorer has needed, so that scoring again decodes nothing.
+    feature_keys = models.JSONField(default=dict, blank=True)
+    result_key = models.CharField(max_length=200, blank=True)
+    revision = models.PositiveIntegerField(default=0, help_text="Rises with each new result.")
+    tuning_revision = models.PositiveIntegerField(default=0)
+    threshold = models.FloatField(null=True)
+    provisional = models.BooleanField(default=False, help_text="Scored against itself, for want of a model.")
+    judgement = models.CharField(max_length=20, choices=Judgement, default=Judgement.OK)
+
+    damaged = models.BooleanField(default=False, help_text="Decoding met faults that would stop a browser.")
+    playback = models.CharField(max_length=10, choices=Playback, default=Playback.PENDING)
+    playback_key = models.CharField(max_length=200, blank=True)
+    playback_notes = models.JSONField(default=list, blank=True)
+    poster_key = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["camera", "sha256", "purpose"], name="clip_is_stored_once")]
+        indexes = [models.Index(fields=["camera", "purpose", "status"]), models.Index(fields=["status"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> str:
+        return f"clips/{self.uid.hex}"
+
+    @property
+    def original_key(self) -> str:
+        return f"{self.folder}/original"
+
+    @property
+    def renders_folder(self) -> str:
+        """Thumbnails, previews and exports of the present result. They are made again when missing."""
+        return f"{self.folder}/renders/{self.revision}"
+
+    @property
+    def stored_keys(self) -> set[str]:
+        """The clip's files that cannot be made again on demand."""
+        keys = {self.original_key, self.result_key, self.playback_key, self.poster_key, *self.feature_keys.values()}
+        return keys - {""}
+
+    @property
+    def notes(self) -> list[str]:
+        # A clip that cannot be read cannot be played either, and its error says why already.
+        playback_notes = [] if self.status == self.Status.FAILED else self.playback_notes
+        return list(dict.fromkeys([*self.reading_notes, *playback_notes]))
+
+    @property
+    def starts_at(self) -> datetime:
+        """When the first frame was recorded or, if that is unknown, uploaded."""
+        return self.recorded_at or self.created_at
+
+
+class Curve(models.Model):
+    """A clip's result under another scorer than its camera's, to lay over the timeline."""
+
+    clip = models.ForeignKey(Clip, on_delete=models.CASCADE, related_name="curves")
+    scorer = models.CharField(max_length=20, choices=SCORER_CHOICES)
+    model = models.ForeignKey(ModelVersion, null=True, on_delete=models.SET_NULL, related_name="+")
+    status = models.CharField(max_length=10, choices=Clip.Status, default=Clip.Status.QUEUED)
+    error = models.TextField(blank=True)
+    result_key = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["clip", "scorer"], name="one_curve_a_scorer")]
+
+    def __str__(self) -> str:
+        return f"{self.scorer} curve of clip {self.clip_id}"
+
+
+class LiveScores(models.Model):
+    """A run of scores from a clip that is being scored, kept for sockets until the result is stored."""
+
+    MAX_FRAMES = 20_000  # as a message about 450 kB, under the 1 MB that clients commonly accept
+
+    clip = models.ForeignKey(Clip, on_delete=models.CASCADE, related_name="live_scores")
+    claim = models.UUIDField(null=True)  # tells one attempt's scores from the next one's
+    first_frame = models.PositiveIntegerField()
+    times = models.BinaryField()  # little-endian float64
+    scores = models.BinaryField()  # little-endian float32
+
+    class Meta:
+        indexes = [models.Index(fields=["clip", "first_frame"])]
+
+    def __str__(self) -> str:
+        return f"scores of clip {self.clip_id} from frame {self.first_frame}"

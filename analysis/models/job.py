@@ -1,0 +1,96 @@
+"""Background work. These rows are the truth about it; the broker only carries wake-ups."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from analysis.models.camera import Camera
+from analysis.models.clip import Clip
+
+
+class Job(models.Model):
+    class Kind(models.TextChoices):
+        PROCESS = "process"
+        PLAYBACK = "playback"
+        THUMBNAILS = "thumbnails"
+        TRAIN = "train"
+        RESCORE = "rescore"
+        FEEDBACK = "feedback"
+        GROUP = "group"
+        CURVE = "curve"
+        DEMO = "demo"
+
+    class Queue(models.TextChoices):
+        SCORING = "scoring"
+        TRAINING = "training"
+        AUTOENCODERS = "autoencoders"
+        MEDIA = "media"
+        QUICK = "quick"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+    kind = models.CharField(max_length=12, choices=Kind)
+    queue = models.CharField(max_length=12, choices=Queue)
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="jobs")
+    clip = models.ForeignKey(Clip, null=True, on_delete=models.CASCADE, related_name="jobs")
+    scorer = models.CharField(max_length=20, blank=True)
+    # Equal for jobs that do the same work: at most one of them waits and one runs.
+    subject = models.CharField(max_length=80)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    stage = models.CharField(max_length=100, blank=True)
+    progress = models.FloatField(default=0)
+    error = models.TextField(blank=True)
+    attempts = models.PositiveIntegerField(default=0)
+    # New with each attempt. A worker writes only while the row still holds the claim that it took.
+    claim = models.UUIDField(null=True)
+    worker = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    not_before = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subject"], condition=Q(status="queued"), name="one_job_waits"),
+            models.UniqueConstraint(fields=["subject"], condition=Q(status="running"), name="one_job_runs"),
+        ]
+        indexes = [
+            models.Index(fields=["status", "queue"]),
+            models.Index(fields=["camera", "kind", "status"]),
+            models.Index(fields=["subject", "status"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"job {self.pk} ({self.subject})"
+
+
+class Worker(models.Model):
+    """A worker process, as it last reported itself."""
+
+    name = models.CharField(max_length=200, unique=True)
+    queues = models.JSONField(default=list)
+    device = models.CharField(max_length=200, blank=True)
+    started_at = models.DateTimeField(auto_now_add=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Trash(models.Model):
+    """Stored files to remove. A row outlives a crash, so no deletion is left half done."""
+
+    key = models.CharField(max_length=200)
+    is_folder = models.BooleanField(default=False)
+    due_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,74 @@
+"""A stretch of a clip that the scorer flagged or a reviewer marked, with its verdict."""
+
+from django.conf import settings
+from django.db import models
+from django.db.models import F, Q
+
+from analysis.models.camera import Camera
+from analysis.models.clip import Clip
+
+
+class Verdict(models.TextChoices):
+    FALSE_ALARM = "false_alarm"
+    CONFIRMED = "confirmed"
+
+
+class Segment(models.Model):
+    class Origin(models.TextChoices):
+        DETECTED = "detected"
+        MANUAL = "manual"
+
+    clip = models.ForeignKey(Clip, on_delete=models.CASCADE, related_name="segments")
+    # Camera, length and recording time repeat what the clip knows, so that the queue sorts from one table.
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="segments")
+    first_frame = models.PositiveIntegerField()
+    last_frame = models.PositiveIntegerField()
+    start = models.FloatField()
+    end = models.FloatField()
+    length = models.FloatField()
+    recorded_at = models.DateTimeField()
+    peak = models.FloatField()
+    peak_frame = models.PositiveIntegerField()
+    peak_time = models.FloatField()
+    reason = models.TextField()
+    kind = models.CharField(max_length=30)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.DETECTED)
+    # Its place among the segments of the clip's present result; null when that result does not flag it.
+    alarm_index = models.PositiveIntegerField(null=True)
+    # [first, last] as detected, once a reviewer has moved the edges.
+    detected_frames = models.JSONField(null=True, blank=True)
+    group = models.PositiveBigIntegerField(null=True, help_text="Shared by segments of a camera that are alike.")
+    quieted_by = models.ForeignKey("self", null=True, db_index=False, on_delete=models.SET_NULL, related_name="quieted")
+
+    verdict = models.CharField(max_length=12, choices=Verdict, blank=True)
+    note = models.TextField(blank=True)
+    verdict_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, db_index=False, on_delete=models.PROTECT, related_name="+"
+    )
+    verdict_at = models.DateTimeField(null=True)
+    revision = models.PositiveIntegerField(default=0, help_text="Rises when the verdict or the edges change.")
+    # Last, since it is the one long column and SQLite reads a row from the front.
+    signature = models.JSONField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(first_frame__lte=F("last_frame")), name="segment_runs_forward"),
+            models.CheckConstraint(
+                condition=Q(verdict="", verdict_at=None) | Q(~Q(verdict=""), verdict_at__isnull=False, quieted_by=None),
+                name="verdict_is_dated_and_never_quieted",
+            ),
+            models.UniqueConstraint(fields=["clip", "alarm_index"], name="alarm_is_stored_once"),
+        ]
+        indexes = [
+            models.Index(fields=["quieted_by"], condition=Q(quieted_by__isnull=False), name="segment_quieted"),
+            models.Index(fields=["group", "verdict", "quieted_by"]),
+            models.Index(fields=["camera", "verdict", "quieted_by"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"segment {self.pk}"
+
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether a person has decided something about it, which rescoring must leave as it is."""
+        return bool(self.verdict) or self.origin == self.Origin.MANUAL or self.detected_frames is not None

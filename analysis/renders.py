@@ -1,0 +1,87 @@
+"""Pictures and short videos cut from a clip's playback copy. Each is made when first wanted, then kept."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from analysis import storage
+from analysis.errors import Conflict, Refused
+from analysis.models import Clip, Segment
+from analysis.selectors.results import frame_at, load_result, result_of
+from ml.drawing import draw_boxes
+from ml.video.export import export_annotated
+from ml.video.stills import still_at, to_jpeg
+from ml.video.views import picture
+
+THUMBNAIL_ROWS = 180
+PREVIEW_ROWS = 120
+PREVIEW_SECONDS = 4
+MAX_EXPORT_SECONDS = 3600
+
+# Each decoder holds several whole frames, so a page full of thumbnails must not start one for each.
+_glances = threading.Semaphore(2)
+_encodings = threading.Semaphore(2)
+
+
+def playback_key(clip: Clip) -> str:
+    if clip.playback == Clip.Playback.FAILED:
+        raise Conflict(" ".join(clip.playback_notes))
+    if clip.playback == Clip.Playback.PENDING:
+        raise Conflict("The copy for playback is still being made.")
+    return clip.playback_key
+
+
+def frame(clip: Clip, *, time: float, view: str, rows: int, exact: bool) -> bytes:
+    video = storage.fetch(playback_key(clip))
+    time = min(time, clip.duration or time)
+    with _glances:
+        if view == "detections":
+            result = result_of(clip)
+            index = frame_at(result.times, time)
+            boxes = result.boxes.between(index, index)
+            return to_jpeg(draw_boxes(still_at(video, float(result.times[index]), rows), boxes, result.width))
+        return to_jpeg(still_at(video, time, rows, exact) if view == "original" else picture(video, time, view, rows))
+
+
+def thumbnail_key(segment: Segment) -> str:
+    clip = segment.clip
+    view = "detections" if clip.purpose == Clip.Purpose.REVIEW else "original"
+
+    def make(path: Path) -> None:
+        path.write_bytes(frame(clip, time=segment.peak_time, view=view, rows=THUMBNAIL_ROWS, exact=True))
+
+    return _kept(clip, f"{segment.peak_frame}.jpg", make)
+
+
+def preview_key(segment: Segment) -> str:
+    """A few small seconds around the peak, to loop in a list."""
+    times = result_of(segment.clip).times
+    start = max(segment.start, min(segment.peak_time - PREVIEW_SECONDS / 2, segment.end - PREVIEW_SECONDS))
+    last = min(segment.last_frame, frame_at(times, start + PREVIEW_SECONDS))
+    return _video(segment.clip, frame_at(times, start), last, PREVIEW_ROWS)
+
+
+def export_key(segment: Segment) -> str:
+    if segment.length > MAX_EXPORT_SECONDS:
+        raise Refused("An export is at most an hour long. Move the segment's edges, or mark the part that you want.")
+    return _video(segment.clip, segment.first_frame, segment.last_frame, None)
+
+
+def _video(clip: Clip, first: int, last: int, rows: int | None) -> str:
+    def make(path: Path) -> None:
+        video = storage.fetch(playback_key(clip))
+        with _encodings:
+            export_annotated(video, load_result(clip.result_key), first, last, path, rows=rows)
+
+    return _kept(clip, f"{first}-{last}-{rows or 'full'}.mp4", make)
+
+
+def _kept(clip: Clip, name: str, make: Callable[[Path], None]) -> str:
+    key = f"{clip.renders_folder}/{name}"
+    if not storage.exists(key):
+        with storage.scratch() as scratch:
+            make(scratch / name)
+            storage.put(scratch / name, key)
+        if not Clip.objects.filter(pk=clip.pk).exists():  # deleted while this was being made
+            storage.remove_folder(clip.folder)
+    return key

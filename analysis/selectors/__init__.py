@@ -1,0 +1,1 @@
+"""Reads that more than a line of ORM goes into."""

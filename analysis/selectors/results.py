@@ -1,0 +1,91 @@
+"""Reading a clip's per-frame result."""
+
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from analysis import storage
+from analysis.errors import Conflict
+from analysis.models import Clip
+from ml.result import Result
+
+ROUNDING = 1e-4  # seconds; a time that went through JSON still names its own frame
+
+
+@lru_cache(maxsize=3)
+def load_result(key: str) -> Result:
+    return Result.load(storage.fetch(key))
+
+
+def result_of(clip: Clip, scorer: str | None = None) -> Result:
+    """The clip's own result, or its curve under another scorer."""
+    if clip.purpose == Clip.Purpose.NORMAL:
+        raise Conflict("This is normal footage: the camera learns from it, and does not score it.")
+    if clip.status == Clip.Status.FAILED:
+        raise Conflict(f"This clip has no scores. {clip.error}")
+    if clip.status != Clip.Status.DONE:
+        raise Conflict("This clip has not been scored yet.")
+    key = clip.curves.filter(scorer=scorer).values_list("result_key", flat=True).first() if scorer else clip.result_key
+    if not key:
+        raise Conflict(f"This clip has no {scorer} curve yet.")
+    return load_result(key)
+
+
+def frame_at(times: np.ndarray, time: float) -> int:
+    """The frame on show at this time."""
+    return max(0, int(np.searchsorted(times, time + ROUNDING, side="right")) - 1)
+
+
+def document(clip: Clip) -> dict[str, Any]:
+    """What the `score` command writes, with the alarms that feedback has quieted listed apart."""
+    whole = result_of(clip).as_json()
+    rows = clip.segments.exclude(alarm_index=None).values_list("alarm_index", "quieted_by")
+    quieters = {index: quieter for index, quieter in rows if quieter}
+    alarms = list(enumerate(whole["segments"]))
+    return whole | {
+        "segments": [alarm for index, alarm in alarms if index not in quieters],
+        "quieted": [alarm | {"quieted_by": quieters[index]} for index, alarm in alarms if index in quieters],
+    }
+
+
+def timeline(
+    clip: Clip, *, start: float, buckets: int, end: float | None = None, scorer: str | None = None
+) -> dict[str, Any]:
+    """The highest frame of each bucket, so that no peak is lost however far the timeline is zoomed out."""
+    result = result_of(clip, scorer)
+    first, stop = _window(result, start, result.times[-1] if end is None else end)
+    times, scores = result.times[first:stop], result.scores[first:stop]
+    if len(times) > buckets:
+        # The outer two frames may lie far outside the window, beyond a gap.
+        edges = np.searchsorted(times, np.linspace(times[1], times[-2], buckets, endpoint=False))
+        bounds = np.unique([0, *edges, len(times) - 1, len(times)])
+        highest = [low + scores[low:high].argmax() for low, high in pairwise(bounds)]
+        times, scores = times[highest], scores[highest]
+    return {"duration": clip.duration, "threshold": result.threshold, **curve_json(times, scores)}
+
+
+def overlay(clip: Clip, *, start: float, end: float, graph: bool) -> dict[str, Any]:
+    """All that a player draws over this stretch."""
+    result = result_of(clip)
+    first, stop = _window(result, start, end)
+    tracks = clip.feature_keys.get("tracks")
+    if graph:
+        from ml.graph.overlay import overlay as graph_overlay
+    return {
+        "first_frame": first,
+        **curve_json(result.times[first:stop], result.scores[first:stop]),
+        "boxes": result.boxes.between(first, stop - 1).as_json(),
+        "graph": graph_overlay(storage.fetch(tracks), first, stop - 1) if graph and tracks else [],
+    }
+
+
+def curve_json(times: np.ndarray, scores: np.ndarray) -> dict[str, list[float]]:
+    return {"times": np.round(times, 6).tolist(), "scores": np.round(scores.astype(np.float64), 7).tolist()}
+
+
+def _window(result: Result, start: float, end: float) -> tuple[int, int]:
+    """From the frame on show at `start` to the first one after `end`, as a slice's bounds."""
+    first = frame_at(result.times, start)
+    return first, min(len(result.times), max(first, frame_at(result.times, end)) + 2)

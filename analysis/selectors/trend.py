@@ -1,0 +1,31 @@
+"""A camera's alarms and verdicts, day by day."""
+
+from typing import Any
+
+from django.db.models import Count, Q
+from django.db.models.functions import Coalesce, TruncDate
+
+from analysis.models import Camera, Clip, Verdict
+
+DAYS = 90
+_COUNTS = ("alarms", "false_alarms", "confirmed", "quieted")
+
+
+def trend(camera: Camera) -> list[dict[str, Any]]:
+    """The last days that have footage, oldest first. A clip counts on the day that it starts."""
+    scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
+    clips = scored.annotate(day=TruncDate(Coalesce("recorded_at", "created_at")))
+    counts = camera.segments.values("clip").annotate(
+        alarms=Count("pk", filter=Q(quieted_by=None)),
+        false_alarms=Count("pk", filter=Q(verdict=Verdict.FALSE_ALARM)),
+        confirmed=Count("pk", filter=Q(verdict=Verdict.CONFIRMED)),
+        quieted=Count("quieted_by"),
+    )
+    of_clip = {row["clip"]: row for row in counts}
+    days: dict[Any, dict[str, Any]] = {}
+    for pk, day, duration in clips.values_list("pk", "day", "duration"):
+        total = days.setdefault(day, {"day": day, "hours": 0.0} | dict.fromkeys(_COUNTS, 0))
+        total["hours"] += (duration or 0) / 3600
+        for name in _COUNTS:
+            total[name] += of_clip.get(pk, {}).get(name, 0)
+    return [days[day] for day in sorted(days)[-DAYS:]]

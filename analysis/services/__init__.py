@@ -1,0 +1,1 @@
+"""Every write, with its rules. Views, jobs and commands are thin doors onto these."""

@@ -1,0 +1,189 @@
+"""Taking clips in, changing them and deleting them."""
+
+import errno
+import hashlib
+import shutil
+import unicodedata
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from analysis import events, storage
+from analysis.errors import Conflict, DiskFull
+from analysis.jobs import states
+from analysis.jobs.queue import enqueue
+from analysis.models import Camera, Clip, Job, Segment, Verdict
+from analysis.services import audit, learning, trash
+from analysis.services.locks import Gone, lock_camera
+
+
+def add_clip(
+    *,
+    camera: Camera,
+    source: Path,
+    name: str,
+    purpose: str,
+    user: User | None,
+    sha256: str | None = None,
+    recorded_at: datetime | None = None,
+) -> tuple[Clip, bool]:
+    """Store a file as a clip and queue its work, or return the clip that the camera already has of it.
+
+    `source` is removed, but only once the clip is safe, so that a call cut short can be made again.
+    """
+    if sha256 is None:
+        with source.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    twins = camera.clips.filter(sha256=sha256, purpose=purpose)
+    clip = twins.first()
+    created = False
+    if clip is None:
+        new = Clip(
+            camera=camera,
+            name=clean_name(name),
+            purpose=purpose,
+            sha256=sha256,
+            size=source.stat().st_size,
+            uploaded_by=user,
+            recorded_at=recorded_at,
+        )
+        try:
+            _store_original(source, new.original_key)
+            with transaction.atomic():
+                camera = lock_camera(camera.pk)
+                clip = twins.first() or _accept(new, camera)
+            created = clip is new
+        finally:
+            trash.give_up([new.original_key])
+    source.unlink(missing_ok=True)
+    return clip, created
+
+
+def clean_name(name: str) -> str:
+    """The name without what a database, header or terminal would trip over."""
+    printable = "".join(letter for letter in name if unicodedata.category(letter) not in ("Cc", "Cs"))
+    return unicodedata.normalize("NFC", printable).strip()[:255] or "clip"
+
+
+def _store_original(source: Path, key: str) -> None:
+    trash.throw_unless_claimed(key)
+    try:
+        with storage.scratch() as scratch:
+            staged = scratch / "original"
+            try:
+                staged.hardlink_to(source)
+            except OSError:  # another disk, or one without links
+                shutil.copyfile(source, staged)
+            storage.put(staged, key)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFull from error
+        raise
+
+
+def _accept(clip: Clip, camera: Camera) -> Clip:
+    clip.save()
+    trash.claim([clip.original_key])
+    enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk)
+    enqueue(Job.Kind.PLAYBACK, camera_id=camera.pk, clip_id=clip.pk)
+    if clip.purpose == Clip.Purpose.NORMAL:
+        learning.footage_changed(camera)
+    return clip
+
+
+def lock_clip(clip: Clip) -> Clip:
+    """The clip as it is now, under its camera's lock."""
+    camera = lock_camera(clip.camera_id)
+    current = camera.clips.filter(pk=clip.pk).first()
+    if current is None:
+        raise Gone("The clip has been deleted.")
+    return current
+
+
+@transaction.atomic
+def update_clip(*, clip: Clip, user: User, **facts: Any) -> Clip:
+    """Change its `name`, `recorded_at` or `purpose`."""
+    clip = lock_clip(clip)
+    changes = {name: [str(getattr(clip, name)), str(new)] for name, new in facts.items() if getattr(clip, name) != new}
+    if "name" in changes:
+        clip.name = clean_name(facts["name"])
+    if "recorded_at" in changes:
+        clip.recorded_at = facts["recorded_at"]
+        _date_segments(clip)
+    clip.save()
+    if "purpose" in changes:
+        _repurpose(clip, facts["purpose"])
+    if changes:
+        audit.record(user=user, action="clip.changed", target=clip.name, camera=clip.camera, **changes)
+        events.changed(clip.camera_id, clip.pk)
+    return lock_clip(clip)
+
+
+def _date_segments(clip: Clip) -> None:
+    segments = list(clip.segments.all())
+    for segment in segments:
+        segment.recorded_at = clip.starts_at + timedelta(seconds=segment.start)
+    Segment.objects.bulk_update(segments, ["recorded_at"], batch_size=500)
+
+
+def _repurpose(clip: Clip, purpose: str) -> None:
+    if clip.segments.filter(verdict=Verdict.CONFIRMED).exists():
+        raise Conflict("This clip holds a confirmed incident, so it is not normal footage.")
+    if clip.camera.clips.filter(sha256=clip.sha256, purpose=purpose).exists():
+        raise Conflict(f"The camera already has this file as a {purpose} clip.")
+    states.cancel(clip.jobs.filter(kind__in=[Job.Kind.PROCESS, Job.Kind.CURVE]))
+    clip.segments.filter(verdict="").delete()
+    Clip.objects.filter(pk=clip.pk).update(purpose=purpose, provisional=False)
+    _queue_again(clip, Job.Kind.PROCESS)
+    learning.footage_changed(clip.camera)
+    events.segments_changed(clip.camera_id, clip.pk)
+
+
+@transaction.atomic
+def cancel_clip(*, clip: Clip) -> None:
+    clip = lock_clip(clip)
+    if not states.cancel(clip.jobs.filter(kind__in=[Job.Kind.PROCESS, Job.Kind.PLAYBACK])):
+        raise Conflict("Nothing is being done to this clip.")
+
+
+@transaction.atomic
+def retry_clip(*, clip: Clip) -> None:
+    clip = lock_clip(clip)
+    if clip.status != Clip.Status.FAILED and clip.playback != Clip.Playback.FAILED:
+        raise Conflict("Nothing about this clip has failed.")
+    if clip.playback == Clip.Playback.FAILED:
+        _queue_again(clip, Job.Kind.PLAYBACK)
+    if clip.status == Clip.Status.FAILED:
+        _queue_again(clip, Job.Kind.PROCESS)
+        if clip.purpose == Clip.Purpose.NORMAL:
+            learning.footage_changed(clip.camera)
+
+
+def mend_playback(clip: Clip) -> None:
+    """Only decoding finds damage inside a packet, so a copy made without it may stop a browser. Make another."""
+    if Clip.objects.filter(pk=clip.pk, damaged=False).update(damaged=True):
+        states.cancel(clip.jobs.filter(kind__in=[Job.Kind.PLAYBACK, Job.Kind.THUMBNAILS]))
+        _queue_again(clip, Job.Kind.PLAYBACK)
+
+
+def _queue_again(clip: Clip, kind: str) -> None:
+    states.show_on_clip(enqueue(kind, camera_id=clip.camera_id, clip_id=clip.pk), Clip.Status.QUEUED)
+
+
+@transaction.atomic
+def delete_clip(*, clip: Clip, user: User | None) -> None:
+    clip = lock_clip(clip)
+    camera = clip.camera
+    verdicts = clip.segments.exclude(verdict="").count()
+    audit.record(user=user, action="clip.deleted", target=clip.name, camera=camera, clip=clip.pk, verdicts=verdicts)
+    trash.throw_folders([clip.folder])
+    events.changed(camera.pk, clip.pk)
+    events.segments_changed(camera.pk, clip.pk)
+    clip.delete()
+    if verdicts:
+        enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)
+    if clip.purpose == Clip.Purpose.NORMAL and clip.status != Clip.Status.FAILED:
+        learning.footage_changed(camera)

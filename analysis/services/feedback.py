@@ -1,0 +1,70 @@
+"""What verdicts mean for a camera's other segments."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from analysis.models import Segment, Verdict
+from ml import feedback
+
+BATCH = 5000  # ids in one statement
+
+Changes = dict[int | None, list[int]]  # a column's new value, and the segments to get it
+
+
+def quieters(camera_id: int, signatures: Sequence[Any]) -> list[int | None]:
+    """For each signature, the id of the dismissed segment that quiets it."""
+    if not signatures:
+        return []
+    segments = _comparable(camera_id)
+    dismissed = list(segments.filter(verdict=Verdict.FALSE_ALARM).values_list("pk", "signature"))
+    if not dismissed:
+        return [None] * len(signatures)
+    confirmed = list(segments.filter(verdict=Verdict.CONFIRMED).values_list("signature", flat=True))
+    found = feedback.quieted_by(signatures, [signature for _, signature in dismissed], confirmed)
+    return [None if index is None else dismissed[index][0] for index in found]
+
+
+def quieting_changes(camera_id: int) -> Changes:
+    """Slow, so call it outside a transaction. A segment whose edges were moved has a reviewer's eye on it."""
+    waiting = _comparable(camera_id).filter(verdict="", detected_frames__isnull=True)
+    rows = list(waiting.values_list("pk", "quieted_by", "signature"))
+    return _changes(rows, quieters(camera_id, [signature for _, _, signature in rows]))
+
+
+def apply_quieting(camera_id: int, changes: Changes) -> None:
+    """Call under the camera's lock. What has changed meanwhile has queued another round."""
+    dismissed = set(_comparable(camera_id).filter(verdict=Verdict.FALSE_ALARM).values_list("pk", flat=True))
+    for quieter, segments in _batches(changes):
+        segments.filter(verdict="").update(quieted_by=quieter if quieter in dismissed else None)
+
+
+def grouping_changes(camera_id: int) -> Changes:
+    rows = list(_comparable(camera_id).values_list("pk", "group", "signature"))
+    firsts = feedback.group_alike([signature for _, _, signature in rows])
+    return _changes(rows, [rows[first][0] for first in firsts])
+
+
+def apply_grouping(changes: Changes) -> None:
+    for group, segments in _batches(changes):
+        segments.update(group=group)
+
+
+def _comparable(camera_id: int) -> QuerySet[Segment]:
+    return Segment.objects.filter(camera=camera_id, signature__isnull=False).order_by("pk")
+
+
+def _changes(rows: Sequence[tuple[int, int | None, Any]], new_values: Sequence[int | None]) -> Changes:
+    changes: Changes = defaultdict(list)
+    for (pk, old, _), new in zip(rows, new_values, strict=True):
+        if new != old:
+            changes[new].append(pk)
+    return changes
+
+
+def _batches(changes: Changes) -> Iterator[tuple[int | None, QuerySet[Segment]]]:
+    for value, ids in changes.items():
+        for start in range(0, len(ids), BATCH):
+            yield value, Segment.objects.filter(pk__in=ids[start : start + BATCH])

@@ -1,0 +1,55 @@
+"""What people can do to jobs."""
+
+from django.db import transaction
+
+from analysis.errors import Conflict
+from analysis.jobs import states
+from analysis.jobs.queue import enqueue
+from analysis.models import Clip, Curve, Job
+from analysis.selectors.cameras import normal_clips
+from analysis.services import learning
+from analysis.services.clips import lock_clip, retry_clip
+from analysis.services.locks import lock_camera
+
+
+@transaction.atomic
+def cancel_job(*, job: Job) -> None:
+    lock_camera(job.camera_id)
+    if job.kind in (Job.Kind.FEEDBACK, Job.Kind.RESCORE):
+        raise Conflict("This job puts verdicts or settings in force, so it cannot be cancelled.")
+    if not states.cancel(Job.objects.filter(pk=job.pk)):
+        raise Conflict("This job has already ended.")
+
+
+@transaction.atomic
+def retry_job(*, job: Job) -> Job:
+    """Queue the same work again, as a new job."""
+    camera = lock_camera(job.camera_id)
+    if job.status not in (Job.Status.FAILED, Job.Status.CANCELLED):
+        raise Conflict("Only a failed or cancelled job can be tried again.")
+    if job.kind == Job.Kind.TRAIN:
+        return learning.request_training(camera=camera, user=None)
+    if job.clip and job.kind == Job.Kind.CURVE:
+        request_curve(clip=job.clip, scorer=job.scorer)
+    elif job.clip and job.kind in (Job.Kind.PROCESS, Job.Kind.PLAYBACK):
+        retry_clip(clip=job.clip)
+    else:
+        enqueue(job.kind, camera_id=camera.pk, clip_id=job.clip_id)
+    return Job.objects.filter(subject=job.subject).latest("pk")
+
+
+@transaction.atomic
+def request_curve(*, clip: Clip, scorer: str) -> Curve:
+    """Have the clip scored by another scorer too, training that one first if the camera never has."""
+    clip = lock_clip(clip)
+    if clip.status != Clip.Status.DONE or clip.purpose != Clip.Purpose.REVIEW:
+        raise Conflict("Only a clip that has been scored can be compared.")
+    newest = clip.camera.versions.filter(scorer=scorer).order_by("number").last()
+    if newest is None and not normal_clips(clip.camera).exists():
+        raise Conflict(learning.NO_NORMAL_FOOTAGE)
+    curve, created = clip.curves.get_or_create(scorer=scorer)
+    if created or curve.status == Clip.Status.FAILED or (curve.status == Clip.Status.DONE and curve.model != newest):
+        job = enqueue(Job.Kind.CURVE, camera_id=clip.camera_id, clip_id=clip.pk, scorer=scorer)
+        states.show_on_clip(job, Clip.Status.QUEUED)
+        curve.refresh_from_db()
+    return curve

@@ -1,0 +1,7 @@
+"""Things worth telling the outside. Each is sent inside the transaction that makes it true."""
+
+from django.dispatch import Signal
+
+alarms_raised = Signal()  # clip, segments: flagged for the first time, and not quieted
+clip_finished = Signal()  # clip: done or failed
+verdicts_changed = Signal()  # segments, user: given, changed or taken back
