@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 
 /** Resolves to whether the user pressed the button labelled `action`. */
-export function confirmAction({ title, text, action, danger = false }) {
+export function confirmAction({ title, text, action, cancel = "Cancel", danger = false }) {
   const dialog = el(
     "dialog",
     { "aria-labelledby": "confirm-title", "aria-describedby": "confirm-text" },
@@ -15,7 +15,7 @@ export function confirmAction({ title, text, action, danger = false }) {
       el(
         "div",
         { class: "row end" },
-        el("button", { class: "button" }, "Cancel"),
+        el("button", { class: "button" }, cancel),
         el("button", { class: `button ${danger ? "danger" : "primary"}`, value: "yes" }, action),
       ),
     ),

@@ -9,8 +9,9 @@ const REST_MS = 300;
 let latest = Promise.resolve();
 let waiting = null;
 
-// Whether <details> is open, or a button busy, is the page's own state, unknown to the server.
-const callbacks = { beforeAttributeUpdated: (name) => name !== "open" && name !== "aria-busy" };
+// What the user has opened, ticked or pressed is unknown to the server.
+const OWN_STATE = ["open", "checked", "aria-busy"];
+const callbacks = { beforeAttributeUpdated: (name) => !OWN_STATE.includes(name) };
 
 async function load() {
   const address = location.href;
@@ -23,6 +24,7 @@ async function load() {
     const twin = page.getElementById(region.id);
     if (twin) Idiomorph.morph(region, twin, { callbacks, ignoreActiveValue: true });
   }
+  document.dispatchEvent(new Event("regionsrefreshed"));
 }
 
 /** Resolves once the regions show all that had happened by the time of the call. Bursts of calls share a request. */

@@ -1,6 +1,5 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
-from django.views.generic import TemplateView
 
 from webapp.accounts import views
 
@@ -9,5 +8,5 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(next_page="login"), name="logout"),
     path("set-password/<uidb64>/<token>/", views.SetPassword.as_view(), name="set-password"),
     path("password/", views.ChangePassword.as_view(), name="change-password"),
-    path("tokens/", TemplateView.as_view(template_name="accounts/tokens.html"), name="tokens"),
+    path("tokens/", views.tokens_page, name="tokens"),
 ]

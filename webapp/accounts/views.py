@@ -3,7 +3,11 @@
 from django.contrib.auth import views as auth
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.messages.views import SuccessMessageMixin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse_lazy
+
+from analysis.models import ApiToken
 
 
 class SignInForm(AuthenticationForm):
@@ -32,3 +36,8 @@ class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy("dashboard")
     success_message = "Your password is changed, and your other browsers are signed out."
+
+
+def tokens_page(request: HttpRequest) -> HttpResponse:
+    tokens = ApiToken.objects.filter(user__pk=request.user.pk).order_by("-pk")
+    return render(request, "accounts/tokens.html", {"tokens": tokens})

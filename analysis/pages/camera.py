@@ -1,0 +1,73 @@
+"""What all of a camera's pages share: its header, its tabs, and what it is busy with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import Http404, HttpRequest
+
+from analysis.access import camera_for
+from analysis.models import Camera, Clip, Job, ModelVersion, Role
+from analysis.selectors.cameras import normal_clips, overviews
+
+TABS = [
+    ("camera", "Clips"),
+    ("camera-sensitivity", "Sensitivity"),
+    ("camera-zones", "Zones"),
+    ("camera-model", "Model"),
+]
+ADMIN_TABS = [("camera-settings", "Settings")]
+
+_TITLES: dict[str, str] = {
+    Job.Kind.DEMO: "Drawing the demo's footage",
+    Job.Kind.TRAIN: "Learning what is normal",
+    Job.Kind.RESCORE: "Scoring past clips again",
+    Job.Kind.FEEDBACK: "Putting verdicts in force",
+}
+
+
+@dataclass(frozen=True)
+class Activity:
+    job: Job
+    step: str
+    share: float
+
+    @property
+    def title(self) -> str:
+        return _TITLES[self.job.kind]
+
+
+def camera_context(request: HttpRequest, pk: int, role: str = Role.VIEWER) -> dict[str, Any]:
+    found = overviews([camera_for(request.user, pk, role)], request.user)
+    if not found:  # deleted just now
+        raise Http404
+    overview = found[0]
+    can_manage = overview.role == Role.ADMIN
+    return {
+        "overview": overview,
+        "camera": overview.camera,
+        "can_review": overview.role != Role.VIEWER,
+        "can_manage": can_manage,
+        "tabs": TABS + ADMIN_TABS if can_manage else TABS,
+        "activity": overview.activity and _activity(overview.activity, overview.camera),
+        "failure_title": overview.failure and _TITLES[overview.failure.kind],
+        "has_normal_clips": normal_clips(overview.camera).exists(),
+        "held_model": _held_model(overview.camera),
+    }
+
+
+def _activity(job: Job, camera: Camera) -> Activity:
+    if job.status == Job.Status.RUNNING:
+        return Activity(job, job.stage, job.progress)
+    if job.kind == Job.Kind.TRAIN:
+        clips = normal_clips(camera).aggregate(all=Count("pk"), read=Count("pk", Q(status=Clip.Status.DONE)))
+        if clips["read"] < clips["all"]:
+            step = f"Reading normal footage: {clips['read']:,} of {clips['all']:,} done"
+            return Activity(job, step, clips["read"] / clips["all"])
+    return Activity(job, "About to start", 0)
+
+
+def _held_model(camera: Camera) -> ModelVersion | None:
+    """The newest model of the camera's scorer, if it waits for a person to switch it on."""
+    newest = camera.versions.filter(scorer=camera.scorer).defer("summary").order_by("number").last()
+    return newest if newest and newest.held_reason and newest.pk != camera.model_id else None

@@ -1,0 +1,113 @@
+"""A camera's first page: where clips are uploaded and listed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from analysis.jobs.states import CANCELLED
+from analysis.models import Clip, Segment, Verdict
+from analysis.pages.camera import camera_context
+from analysis.services.clips import clean_name
+
+PAGE_SIZE = 25
+STRIP_CELLS = 100  # the width of the strip's viewBox
+FATES = ("dismissed", "quieted", "confirmed", "waiting")  # in the order drawn, so the later ones lie on top
+
+UNFINISHED = Q(status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])
+_SEGMENTS = Segment.objects.filter(clip=OuterRef("pk"))
+SUBSETS = {
+    "": ("All clips", Q()),
+    "waiting": ("With segments to review", Q(Exists(_SEGMENTS.filter(verdict="", quieted_by=None)))),
+    "confirmed": ("With confirmed incidents", Q(Exists(_SEGMENTS.filter(verdict=Verdict.CONFIRMED)))),
+    "unfinished": ("Not finished", UNFINISHED),
+    "problems": (
+        "With a problem",
+        Q(status=Clip.Status.FAILED) | Q(playback=Clip.Playback.FAILED) | ~Q(judgement=Clip.Judgement.OK),
+    ),
+}
+
+Spans = list[tuple[float, float]]
+
+
+@dataclass
+class Row:
+    clip: Clip
+    spans: dict[str, Spans]  # the clip's segments, by what became of them
+
+    @property
+    def url(self) -> str:
+        return reverse("clip", args=[self.clip.pk])
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter({fate: len(spans) for fate, spans in self.spans.items()})
+
+    @property
+    def marks(self) -> list[tuple[str, str]]:
+        """For each fate, an SVG path over the parts of the clip that it holds. A day's segments take no more room."""
+        cell = (self.clip.duration or 1) / STRIP_CELLS
+        return [(fate, _outline(self.spans[fate], cell)) for fate in FATES if fate in self.spans]
+
+    @property
+    def cancelled(self) -> bool:
+        return self.clip.error == CANCELLED
+
+    @property
+    def can_retry(self) -> bool:
+        return self.clip.status == Clip.Status.FAILED or self.clip.playback == Clip.Playback.FAILED
+
+    @property
+    def can_cancel(self) -> bool:
+        return self.clip.status in (Clip.Status.QUEUED, Clip.Status.PROCESSING)
+
+
+def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
+    context = camera_context(request, pk)
+    clips = context["camera"].clips.all()
+    totals = Counter(dict(clips.values_list("purpose").annotate(Count("pk"))))
+    purpose = request.GET.get("purpose")
+    if purpose not in Clip.Purpose.values:
+        only_normal = totals[Clip.Purpose.NORMAL] and not totals[Clip.Purpose.REVIEW]
+        purpose = Clip.Purpose.NORMAL if only_normal else Clip.Purpose.REVIEW
+    clips = clips.filter(purpose=purpose)
+
+    _, subset = SUBSETS.get(request.GET.get("show", ""), SUBSETS[""])
+    if name := request.GET.get("name", "").strip():
+        subset &= Q(name__icontains=clean_name(name))
+    paginator = Paginator(clips.filter(subset).order_by("-pk"), PAGE_SIZE)
+    page = paginator.get_page(request.GET.get("page"))
+    context |= {
+        "purpose": purpose,
+        "totals": totals,
+        "unfinished": clips.filter(UNFINISHED).count(),
+        "subsets": [(value, label) for value, (label, _) in SUBSETS.items()],
+        "page": page,
+        "page_numbers": paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1),
+        "rows": _rows(list(page)),
+        "can_act": context["can_manage" if purpose == Clip.Purpose.NORMAL else "can_review"],
+    }
+    return render(request, "cameras/clips.html", context)
+
+
+def _rows(clips: Sequence[Clip]) -> list[Row]:
+    rows = {clip.pk: Row(clip, defaultdict(list)) for clip in clips}
+    segments = Segment.objects.filter(clip__in=rows).values_list("clip", "start", "end", "verdict", "quieted_by")
+    for clip, start, end, verdict, quieted_by in segments:
+        if verdict:
+            fate = "confirmed" if verdict == Verdict.CONFIRMED else "dismissed"
+        else:
+            fate = "quieted" if quieted_by else "waiting"
+        rows[clip].spans[fate].append((start, end))
+    return list(rows.values())
+
+
+def _outline(spans: Spans, cell: float) -> str:
+    runs = {(min(int(start / cell), STRIP_CELLS - 1), min(ceil(end / cell), STRIP_CELLS)) for start, end in spans}
+    return "".join(f"M{first} 0H{max(last, first + 1)}V1H{first}z" for first, last in sorted(runs))

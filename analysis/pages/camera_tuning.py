@@ -1,0 +1,61 @@
+"""A camera's Sensitivity, Zones, Model and Settings pages."""
+
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from analysis.models import Role
+from analysis.pages.camera import camera_context
+from analysis.pages.camera_charts import motion_chart, trend_chart
+from analysis.selectors.trend import trend
+
+VERSIONS_A_PAGE = 10
+
+SCORER_DESCRIPTIONS = {
+    "graph": {
+        "title": "Graph of movers",
+        "text": "Recommended. Follows each person or vehicle, says why it raised an alarm, and trains in seconds.",
+    },
+    "graph-lstm": {
+        "title": "Graph and LSTM autoencoder",
+        "text": "Flags runs of frames that it cannot rebuild. Much slower to train without a GPU.",
+    },
+    "stacked-ae": {
+        "title": "Stacked-frame autoencoder",
+        "text": "A plainer network that rebuilds runs of frames. Much slower to train without a GPU.",
+    },
+    "pca": {
+        "title": "Principal components",
+        "text": "A simple baseline to compare the others with.",
+    },
+}
+
+
+def sensitivity_page(request: HttpRequest, pk: int) -> HttpResponse:
+    context = camera_context(request, pk)
+    camera = context["camera"]
+    return render(request, "cameras/sensitivity.html", context | {"trend": trend_chart(trend(camera))})
+
+
+def zones_page(request: HttpRequest, pk: int) -> HttpResponse:
+    return render(request, "cameras/zones.html", camera_context(request, pk))
+
+
+def model_page(request: HttpRequest, pk: int) -> HttpResponse:
+    context = camera_context(request, pk)
+    camera = context["camera"]
+    versions = camera.versions.defer("summary").annotate(seconds=F("summary__seconds")).order_by("-number")
+    context["versions"] = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
+    if camera.model:
+        context |= {
+            "motion": motion_chart(camera.model.summary["motion_map"]),
+            "new_verdicts": camera.segments.filter(verdict_at__gt=camera.model.created_at).count(),
+        }
+    return render(request, "cameras/model.html", context)
+
+
+def settings_page(request: HttpRequest, pk: int) -> HttpResponse:
+    context = camera_context(request, pk, Role.ADMIN)
+    context |= {"scorers": SCORER_DESCRIPTIONS, "clip_count": context["camera"].clips.count()}
+    return render(request, "cameras/settings.html", context)

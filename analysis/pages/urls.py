@@ -1,0 +1,18 @@
+from django.urls import path
+
+from analysis.pages import camera_tuning
+from analysis.pages.camera_clips import clips_page
+from analysis.pages.clip import clip_page
+from analysis.pages.dashboard import dashboard_page
+from analysis.pages.queue import queue_page
+
+urlpatterns = [
+    path("", dashboard_page, name="dashboard"),
+    path("cameras/<int:pk>/", clips_page, name="camera"),
+    path("cameras/<int:pk>/sensitivity/", camera_tuning.sensitivity_page, name="camera-sensitivity"),
+    path("cameras/<int:pk>/zones/", camera_tuning.zones_page, name="camera-zones"),
+    path("cameras/<int:pk>/model/", camera_tuning.model_page, name="camera-model"),
+    path("cameras/<int:pk>/settings/", camera_tuning.settings_page, name="camera-settings"),
+    path("clips/<int:pk>/", clip_page, name="clip"),
+    path("queue/", queue_page, name="queue"),
+]
