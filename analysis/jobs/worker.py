@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1
 HEARTBEAT_SECONDS = 5
-HOUSEKEEPING_SECONDS = 300
+HOUSEKEEPING_SECONDS = 60
 
 
 def name() -> str:

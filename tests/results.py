@@ -1,0 +1,51 @@
+"""Clips with chosen results, for tests of what happens after scoring."""
+
+import uuid
+
+import numpy as np
+from django.db import transaction
+
+from analysis import storage
+from analysis.models import Clip
+from analysis.services.clips import lock_clip
+from analysis.services.results import publish_result
+from ml.feedback import OddMover, signature_of
+from ml.result import Result, Segment
+
+RATE = 10
+CYCLIST = OddMover(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, speed=0.3)
+VAN = OddMover(kind="speed", x=0.5, y=0.5, width=0.5, height=0.3, speed=0.3)
+
+
+def scored_clip(camera, *alarms, frames=600, name="clip.mp4", **options):
+    """An alarm is (first frame, last frame, *movers). The clip has no video."""
+    clip = Clip.objects.create(
+        camera=camera,
+        name=name,
+        sha256=uuid.uuid4().hex,
+        size=1,
+        status=Clip.Status.DONE,
+        width=360,
+        height=240,
+        frames=frames,
+        duration=frames / RATE,
+    )
+    return rescored(clip, *alarms, **options)
+
+
+def rescored(clip, *alarms, peak=0.9, provisional=False):
+    scores = np.full(clip.frames, 0.1, np.float32)
+    segments = []
+    for first, last, *movers in alarms:
+        scores[first : last + 1] = peak
+        signature = signature_of(movers or [CYCLIST])
+        segments.append(Segment(first, last, first / RATE, (last + 1) / RATE, peak, first, "Fast", "speed", signature))
+    result = Result(360, 240, 0.5, [], np.arange(clip.frames) / RATE, scores, segments, provisional=provisional)
+    key = f"{clip.folder}/{uuid.uuid4().hex}"
+    with storage.scratch() as scratch:
+        result.save(scratch / "result")
+        storage.put(scratch / "result", key)
+    with transaction.atomic():
+        clip = lock_clip(clip)
+        publish_result(clip=clip, result=result, key=key, tuning_revision=clip.camera.tuning_revision)
+    return clip
