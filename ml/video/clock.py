@@ -29,9 +29,9 @@ class Stamped(Generic[Item]):
     duration: float = 0.0  # seconds, or 0 if unknown; used only when the file has no stamps at all
 
     @classmethod
-    def of(cls, item: Any, unit: float) -> "Stamped":
+    def of(cls, item: Any, unit: float, has_stamps: bool = True) -> "Stamped":
         """From a PyAV frame or packet, whose times count in `unit` seconds."""
-        stamp = item.pts
+        stamp = item.pts if has_stamps else None
         return cls(item, None if stamp is None else stamp * unit, (item.duration or 0) * unit)
 
 
@@ -70,18 +70,14 @@ class Clock(Generic[Item]):
                 after_gap = self._advance_irregular(stamp)
             yield current.item, round(self.time * TICKS_PER_SECOND) / TICKS_PER_SECOND, after_gap
 
-    @property
-    def repaired(self) -> bool:
-        """Whether any time differs from its stamp by more than a shift of the whole clip."""
-        return bool(self.missing or self.repeated or self.misplaced or self.resets)
-
-    def notes(self) -> list[str]:
+    def notes(self, has_true_stamps: bool) -> list[str]:
+        """Stamps that are missing or in stored order are no fault in formats that are made that way."""
         notes = []
-        if self.has_stamps and self.missing:
+        if has_true_stamps and self.has_stamps and self.missing:
             notes.append(f"{_frames(self.missing)} had no timestamp; times were filled in from the frames around.")
         if self.repeated:
             notes.append(f"{_frames(self.repeated)} repeated an earlier timestamp; times were spread out evenly.")
-        if self.misplaced:
+        if has_true_stamps and self.misplaced:
             notes.append(f"{_frames(self.misplaced)} had a timestamp out of order; times were put in order.")
         if self.gaps:
             notes.append(

@@ -1,9 +1,10 @@
 """Opens a video file by its content alone, or says why it is no video."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -11,6 +12,7 @@ from av.stream import Disposition
 
 from ml import limits
 from ml.errors import VideoError
+from ml.video import dahua
 
 # Only formats that hold their own pictures. Playlists (concat, HLS, DASH) would make FFmpeg open other files.
 FORMATS = (
@@ -52,8 +54,10 @@ RIFF_CAUSES = {
 
 
 @contextmanager
-def open_container(path: Path, start: int = 0) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """The file, read from byte `start`, with its main video stream."""
+def open_container(
+    path: Path, start: int = 0, other_than: Collection[int] = ()
+) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """The file, read from byte `start`, with its main video stream among those whose id is not in `other_than`."""
     # FFmpeg gets a nameless file: it would take a suffix as a hint, and "a:b" or "%d" as instructions.
     with os.fdopen(os.open(path, os.O_RDONLY), "rb", buffering=0) as file:
         limits.check_bytes(os.fstat(file.fileno()).st_size)
@@ -73,7 +77,7 @@ def open_container(path: Path, start: int = 0) -> Iterator[tuple[InputContainer,
         except av.FFmpegError as error:
             raise VideoError(_why_unreadable(head)) from error
         with container:
-            yield container, _main_stream(container)
+            yield container, _main_stream(container, other_than)
 
 
 def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet | None]:
@@ -81,7 +85,10 @@ def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterato
     failures = 0
     while failures < 100:  # a demuxer usually finds its feet again, but some repeat an error for ever
         try:
-            for packet in container.demux(*streams):
+            packets: Iterator[av.Packet] = container.demux(*streams)
+            if container.format.name == "dhav":
+                packets = dahua.restamped(packets, descriptor=int(container.name))  # a nameless file goes by that
+            for packet in packets:
                 if packet.size:
                     failures = 0
                     yield packet
@@ -92,19 +99,33 @@ def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterato
                 yield None
 
 
-def _main_stream(container: InputContainer) -> av.VideoStream:
+def _main_stream(container: InputContainer, other_than: Collection[int]) -> av.VideoStream:
     stills = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
-    streams = [stream for stream in container.streams.video if not stream.disposition & stills]
+    streams = [
+        stream for stream in container.streams.video if not stream.disposition & stills and stream.id not in other_than
+    ]
     if not streams:
         raise VideoError(SOUND_ONLY if container.streams.audio else "The file holds no video track.")
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise VideoError("The video is in a codec that is unknown or encrypted: export it as H.264 or H.265.")
-    stream = max(decodable, key=lambda stream: (stream.frames != 1, stream.width * stream.height))
+    if container.format.name == "mpegts":  # its tracks may follow one another, so the first must be read first
+        stream = max(decodable, key=lambda stream: stream.width > 0)
+    else:
+        stream = max(decodable, key=lambda stream: (stream.frames != 1, stream.width * stream.height))
     limits.check_picture(stream.width, stream.height)
-    stream.codec_context.options = {"max_pixels": OPTIONS["max_pixels"]}
-    stream.thread_count = 1  # there is a worker for each core, and threads only add to the CPU time
+    _configure(stream.codec_context)
     return stream
+
+
+def new_decoder(codec: str) -> av.VideoCodecContext:
+    return _configure(cast(av.VideoCodecContext, av.CodecContext.create(codec, "r")))
+
+
+def _configure(decoder: av.VideoCodecContext) -> av.VideoCodecContext:
+    decoder.options = {"max_pixels": OPTIONS["max_pixels"]}
+    decoder.thread_count = 1  # there is a worker for each core, and threads only add to the CPU time
+    return decoder
 
 
 def _why_unreadable(head: bytes) -> str:

@@ -1,23 +1,20 @@
 """Gives a video's packets the times that the reader gives its frames, without decoding them."""
 
 import heapq
-import re
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import islice
 
 import av
-from av.container import InputContainer
 
-from ml.video.clock import LONGEST_GAP, Clock, Stamped
-from ml.video.container import packets_of
-from ml.video.decoding import FileSource
+from ml.video import h264
+from ml.video.clock import LONGEST_GAP, TICKS_PER_SECOND, Clock, Stamped
+from ml.video.demuxing import Demuxer
+from ml.video.headers import RAW_FORMATS
 from ml.video.reader import Video
 from ml.video.writing import TIME_BASE, ticks
 
 BROWSER_CODECS = ("h264", "vp9", "av1")
-TRUE_PTS_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")  # the others store only the order of decoding
 FRAMES_TRIED = 24
-SEQUENCE_HEADER = re.compile(rb"\x00\x00\x01[\x27\x47\x67](.*?)\x00\x00[\x00\x01]", re.DOTALL)
 
 
 class CannotCopy(Exception):
@@ -27,23 +24,24 @@ class CannotCopy(Exception):
 class Copier:
     """`video` is the same file opened by the reader, whose first frames show what the packets hold."""
 
-    def __init__(self, video: Video, container: InputContainer, stream: av.VideoStream) -> None:
-        if not isinstance(video.source, FileSource) or stream.codec_context.codec.canonical_name not in BROWSER_CODECS:
+    def __init__(self, video: Video, demuxer: Demuxer) -> None:
+        stream = demuxer.stream
+        if stream.codec_context.codec.canonical_name not in BROWSER_CODECS:
             raise CannotCopy
-        self._container, self._stream = container, stream
+        self._demuxer, self._stream = demuxer, stream
+        self._has_true_stamps = video.source.has_true_stamps
         self._step, self._reach = video.source.step, video.clock.reach
         self._first_stamp = self._try_first_frames(video)
         self.offset = 0.0  # what the file's stamps need added, at the packet last given
+        self.end = 0.0  # of the last frame so far
         self.retimed = False  # whether any packet so far has another time than the file gave it, or was left out
         self._sequence_header: bytes | None = None
-        setup = stream.codec_context.extradata or b""
-        self._is_h264 = stream.codec_context.name == "h264"
-        self._length_bytes = (setup[4] & 3) + 1 if self._is_h264 and len(setup) > 4 and setup[0] == 1 else 0
+        self._length_size = h264.length_size(stream.codec_context)
 
     def packets(self) -> Iterator[tuple[av.Packet, float]]:
         """Each packet, stamped for the copy, with its time. Raises CannotCopy on meeting the first obstacle."""
         depth = self._stream.codec_context.reorder_depth
-        if depth or self._container.format.name.startswith("mov"):
+        if depth or self._demuxer.container.format.name.startswith("mov"):
             return self._shifted(depth)
         return self._clocked()
 
@@ -60,18 +58,19 @@ class Copier:
     def _clocked(self) -> Iterator[tuple[av.Packet, float]]:
         """Frames stored in the order shown: the reader's clock can repair their stamps just as it does for frames."""
         unit = float(self._stream.time_base or 0)
-        stamped = (Stamped.of(packet, unit) for packet in self._checked())
+        has_stamps = self._demuxer.container.format.name not in RAW_FORMATS
+        stamped = (Stamped.of(packet, unit, has_stamps) for packet in self._checked())
         clock = Clock(stamped, self._step, self._reach)
         self.retimed = True
         for index, (packet, time, _) in enumerate(clock):
-            if index == 0 and packet.pts != self._first_stamp:
+            if index == 0 and self._first_stamp not in (None, packet.pts):
                 raise CannotCopy
             self.offset = clock.offset
-            yield _restamped(packet, ticks(time), ticks(time), ticks(clock.step)), time
+            yield self._restamped(packet, ticks(time), ticks(time), ticks(clock.step)), time
 
     def _shifted(self, depth: int) -> Iterator[tuple[av.Packet, float]]:
         """Frames stored up to `depth` places early, or trimmed by an edit list: sound stamps need only a shift."""
-        if self._first_stamp is None or not self._container.format.name.startswith(TRUE_PTS_FORMATS):
+        if self._first_stamp is None or not self._has_true_stamps:
             raise CannotCopy
         unit = float(self._stream.time_base or 0)
         self.offset = -self._first_stamp * unit
@@ -90,50 +89,43 @@ class Copier:
                 raise CannotCopy
             last_dts = dts
             self.retimed |= packet.is_discard
-            yield _restamped(packet, pts, dts, step), dts * float(TIME_BASE)
+            yield self._restamped(packet, pts, dts, step), dts / TICKS_PER_SECOND
 
     def _checked(self) -> Iterator[av.Packet]:
-        packets = packets_of(self._container, self._stream)
-        found = False
-        for packet in dropwhile(self._is_lead_in, packets):
-            if (
-                packet is None
-                or packet.is_corrupt
-                or packet.has_sidedata("new_extradata")
-                or not self._is_whole(packet)
-            ):
+        started = False
+        for decoder, packet in self._demuxer.feed():
+            if not started and self._is_lead_in(packet):
+                continue
+            started = True
+            is_changed = decoder is not self._stream.codec_context or packet.has_sidedata("new_extradata")
+            if is_changed or packet.is_corrupt or not self._is_sound(packet):
                 raise CannotCopy
-            found = True
             yield packet
-        if not found:
+        if self._demuxer.holes or not started:
             raise CannotCopy
 
-    def _is_lead_in(self, packet: av.Packet | None) -> bool:
+    def _is_lead_in(self, packet: av.Packet) -> bool:
         """Whether this packet, coming before any keyframe, shows nothing."""
-        if packet is None or packet.is_keyframe:
+        if packet.is_keyframe:
             return False
         if packet.pts is not None and packet.pts == self._first_stamp:
             raise CannotCopy  # the decoder makes a picture of it, but a browser would not
         self.retimed = True
         return True
 
-    def _is_whole(self, packet: av.Packet) -> bool:
-        """Whether an H.264 packet's parts add up, and describe the same picture as at the start."""
-        if self._length_bytes:
-            content, position = memoryview(packet), 0
-            while position + self._length_bytes < len(content):
-                length = int.from_bytes(content[position : position + self._length_bytes])
-                position += self._length_bytes
-                if not length or content[position] & 0x80:
-                    return False
-                position += length
-            return position == len(content)
-        if self._is_h264 and packet.is_keyframe and (header := SEQUENCE_HEADER.search(memoryview(packet)[:1024])):
-            self._sequence_header = self._sequence_header or header[1]
-            return header[1] == self._sequence_header
-        return True
+    def _is_sound(self, packet: av.Packet) -> bool:
+        """Whether an H.264 packet is whole, keeps the first picture format and, if a keyframe, needs no other."""
+        if self._stream.codec_context.name != "h264":
+            return True
+        units = {h264.kind_of(unit): unit for unit in h264.units_of(packet, self._length_size)}
+        if h264.SEQUENCE_HEADER in units:
+            header = bytes(units[h264.SEQUENCE_HEADER]).rstrip(b"\0")
+            if header != (first := self._sequence_header or header):
+                return False
+            self._sequence_header = first
+        return h264.IDR_SLICE in units or (h264.SLICE in units and not packet.is_keyframe)
 
-
-def _restamped(packet: av.Packet, pts: int, dts: int, duration: int) -> av.Packet:
-    packet.time_base, packet.pts, packet.dts, packet.duration = TIME_BASE, pts, dts, duration
-    return packet
+    def _restamped(self, packet: av.Packet, pts: int, dts: int, duration: int) -> av.Packet:
+        packet.time_base, packet.pts, packet.dts, packet.duration = TIME_BASE, pts, dts, duration
+        self.end = max(self.end, (pts + duration) / TICKS_PER_SECOND)
+        return packet

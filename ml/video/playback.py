@@ -1,7 +1,8 @@
 """The copy of a clip that browsers play, in which every frame's media time is the time that the reader gives it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
 
 from av.container import OutputContainer
@@ -10,6 +11,7 @@ from ml.progress import Progress, quiet
 from ml.video.container import open_container
 from ml.video.copying import CannotCopy, Copier
 from ml.video.decoding import FileSource
+from ml.video.demuxing import Demuxer
 from ml.video.reader import Video, open_video
 from ml.video.sound import Sound, has_sound, sound_plays_as_is
 from ml.video.writing import Encoder, new_mp4
@@ -20,20 +22,12 @@ MOST_PIXELS = 1920 * 1088  # of a re-encoded copy; more would cost much time and
 
 def plays_as_is(source: Path) -> bool:
     """Whether the original can be served in place of a copy. Like remuxing, this decodes only the first frames."""
-    with suppress(CannotCopy), open_video(source) as video:
-        if not isinstance(video.source, FileSource):
+    with suppress(CannotCopy), _copier(source) as (_, demuxer, copier):
+        is_mp4 = not demuxer.container.metadata.get("major_brand", "qt").startswith("qt")
+        if not (is_mp4 and demuxer.container.format.name.startswith("mov")):
             return False
-        with open_container(source) as (container, stream):
-            brand = container.metadata.get("major_brand", "qt")
-            if (
-                not container.format.name.startswith("mov")
-                or brand.startswith("qt")
-                or len(container.streams.video) > 1
-            ):
-                return False
-            copier = Copier(video, container, stream)
-            if any(copier.retimed for _ in copier.packets()):
-                return False
+        if len(demuxer.container.streams.video) > 1 or any(copier.retimed for _ in copier.packets()):
+            return False
         with open_container(source) as (container, _):
             return sound_plays_as_is(container)
     return False
@@ -46,34 +40,35 @@ def make_playback(source: Path, out_mp4: Path, progress: Progress = quiet, *, da
     Whoever has decoded the whole clip knows (`Video.damaged`), and then asks again with `damaged=True`.
     """
     if not damaged:
-        with suppress(CannotCopy), open_video(source) as video:
-            if isinstance(video.source, FileSource):
-                return _remux(source, video, out_mp4, progress)
+        with suppress(CannotCopy), _copier(source) as (video, demuxer, copier):
+            return _remux(video, demuxer, copier, out_mp4, progress)
     with open_video(source) as video:
         return _transcode(source, video, out_mp4, progress)
 
 
-def _remux(source: Path, video: Video, out_mp4: Path, progress: Progress) -> list[str]:
+@contextmanager
+def _copier(source: Path) -> Iterator[tuple[Video, Demuxer, Copier]]:
+    with open_video(source) as video, ExitStack() as resources:
+        if not isinstance(video.source, FileSource):
+            raise CannotCopy
+        demuxer = Demuxer(source, resources)
+        yield video, demuxer, Copier(video, demuxer)
+
+
+def _remux(video: Video, demuxer: Demuxer, copier: Copier, out_mp4: Path, progress: Progress) -> list[str]:
     notes: list[str] = []
-    size = source.stat().st_size
-    with open_container(source) as (container, stream):
-        copier = Copier(video, container, stream)
-        with new_mp4(out_mp4) as output:
-            copy = output.add_stream_from_template(stream, opaque=True)
-            if stream.sample_aspect_ratio:
-                copy.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
-            with _sound(source, video, output, notes) as sound:
-                end = 0.0
-                for count, (packet, time) in enumerate(copier.packets()):
-                    if count % 64 == 0:
-                        progress(STAGE, min(1.0, (packet.pos or 0) / size))
-                    if sound:
-                        sound.write_until(time, copier.offset)
-                    end = max(end, float(((packet.pts or 0) + (packet.duration or 0)) * packet.time_base))
-                    packet.stream = copy
-                    output.mux_one(packet)
+    with new_mp4(out_mp4) as output:
+        copy = output.add_stream_from_template(demuxer.stream, opaque=True)
+        copy.codec_context.sample_aspect_ratio = demuxer.stream.sample_aspect_ratio or Fraction(1)
+        with _sound(demuxer.path, video, output, notes) as sound:
+            for packet, time in copier.packets():
+                progress(STAGE, min(1.0, demuxer.position / demuxer.size))
                 if sound:
-                    sound.write_until(end, copier.offset, last=True)
+                    sound.write_until(time, copier.offset)
+                packet.stream = copy
+                output.mux_one(packet)
+            if sound:
+                sound.write_until(copier.end, copier.offset, last=True)
     return notes
 
 

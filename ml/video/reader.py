@@ -19,6 +19,7 @@ from ml.video.source import Source
 __all__ = ["Frame", "Video", "open_video"]
 
 READ_AHEAD_PIXELS = 100_000_000  # about 150 MB of decoded frames
+PACE_KNOWN_AT = 50  # frames
 
 
 class Video:
@@ -33,7 +34,8 @@ class Video:
         self.layout = Layout.of(first.item, source.pixel_aspect)
         self.width, self.height = self.layout.width, self.layout.height
         self.recorded_at = source.recorded_at
-        self.expected_duration = source.expected_duration
+        claimed = source.expected_duration
+        self.expected_duration = claimed if claimed and claimed <= limits.MAX_SECONDS else None
         reach = min(64, max(4, READ_AHEAD_PIXELS // (first.item.width * first.item.height)))
         self.clock: Clock[av.VideoFrame] = Clock(chain([first], pictures), source.step, reach)
         self._size_changes = Tally()
@@ -49,7 +51,15 @@ class Video:
                 after_gap = True  # every pixel shifts a little, which is not motion
             if time > limits.MAX_SECONDS or index >= limits.MAX_FRAMES:
                 limits.check_length(time - clock.paused, index + 1)
+            if index == PACE_KNOWN_AT:
+                self._check_claimed_length(time - clock.paused)
             yield Frame(index, time, after_gap, picture, layout)
+
+    def _check_claimed_length(self, seconds_read: float) -> None:
+        """Refuse early what the header says is too long, unless the pace so far shows that a clock jump misled it."""
+        claimed = self.source.expected_duration or 0.0
+        if seconds_read > claimed * self.share_read / 10:
+            limits.check_length(claimed, 0)
 
     @property
     def share_read(self) -> float:
@@ -62,7 +72,7 @@ class Video:
 
     @property
     def notes(self) -> list[str]:
-        notes = self.source.notes(self.clock) + self.clock.notes()
+        notes = self.source.notes(self.clock) + self.clock.notes(self.source.has_true_stamps)
         if self._size_changes:
             notes.append(
                 f"The picture size changes ({self._size_changes.where}); "

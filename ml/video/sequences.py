@@ -16,7 +16,7 @@ from natsort import natsorted, ns
 from ml import limits
 from ml.errors import VideoError
 from ml.video.clock import Clock, Stamped
-from ml.video.container import OPTIONS
+from ml.video.container import new_decoder
 from ml.video.notes import counted
 from ml.video.source import Source
 
@@ -33,7 +33,7 @@ CODECS = {
     b"P6": "ppm",
 }
 NUMBER = re.compile(r"\d+")
-UNREADABLE = (av.FFmpegError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+UNREADABLE = (av.FFmpegError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError)
 
 
 def is_zip(path: Path) -> bool:
@@ -99,13 +99,16 @@ class SequenceSource(Source):
     def share_read(self) -> float:
         return self._position / len(self.names)
 
+    @property
+    def damaged(self) -> bool:
+        return bool(self._unreadable)
+
     def pictures(self) -> Iterator[Stamped[av.VideoFrame]]:
         for place, name in enumerate(self.names):
             self._position = place + 1
             picture = self._decode(name)
             if picture is None:
                 self._unreadable.append(name)
-                self.damaged = True
             else:
                 # Stamped by place, so that an unreadable frame leaves a hole and speeds stay true.
                 yield Stamped(picture, place * self.step)
@@ -120,11 +123,7 @@ class SequenceSource(Source):
                 content = file.read(self._sizes[name])  # no more than the listing admits, whatever it unpacks to
             if content[:2] not in CODECS:
                 return None
-            decoder = av.CodecContext.create(CODECS[content[:2]], "r")
-            assert isinstance(decoder, av.VideoCodecContext)
-            decoder.options = {"max_pixels": OPTIONS["max_pixels"]}
-            decoder.thread_count = 1
-            return next(iter(decoder.decode(av.Packet(content))), None)
+            return next(iter(new_decoder(CODECS[content[:2]]).decode(av.Packet(content))), None)
         except UNREADABLE:
             return None
 

@@ -15,7 +15,7 @@ class Source(ABC):
     pixel_aspect: Fraction | None = None
     recorded_at: datetime | None = None
     expected_duration: float | None = None
-    damaged = False  # some frames were lost or patched up
+    has_true_stamps = True  # the format is meant to give every frame the time at which it is shown
 
     @abstractmethod
     def pictures(self) -> Iterator[Stamped[av.VideoFrame]]:
@@ -24,6 +24,11 @@ class Source(ABC):
     @property
     @abstractmethod
     def share_read(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def damaged(self) -> bool:
+        """Whether frames were lost or patched up."""
 
     @abstractmethod
     def notes(self, clock: Clock) -> list[str]: ...

@@ -1,36 +1,33 @@
 import json
 from argparse import ArgumentParser
-from array import array
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand
-from tqdm import tqdm
-
+from analysis.management.files import FileCommand, progress_bar
+from ml.progress import quiet
 from ml.video.reader import open_video
 
 
-class Command(BaseCommand):
+class Command(FileCommand):
     help = "Decode a file and print its frame count, displayed size, frame times and notes as JSON."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="a video file, or a zip or folder of numbered frames")
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        times = array("d")
-        bar_format = "Reading {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with (
-            open_video(file) as video,
-            tqdm(total=1.0, delay=1, disable=None, leave=False, bar_format=bar_format) as bar,
-        ):
+        times = []
+        # Where a program reads standard error, a refusal must be all that it finds there.
+        bar = progress_bar("Reading") if self.stderr.isatty() else nullcontext(quiet)
+        with open_video(file) as video, bar as progress:
             for frame in video:
                 times.append(round(frame.time, 6))
-                bar.update(video.share_read - bar.n)
+                progress("Reading", video.share_read)
         report = {
             "frames": len(times),
             "width": video.width,
             "height": video.height,
-            "times": times.tolist(),
+            "times": times,
             "notes": video.notes,
             "recorded_at": video.recorded_at and video.recorded_at.isoformat(),
         }
