@@ -100,6 +100,7 @@ class Site:
         outside = {name: value for name, value in os.environ.items() if not name.startswith("ODDFRAME_")}
         ours = {f"ODDFRAME_{name}": str(value) for name, value in {"DATA": data, **settings}.items()}
         self.env = outside | ours | {"AWS_EC2_METADATA_DISABLED": "true", "OMP_NUM_THREADS": "1"}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Every process would compile the project anew.
 
     def manage(self, *arguments, check=True):
         """Run a command on this site's data. Returns the finished process, with its output as text."""

@@ -64,7 +64,7 @@ STATIC_URL = f"/static/{env.fingerprint(STATIC_DIR)}/"
 # Database
 
 DATABASES: dict[str, dict[str, Any]]
-if database_url := env.address("DATABASE_URL", ("postgresql", "postgres")):
+if database_url := env.server("DATABASE", ("postgresql", "postgres")):
     DATABASES = {"default": {**Env.db_url_config(database_url), "CONN_HEALTH_CHECKS": True}}
     # Each request has a thread of its own, so without a pool a burst would use up the server's connections.
     DATABASES["default"]["OPTIONS"] = {
@@ -86,7 +86,7 @@ else:
 
 EMBEDDED_BROKER = not env.text("REDIS_URL")
 BROKER_SOCKET = env.broker_socket(DATA_DIR)
-REDIS_URL = env.address("REDIS_URL", ("redis", "rediss", "unix"), f"unix://{BROKER_SOCKET}")
+REDIS_URL = env.server("REDIS", ("redis", "rediss", "unix")) or f"unix://{BROKER_SOCKET}"
 BROKER_VISIBILITY_TIMEOUT = env.number("BROKER_VISIBILITY_TIMEOUT", 3600)
 JOB_STALE_SECONDS = env.number("JOB_STALE_SECONDS", 15)
 WORKERS = env.text("WORKERS").split()

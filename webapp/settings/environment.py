@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
@@ -43,6 +43,16 @@ def address(name: str, schemes: tuple[str, ...], default: str = "") -> str:
         # The value is left out of the message, since it may hold a password.
         raise ImproperlyConfigured(f"ODDFRAME_{name} must start with {' or '.join(f'{s}://' for s in schemes)}.")
     return value
+
+
+def server(name: str, schemes: tuple[str, ...]) -> str:
+    """`NAME_URL`, with `NAME_PASSWORD` put in, so that nobody has to escape a password by hand."""
+    url, password = address(f"{name}_URL", schemes), text(f"{name}_PASSWORD")
+    if not (url and password):
+        return url
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2]
+    return url.replace(f"://{parts.netloc}", f"://{parts.username or ''}:{quote(password, safe='')}@{host}", 1)
 
 
 def user_folder(variable: str, default: str) -> Path:

@@ -2,18 +2,21 @@ import os
 import socket
 import warnings
 from argparse import ArgumentParser
+from datetime import timedelta
 from typing import Any
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
+from django.utils import timezone
 
-from analysis.models import Job
+from analysis.models import Job, Worker
 from webapp.celery import app
 from webapp.supervisor.plan import queues_in
 
 # Work that nobody is watching gives way to scoring.
 NICENESS: dict[str, int] = {Job.Queue.MEDIA: 5, Job.Queue.AUTOENCODERS: 10}
+LONGEST_SILENCE = timedelta(seconds=30)
 
 
 @setup_logging.connect
@@ -28,8 +31,14 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         every_queue = ",".join(Job.Queue.values)
         parser.add_argument("--queue", default=every_queue, help=f"the queues to serve (default: {every_queue})")
+        parser.add_argument("--check", action="store_true", help="only check that a worker on this host is alive")
 
-    def handle(self, *, queue: str, **options: Any) -> None:
+    def handle(self, *, queue: str, check: bool, **options: Any) -> None:
+        if check:
+            here = Worker.objects.filter(name__startswith=f"{socket.gethostname()}:")
+            if not here.filter(seen_at__gt=timezone.now() - LONGEST_SILENCE).exists():
+                raise CommandError("No worker on this host has reported lately.")
+            return
         queues = queues_in(queue)
         os.nice(min(NICENESS.get(name, 0) for name in queues))
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view.
