@@ -46,3 +46,8 @@ class ShrinkingBatches:
                 self.size = min(self.size, len(rows)) // 2
             # Outside the handler, whose traceback keeps the failed attempt's tensors alive.
             torch.cuda.empty_cache()
+
+
+def describe_device() -> str:
+    """The GPU's name, or CPU."""
+    return torch.cuda.get_device_name() if best_device().type == "cuda" else "CPU"
