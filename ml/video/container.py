@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -55,7 +56,7 @@ RIFF_CAUSES = {
 
 @contextmanager
 def open_container(
-    path: Path, start: int = 0, other_than: Collection[int] = ()
+    path: Path, start: int = 0, other_than: Collection[int] = (), gpu: HWAccel | None = None
 ) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """The file, read from byte `start`, with its main video stream among those whose id is not in `other_than`."""
     # FFmpeg gets a nameless file: it would take a suffix as a hint, and "a:b" or "%d" as instructions.
@@ -73,6 +74,7 @@ def open_container(
                 container_options={"skip_initial_bytes": str(start)},
                 metadata_errors="replace",
                 buffer_size=2**17,
+                hwaccel=gpu,
             )
         except av.FFmpegError as error:
             raise VideoError(_why_unreadable(head)) from error

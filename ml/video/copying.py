@@ -6,7 +6,7 @@ from itertools import islice
 
 import av
 
-from ml.video import h264
+from ml.video import units
 from ml.video.clock import LONGEST_GAP, TICKS_PER_SECOND, Clock, Stamped
 from ml.video.demuxing import Demuxer
 from ml.video.headers import RAW_FORMATS
@@ -36,7 +36,7 @@ class Copier:
         self.end = 0.0  # of the last frame so far
         self.retimed = False  # whether any packet so far has another time than the file gave it, or was left out
         self._sequence_header: bytes | None = None
-        self._length_size = h264.length_size(stream.codec_context)
+        self._length_size = units.length_size(stream.codec_context)
 
     def packets(self) -> Iterator[tuple[av.Packet, float]]:
         """Each packet, stamped for the copy, with its time. Raises CannotCopy on meeting the first obstacle."""
@@ -117,13 +117,13 @@ class Copier:
         """Whether an H.264 packet is whole, keeps the first picture format and, if a keyframe, needs no other."""
         if self._stream.codec_context.name != "h264":
             return True
-        units = {h264.kind_of(unit): unit for unit in h264.units_of(packet, self._length_size)}
-        if h264.SEQUENCE_HEADER in units:
-            header = bytes(units[h264.SEQUENCE_HEADER]).rstrip(b"\0")
+        parts = {units.h264_kind(unit): unit for unit in units.units_of(packet, self._length_size)}
+        if units.SEQUENCE_HEADER in parts:
+            header = bytes(parts[units.SEQUENCE_HEADER]).rstrip(b"\0")
             if header != (first := self._sequence_header or header):
                 return False
             self._sequence_header = first
-        return h264.IDR_SLICE in units or (h264.SLICE in units and not packet.is_keyframe)
+        return units.IDR_SLICE in parts or (units.SLICE in parts and not packet.is_keyframe)
 
     def _restamped(self, packet: av.Packet, pts: int, dts: int, duration: int) -> av.Packet:
         packet.time_base, packet.pts, packet.dts, packet.duration = TIME_BASE, pts, dts, duration

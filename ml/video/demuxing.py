@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from ml.errors import VideoError
@@ -33,16 +34,15 @@ Feed = Iterator[tuple[av.VideoCodecContext, av.Packet]]
 
 
 class Demuxer:
-    def __init__(self, path: Path, resources: ExitStack) -> None:
-        self.container, self.stream = resources.enter_context(open_container(path))
+    def __init__(self, path: Path, resources: ExitStack, gpu: HWAccel | None = None) -> None:
+        self.container, self.stream = resources.enter_context(open_container(path, gpu=gpu))
         self.path, self.size = path, path.stat().st_size
         self.position = 0
         self.holes = 0  # stretches that damage to the container hides
         self._first_positions: dict[int, int] = {}  # of each of a transport stream's video tracks, by id
 
-    def feed(self, decoder: av.VideoCodecContext | None = None) -> Feed:
-        """`decoder` stands in for the stream's own, for as long as the codec stays the same."""
-        decoder = decoder or self.stream.codec_context
+    def feed(self) -> Feed:
+        decoder = self.stream.codec_context
         packets = self._packets(self.container, self.stream)
         name = self.container.format.name
         if name in STREAM_FORMATS and decoder.name in OPENS_WITHIN:

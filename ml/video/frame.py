@@ -75,6 +75,7 @@ class Frame:
     after_gap: bool
     picture: av.VideoFrame
     layout: Layout
+    decoded: bool = True  # if not (see `open_video`), its picture is that of the last frame that was
 
     def luma(self, rows: int) -> np.ndarray:
         """Brightness from 0 (black) to 255 (white) as uint8 [rows, columns], in the displayed shape."""

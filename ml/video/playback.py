@@ -10,8 +10,8 @@ from av.container import OutputContainer
 from ml.progress import Progress, quiet
 from ml.video.container import open_container
 from ml.video.copying import CannotCopy, Copier
-from ml.video.decoding import FileSource
 from ml.video.demuxing import Demuxer
+from ml.video.files import FileSource
 from ml.video.reader import Video, open_video
 from ml.video.sound import Sound, has_sound, sound_plays_as_is
 from ml.video.writing import Encoder, new_mp4

@@ -10,7 +10,7 @@ import av
 from ml import limits
 from ml.errors import VideoError
 from ml.video.clock import Clock
-from ml.video.decoding import FileSource
+from ml.video.files import FileSource
 from ml.video.frame import Frame, Layout
 from ml.video.notes import Tally
 from ml.video.sequences import SequenceSource, is_zip
@@ -29,31 +29,36 @@ class Video:
         self.source = source
         pictures = source.pictures()
         first = next(pictures)  # headers lie, so the size comes from a decoded frame
-        self._stored_size = (first.item.width, first.item.height)
-        limits.check_picture(*self._stored_size)
+        assert first.item is not None
+        self._first = first.item
+        limits.check_picture(self._first.width, self._first.height)
         self.layout = Layout.of(first.item, source.pixel_aspect)
         self.width, self.height = self.layout.width, self.layout.height
         self.recorded_at = source.recorded_at
         claimed = source.expected_duration
         self.expected_duration = claimed if claimed and claimed <= limits.MAX_SECONDS else None
         reach = min(64, max(4, READ_AHEAD_PIXELS // (first.item.width * first.item.height)))
-        self.clock: Clock[av.VideoFrame] = Clock(chain([first], pictures), source.step, reach)
+        self.clock: Clock[av.VideoFrame | None] = Clock(chain([first], pictures), source.step, reach)
         self._size_changes = Tally()
 
     def __iter__(self) -> Iterator[Frame]:
         layout, clock = self.layout, self.clock
-        width, height = self._stored_size
-        for index, (picture, time, after_gap) in enumerate(clock):
-            if picture.width != width or picture.height != height:
-                width, height = picture.width, picture.height
-                limits.check_picture(width, height)
-                self._size_changes.add(time)
-                after_gap = True  # every pixel shifts a little, which is not motion
+        last, after_gap = self._first, False
+        for index, (picture, time, jumped) in enumerate(clock):
+            after_gap |= jumped
             if time > limits.MAX_SECONDS or index >= limits.MAX_FRAMES:
                 limits.check_length(time - clock.paused, index + 1)
             if index == PACE_KNOWN_AT:
                 self._check_claimed_length(time - clock.paused)
+            if picture is None:
+                yield Frame(index, time, False, last, layout, decoded=False)
+                continue
+            if picture.width != last.width or picture.height != last.height:
+                limits.check_picture(picture.width, picture.height)
+                self._size_changes.add(time)
+                after_gap = True  # every pixel shifts a little, which is not motion
             yield Frame(index, time, after_gap, picture, layout)
+            last, after_gap = picture, False
 
     def _check_claimed_length(self, seconds_read: float) -> None:
         """Refuse early what the header says is too long, unless the pace so far shows that a clock jump misled it."""
@@ -82,15 +87,19 @@ class Video:
 
 
 @contextmanager
-def open_video(path: Path | str) -> Iterator[Video]:
-    """Open a video file, or a zip or folder of numbered frames. What it is, its content decides."""
+def open_video(path: Path | str, *, interval: float | None = None, gpu: bool = False) -> Iterator[Video]:
+    """Open a video file, or a zip or folder of numbered frames. What it is, its content decides.
+
+    A caller that looks only at the first frame of every `interval` seconds can say so. Other frames still come, with
+    their times, but those that nothing refers to are not `decoded`. `gpu` allows decoding on an NVIDIA GPU.
+    """
     path = Path(path)
     with ExitStack() as resources:
         try:
             if not (path.is_dir() or path.is_file()):
                 raise VideoError("There is no such file or folder.")
-            kind = SequenceSource if path.is_dir() or is_zip(path) else FileSource
-            source = kind(path, resources)
+            is_sequence = path.is_dir() or is_zip(path)
+            source = SequenceSource(path, resources) if is_sequence else FileSource(path, resources, interval, gpu)
         except PermissionError as error:
             raise VideoError("The file may not be read: permission is denied.") from error
         yield Video(source)

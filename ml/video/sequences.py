@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from ml.errors import VideoError
 from ml.video.clock import Clock, Stamped
 from ml.video.container import new_decoder
 from ml.video.notes import counted
-from ml.video.source import Source
+from ml.video.source import Pictures, Source
 
 SEQUENCE_RATE = 30  # frames/s: images carry no times
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
@@ -103,7 +103,7 @@ class SequenceSource(Source):
     def damaged(self) -> bool:
         return bool(self._unreadable)
 
-    def pictures(self) -> Iterator[Stamped[av.VideoFrame]]:
+    def pictures(self) -> Pictures:
         for place, name in enumerate(self.names):
             self._position = place + 1
             picture = self._decode(name)

@@ -9,6 +9,8 @@ import av
 
 from ml.video.clock import Clock, Stamped
 
+Pictures = Iterator[Stamped[av.VideoFrame | None]]  # None stands for a frame whose decoding was skipped
+
 
 class Source(ABC):
     step: float  # the time between frames that the header claims, or that is assumed
@@ -18,7 +20,7 @@ class Source(ABC):
     has_true_stamps = True  # the format is meant to give every frame the time at which it is shown
 
     @abstractmethod
-    def pictures(self) -> Iterator[Stamped[av.VideoFrame]]:
+    def pictures(self) -> Pictures:
         """Every picture that can be had, in the order shown. Raises VideoError if there is none."""
 
     @property

@@ -1,0 +1,81 @@
+"""A video file as a source of pictures."""
+
+from contextlib import ExitStack, suppress
+from itertools import islice
+from pathlib import Path
+
+from av.codec.hwaccel import HWAccel
+
+from ml.errors import VideoError
+from ml.video import headers
+from ml.video.clock import Clock
+from ml.video.container import STILL_IMAGE
+from ml.video.decoding import Decoding
+from ml.video.demuxing import Demuxer
+from ml.video.notes import clock_time
+from ml.video.source import Pictures, Source
+
+GPU_CODECS = ("h264", "hevc", "vp9")
+FEWEST_GPU_PIXELS = 1280 * 720  # smaller pictures are expected to cost more to fetch from the GPU than to decode
+
+
+class FileSource(Source):
+    def __init__(self, path: Path, resources: ExitStack, interval: float | None, gpu: bool) -> None:
+        demuxer = Demuxer(path, resources)
+        container, stream = demuxer.container, demuxer.stream
+        self._decoding = Decoding(demuxer, interval)
+        self._on_gpu = None
+        if gpu and stream.codec_context.name in GPU_CODECS and stream.width * stream.height >= FEWEST_GPU_PIXELS:
+            with suppress(VideoError):  # no driver, or no decoder on this GPU
+                on_gpu = Demuxer(path, resources, HWAccel("cuda", allow_software_fallback=True))
+                self._on_gpu = Decoding(on_gpu, interval)
+        self._format = container.format.name
+        self._stated_step = headers.stated_step(container, stream)
+        self._cut_short = headers.is_cut_short(path, container)
+        self.step = self._stated_step or 1 / headers.ASSUMED_RATE
+        self.has_true_stamps = self._format.startswith(headers.TRUE_STAMP_FORMATS)
+        self.pixel_aspect = stream.sample_aspect_ratio
+        self.recorded_at = headers.recorded_at(path, container, stream)
+        self.expected_duration = headers.stated_duration(container, stream)
+        self.has_sound_track = bool(container.streams.audio)
+
+    @property
+    def share_read(self) -> float:
+        demuxer = self._decoding.demuxer
+        return min(1.0, demuxer.position / demuxer.size)
+
+    @property
+    def damaged(self) -> bool:
+        return self._decoding.damaged
+
+    def pictures(self) -> Pictures:
+        count = 0
+        for picture in self._with_fallback(self._on_gpu) if self._on_gpu else self._decoding.pictures():
+            count += 1
+            yield picture
+        if not count:
+            raise VideoError("No frame of the video can be decoded: it is damaged, encrypted or empty.")
+        if count == 1 and self._format in ("gif", "jpeg_pipe"):
+            raise VideoError(STILL_IMAGE)
+
+    def _with_fallback(self, on_gpu: Decoding) -> Pictures:
+        """A GPU's error may be the GPU's fault and not the file's, so software takes over from that very frame."""
+        in_software, self._decoding = self._decoding, on_gpu
+        given = 0
+        for picture in on_gpu.pictures():
+            if on_gpu.failed:
+                break
+            given += 1
+            yield picture
+        if on_gpu.failed or not given:
+            self._decoding = in_software
+            yield from islice(in_software.pictures(), given, None)
+
+    def notes(self, clock: Clock) -> list[str]:
+        notes = self._decoding.notes()
+        if not clock.has_stamps:
+            origin = "as the stream states" if self._stated_step else "which is assumed"
+            notes.insert(0, f"The file has no timestamps; times are at {1 / self.step:.4g} frames/s, {origin}.")
+        if self._cut_short:
+            notes.append(f"The file is cut short; it was read as far as it goes, to {clock_time(clock.time)}.")
+        return notes

@@ -1,0 +1,82 @@
+"""Leaves out the decoding of frames that no other frame refers to and that the caller will not look at."""
+
+import heapq
+from math import floor
+
+import av
+
+from ml.video import units
+
+TRIAL_PACKETS = 24  # all decoded, to see that the file's stamps can be believed
+SLACK = 0.012  # seconds before a beat that still count as on it, since stamps are rounded
+
+
+class Skipper:
+    """Keeps the first frame of every `interval` seconds. The first sign of anything irregular stops it for good."""
+
+    def __init__(self, stream: av.VideoStream, interval: float) -> None:
+        self._decoder, self._interval = stream.codec_context, interval
+        self._unit = float(stream.time_base or 0)
+        self._length_size = units.length_size(self._decoder)
+        self._is_hevc = self._decoder.name == "hevc"
+        self._active = self._decoder.name in ("h264", "hevc")
+        self._packets = self._top_layer = self._origin = 0
+        self._last_dts: int | None = None
+        self._last_pts: int | None = None
+        self._reordering_seen = False
+        self._last_shown: int | None = None
+        self._skipped: list[int] = []  # a heap of the stamps that are still to take their place
+
+    def skips(self, decoder: av.VideoCodecContext, packet: av.Packet) -> bool:
+        if not self._active:
+            return False
+        pts, dts, last_dts = packet.pts, packet.dts, self._last_dts
+        self._last_dts = dts
+        went_back = dts is not None and last_dts is not None and dts <= last_dts
+        if pts is None or went_back or packet.is_corrupt or decoder is not self._decoder:
+            self._active = False
+            return False
+        self._packets += 1
+        self._reordering_seen = self._reordering_seen or (self._last_pts is not None and pts < self._last_pts)
+        self._last_pts = pts
+        if self._packets <= TRIAL_PACKETS:
+            if self._is_hevc:
+                layers = map(units.hevc_layer, units.units_of(packet, self._length_size))
+                self._top_layer = max(self._top_layer, *layers, 0)
+            return False
+        if dts is None or last_dts is None or self._last_shown is None or pts <= self._last_shown or packet.is_discard:
+            return False
+        if decoder.reorder_depth and not self._reordering_seen:
+            return False  # the stamps may be in stored order, and then do not tell when this frame is shown
+        if self._opens_beat(pts, dts - last_dts) or not self._is_needless(packet):
+            return False
+        heapq.heappush(self._skipped, pts)
+        return True
+
+    def shown_before(self, picture: av.VideoFrame | None) -> list[int]:
+        """The stamps of the skipped frames that come before this decoded one, or before the end."""
+        if not (self._active or self._skipped):
+            return []
+        pts = None if picture is None or picture.interlaced_frame else picture.pts
+        if pts is None or (self._last_shown is not None and pts <= self._last_shown):
+            self._active = False
+            due, self._skipped = sorted(self._skipped), []
+            return due
+        if self._last_shown is None:
+            self._origin = pts
+        self._last_shown = pts
+        due = []
+        while self._skipped and self._skipped[0] < pts:
+            due.append(heapq.heappop(self._skipped))
+        return due
+
+    def _opens_beat(self, pts: int, step: int) -> bool:
+        time = (pts - self._origin) * self._unit + SLACK
+        return floor(time / self._interval) != floor((time - step * self._unit) / self._interval)
+
+    def _is_needless(self, packet: av.Packet) -> bool:
+        parts = units.units_of(packet, self._length_size)
+        if self._is_hevc:
+            has_slice = any(part[0] >> 1 < 32 for part in parts)
+            return has_slice and all(units.hevc_is_needless(part, self._top_layer) for part in parts)
+        return any(part[0] == units.SLICE for part in parts) and all(map(units.h264_is_needless, parts))
