@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from django.db.models import Prefetch
 from django.http import Http404, HttpResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, status
@@ -22,7 +23,7 @@ from analysis.api.segment_serializers import (
     VerdictSerializer,
     shown,
 )
-from analysis.models import Camera, Role, Segment
+from analysis.models import Camera, Clip, Role, Segment
 from analysis.services import segments, verdicts
 
 
@@ -125,7 +126,11 @@ class SegmentViewSet(SegmentListing):
 
 def _shown_by_id(ids: list[int]) -> list[dict[str, object]]:
     rows = Segment.objects.select_related("verdict_by").defer("signature")
-    found = rows.prefetch_related("clip", "camera", "quieted_by__clip", "quieted_by__verdict_by").in_bulk(ids)
+    found = rows.prefetch_related(
+        Prefetch("clip", Clip.objects.only("name", "revision")),
+        Prefetch("camera", Camera.objects.only("name")),
+        Prefetch("quieted_by", rows.select_related("clip")),
+    ).in_bulk(ids)
     return shown([found[pk] for pk in ids if pk in found])
 
 

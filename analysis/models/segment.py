@@ -13,14 +13,19 @@ class Verdict(models.TextChoices):
     CONFIRMED = "confirmed"
 
 
+def _queue_index(*leading: str) -> models.Index:
+    filters = ("verdict", "quieted_by", "camera", "kind", "length", "start", "peak", "recorded_at")
+    return models.Index(fields=list(dict.fromkeys([*leading, *filters])), name=f"queue_by_{leading[0]}")
+
+
 class Segment(models.Model):
     class Origin(models.TextChoices):
         DETECTED = "detected"
         MANUAL = "manual"
 
-    clip = models.ForeignKey(Clip, on_delete=models.CASCADE, related_name="segments")
+    clip = models.ForeignKey(Clip, db_index=False, on_delete=models.CASCADE, related_name="segments")
     # Camera, length and recording time repeat what the clip knows, so that the queue sorts from one table.
-    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="segments")
+    camera = models.ForeignKey(Camera, db_index=False, on_delete=models.CASCADE, related_name="segments")
     first_frame = models.PositiveIntegerField()
     last_frame = models.PositiveIntegerField()
     start = models.FloatField()
@@ -62,7 +67,12 @@ class Segment(models.Model):
         indexes = [
             models.Index(fields=["quieted_by"], condition=Q(quieted_by__isnull=False), name="segment_quieted"),
             models.Index(fields=["group", "verdict", "quieted_by"]),
-            models.Index(fields=["camera", "verdict", "quieted_by"]),
+            models.Index(fields=["clip", "verdict", "quieted_by"]),
+            # Whichever of these the queue is read from holds all that it filters by, so the table stays unread.
+            _queue_index("camera", "verdict", "quieted_by"),
+            _queue_index("peak", "id"),
+            _queue_index("length", "id"),
+            _queue_index("recorded_at", "id"),
         ]
 
     def __str__(self) -> str:

@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.db.models import Count, Q
-from django.db.models.functions import Coalesce, TruncDate
+from django.db.models.functions import Coalesce
+from django.utils import timezone
 
-from analysis.models import Camera, Clip, Verdict
+from analysis.models import Camera, Clip, Segment, Verdict
 
 DAYS = 90
 _COUNTS = ("alarms", "false_alarms", "confirmed", "quieted")
@@ -14,16 +15,21 @@ _COUNTS = ("alarms", "false_alarms", "confirmed", "quieted")
 def trend(camera: Camera) -> list[dict[str, Any]]:
     """The last days that have footage, oldest first. A clip counts on the day that it starts."""
     scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
-    clips = scored.annotate(day=TruncDate(Coalesce("recorded_at", "created_at")))
-    counts = camera.segments.values("clip").annotate(
-        alarms=Count("pk", filter=Q(quieted_by=None)),
-        false_alarms=Count("pk", filter=Q(verdict=Verdict.FALSE_ALARM)),
-        confirmed=Count("pk", filter=Q(verdict=Verdict.CONFIRMED)),
-        quieted=Count("quieted_by"),
+    counts = (
+        Segment.objects.filter(clip__in=scored)
+        .values("clip")
+        .annotate(
+            alarms=Count("pk", filter=Q(quieted_by=None)),
+            false_alarms=Count("pk", filter=Q(verdict=Verdict.FALSE_ALARM)),
+            confirmed=Count("pk", filter=Q(verdict=Verdict.CONFIRMED)),
+            quieted=Count("quieted_by"),
+        )
     )
     of_clip = {row["clip"]: row for row in counts}
     days: dict[Any, dict[str, Any]] = {}
-    for pk, day, duration in clips.values_list("pk", "day", "duration"):
+    zone = timezone.get_current_timezone()
+    for pk, starts_at, duration in scored.values_list("pk", Coalesce("recorded_at", "created_at"), "duration"):
+        day = starts_at.astimezone(zone).date()
         total = days.setdefault(day, {"day": day, "hours": 0.0} | dict.fromkeys(_COUNTS, 0))
         total["hours"] += (duration or 0) / 3600
         for name in _COUNTS:
