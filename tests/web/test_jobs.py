@@ -1,0 +1,119 @@
+import errno
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from analysis import storage
+from analysis.jobs import states
+from analysis.jobs.attempt import Attempt, Withdrawn, stopping
+from analysis.jobs.queue import enqueue
+from analysis.jobs.runner import run_next, run_pending
+from analysis.models import Clip, Job
+from analysis.services.clips import add_clip
+from tests.clips import numbered
+
+SCORING = [Job.Queue.SCORING]
+
+
+@pytest.fixture
+def clip(camera, tmp_path):
+    source = numbered(tmp_path / "a.mp4")
+    return add_clip(camera=camera, source=source, name="a.mp4", purpose="normal", user=None)[0]
+
+
+def die():
+    Job.objects.filter(status="running").update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    states.requeue_stale()
+
+
+def state_of(clip):
+    return Clip.objects.values_list("status", "error").get(pk=clip.pk)
+
+
+def test_the_same_work_waits_once_and_runs_once(camera):
+    first = enqueue("feedback", camera_id=camera.pk)
+    assert enqueue("feedback", camera_id=camera.pk) == first
+    assert states.claim(["quick"], "one") == first
+    second = enqueue("feedback", camera_id=camera.pk)
+    assert states.claim(["quick"], "two") is None
+    states.finish(Job.objects.get(pk=first.pk))
+    assert states.claim(["quick"], "two") == second
+
+
+def test_a_worker_taken_for_dead_can_no_longer_publish(clip, tmp_path):
+    lost = states.claim(SCORING, "one")
+    die()
+    assert states.claim(SCORING, "two") == lost
+    attempt = Attempt(lost, tmp_path)
+    key = attempt.keep(numbered(tmp_path / "late.mp4"), clip.folder, "late")
+    with pytest.raises(Withdrawn), attempt.publishing():
+        pass
+    attempt.drop_unpublished()
+    assert not storage.exists(key)
+    states.fail(lost, "Too late")
+    assert state_of(clip) == ("processing", "")
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_and_can_be_retried(clip, admin):
+    for _ in range(states.MAX_ATTEMPTS):
+        assert states.claim(SCORING, "worker")
+        die()
+    assert state_of(clip) == ("failed", states.KILLED_ITS_WORKER)
+    assert admin.post(f"/api/v1/clips/{clip.pk}/retry/").json()["status"] == "queued"
+    assert run_next(SCORING, "worker")
+    assert state_of(clip) == ("done", "")
+
+
+def test_a_worker_that_is_told_to_stop_hands_its_job_back_without_blame(clip, monkeypatch):
+    def stop_midway(attempt):
+        stopping.set()
+        attempt.progress("Reading", 0.5)
+
+    monkeypatch.setattr("analysis.jobs.handlers.scoring.process_clip", stop_midway)
+    try:
+        run_next(SCORING, "worker")
+    finally:
+        stopping.clear()
+    assert clip.jobs.values_list("status", "attempts").get(kind="process") == ("queued", 0)
+    assert state_of(clip) == ("queued", "")
+
+
+def test_a_full_disk_fails_the_job_with_that_cause_and_keeps_the_original(clip, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(storage, "put", full)
+    run_next(SCORING, "worker")
+    status, error = state_of(clip)
+    assert status == "failed"
+    assert "disk is full" in error
+    assert storage.exists(clip.original_key)
+
+
+def test_a_job_is_cancelled_and_retried_through_the_api(clip, admin):
+    job = clip.jobs.get(kind="process")
+    assert admin.post(f"/api/v1/jobs/{job.pk}/retry/").status_code == 409
+    assert admin.post(f"/api/v1/jobs/{job.pk}/cancel/").json()["status"] == "cancelled"
+    assert not run_next(SCORING, "worker")
+    assert state_of(clip) == ("failed", "Cancelled.")
+    assert admin.post(f"/api/v1/jobs/{job.pk}/retry/").json()["status"] == "queued"
+    run_pending()
+    assert state_of(clip) == ("done", "")
+
+
+def test_training_waits_for_normal_clips_and_a_review_clip_for_the_first_model(clip, camera, admin, tmp_path):
+    source = numbered(tmp_path / "b.mp4", first=50)
+    add_clip(camera=camera, source=source, name="b.mp4", purpose="review", user=None)
+    admin.post(f"/api/v1/cameras/{camera.pk}/train/")
+    assert states.claim(["training"], "worker") is None
+    assert run_next(SCORING, "worker")
+    assert states.claim(SCORING, "worker") is None
+    states.fail(states.claim(["training"], "worker"), "No model")
+    assert states.claim(SCORING, "worker").clip.name == "b.mp4"
+
+
+def test_an_autoencoder_trains_in_a_queue_of_its_own(clip, camera, admin):
+    admin.patch(f"/api/v1/cameras/{camera.pk}/", {"scorer": "stacked-ae"})
+    waiting = camera.jobs.filter(kind="train", status="queued")
+    assert list(waiting.values_list("scorer", "queue")) == [("stacked-ae", "autoencoders")]
