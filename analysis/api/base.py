@@ -11,7 +11,9 @@ from django.utils.cache import patch_cache_control
 from django_filters import NumberFilter
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
-from rest_framework.permissions import SAFE_METHODS
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from analysis import access
 from analysis.models import Camera, Role
@@ -40,6 +42,17 @@ class ApiViewSet(viewsets.GenericViewSet):
     def _valid(self, serializer: serializers.BaseSerializer) -> dict[str, Any]:
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+
+class IsAdministrator(BasePermission):
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        if request.user.is_authenticated:
+            access.require_administrator(request.user)
+        return request.user.is_authenticated
+
+
+class AdministratorViewSet(ApiViewSet):
+    permission_classes = [IsAdministrator]
 
 
 class CameraScopedViewSet(ApiViewSet):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.urls import reverse
@@ -13,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import access, sendfile
-from analysis.api.base import ApiViewSet, CameraScopedViewSet, Number
+from analysis.api.base import AdministratorViewSet, ApiViewSet, CameraScopedViewSet, Number
 from analysis.api.jobs import JobSerializer
 from analysis.api.schema import file_of
 from analysis.errors import Conflict
@@ -115,11 +114,6 @@ def _shown(view: ApiViewSet, camera: Camera, code: int = status.HTTP_200_OK) -> 
     raise Http404
 
 
-def _require_superuser(view: ApiViewSet) -> None:
-    if not view.user.is_superuser:
-        raise PermissionDenied("Only an administrator can add a camera.")
-
-
 class CameraViewSet(CameraScopedViewSet):
     queryset = Camera.objects.all()
     serializer_class = CameraSerializer
@@ -134,7 +128,7 @@ class CameraViewSet(CameraScopedViewSet):
 
     @extend_schema(request=CameraInputSerializer, responses={201: CameraSerializer})
     def create(self, request: Request) -> Response:
-        _require_superuser(self)
+        access.require_administrator(self.user)
         camera = cameras.create_camera(user=self.user, **self.read_body(CameraInputSerializer))
         return _shown(self, camera, status.HTTP_201_CREATED)
 
@@ -190,9 +184,8 @@ class CameraViewSet(CameraScopedViewSet):
         return Response(SensitivitySerializer(preview).data)
 
 
-class DemoViewSet(ApiViewSet):
+class DemoViewSet(AdministratorViewSet):
     @extend_schema(request=None, responses={202: CameraSerializer})
     def create(self, request: Request) -> Response:
         """Makes a camera with a synthetic walkway scene, and runs it through the real pipeline."""
-        _require_superuser(self)
         return _shown(self, cameras.create_demo(user=self.user), status.HTTP_202_ACCEPTED)

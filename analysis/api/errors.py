@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import PermissionDenied, SuspiciousOperation
+from django.core.exceptions import PermissionDenied, SuspiciousOperation, ValidationError
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions, serializers
@@ -68,6 +68,8 @@ def _as_api_exception(error: Exception) -> Exception:
             return _answer(507, "disk_full", error)
         case Conflict():
             return _answer(409, "conflict", error)
+        case ValidationError():
+            return exceptions.ValidationError(serializers.as_serializer_error(error))
         case InputError():
             return _answer(400, "refused", error)
         case SuspiciousOperation():

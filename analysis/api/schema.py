@@ -14,7 +14,11 @@ ERRORS = {
     "403": "Your role does not allow it.",
     "404": "There is no such thing, or you may not see it.",
     "409": "It does not fit the present state.",
+    "412": "The version of tus is not 1.0.0.",
+    "413": "The body is too large.",
     "415": "The body is of a type that this call does not take.",
+    "416": "The range lies outside the file.",
+    "507": "The server's disk is full.",
 }
 
 
@@ -23,12 +27,18 @@ def file_of(content_type: str, *statuses: int) -> dict[Any, Any]:
     return {(status, content_type): OpenApiResponse(OpenApiTypes.BINARY, "The file.") for status in statuses or [200]}
 
 
+def error_responses(*statuses: str) -> dict[str, Any]:
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    return {status: {"description": ERRORS[status], "content": content} for status in statuses}
+
+
 class Schema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         operation = super().get_operation(*args, **kwargs)
         if operation:
-            content = {"application/json": {"schema": self.resolve_serializer(ErrorSerializer, "response").ref}}
-            for status, description in ERRORS.items():
-                if status != "415" or "requestBody" in operation:
-                    operation["responses"].setdefault(status, {"description": description, "content": content})
+            self.resolve_serializer(ErrorSerializer, "response")
+            statuses = ["400", "401", "403", "404", "409"]
+            statuses += ["413", "415", "507"] if "requestBody" in operation else []
+            statuses += ["416"] if "206" in operation["responses"] else []
+            operation["responses"] |= error_responses(*statuses)
         return operation

@@ -28,14 +28,16 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "analysis.api.upload_schema.add_uploads",
+    ],
     "ENUM_NAME_OVERRIDES": {
         "CameraStatus": "analysis.models.Camera.Status",
         "ClipStatus": "analysis.models.Clip.Status",
         "JobStatus": "analysis.models.Job.Status",
         "JobKind": "analysis.models.Job.Kind",
+        "DestinationKind": "analysis.models.Destination.Kind",
+        "DeliveryStatus": "analysis.models.Delivery.Status",
     },
 }

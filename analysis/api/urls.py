@@ -1,8 +1,8 @@
 from django.urls import path, re_path
-from drf_spectacular.renderers import OpenApiJsonRenderer2
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
+from analysis.api.alerts import DeliveryViewSet, DestinationViewSet
+from analysis.api.audit import AuditViewSet
 from analysis.api.cameras import CameraViewSet, DemoViewSet
 from analysis.api.clip_media import ClipMediaViewSet
 from analysis.api.clip_scores import ClipScoresViewSet
@@ -10,6 +10,9 @@ from analysis.api.clips import ClipViewSet
 from analysis.api.errors import no_such_call
 from analysis.api.exports import ExportViewSet
 from analysis.api.jobs import JobViewSet
+from analysis.api.monitoring import StatusView
+from analysis.api.people import GrantViewSet, UserViewSet
+from analysis.api.reference import ReferencePage, SchemaView
 from analysis.api.segments import SegmentViewSet
 from analysis.api.tokens import TokenViewSet
 from analysis.api.versions import ModelVersionViewSet
@@ -24,10 +27,16 @@ router.register("clips", ClipMediaViewSet, "clip-media")
 router.register("segments", SegmentViewSet, "segment")
 router.register("jobs", JobViewSet, "job")
 router.register("tokens", TokenViewSet, "token")
+router.register("users", UserViewSet, "user")
+router.register("grants", GrantViewSet, "grant")
+router.register("audit", AuditViewSet, "audit-event")
+router.register("destinations", DestinationViewSet, "destination")
+router.register("deliveries", DeliveryViewSet, "delivery")
 
 urlpatterns = [
-    path("schema/", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2]), name="schema"),
-    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    path("schema/", SchemaView.as_view(), name="schema"),
+    path("docs/", ReferencePage.as_view(), name="api-docs"),
+    path("status/", StatusView.as_view(), name="site-status"),
     path("segments/export.csv", ExportViewSet.as_view({"get": "as_csv"}, detail=False), name="segments-csv"),
     path("segments/export.json", ExportViewSet.as_view({"get": "as_json"}, detail=False), name="segments-json"),
     *router.urls,

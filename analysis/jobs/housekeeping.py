@@ -7,6 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from analysis import storage
+from analysis.alerts import outbox
 from analysis.models import Job, Worker
 from analysis.services import retention, trash
 from analysis.uploads.cleanup import clear_abandoned
@@ -20,6 +21,7 @@ def tidy() -> None:
     trash.empty()
     storage.clear_scratch()
     clear_abandoned()
+    outbox.prune()
     retention.remove_expired_clips()
     # A camera's last training tells why it has no model, however long ago that was.
     last_trainings = Job.objects.filter(kind=Job.Kind.TRAIN).values("camera").annotate(last=Max("pk")).values("last")

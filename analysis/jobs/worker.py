@@ -1,5 +1,6 @@
 """What a worker does beside its jobs: prove that it lives, find work that no wake-up announced, and tidy up."""
 
+import gc
 import logging
 import os
 import socket
@@ -12,9 +13,12 @@ from celery import signals
 from django.db import connection
 from django.utils import timezone
 
+from analysis.alerts import courier
 from analysis.jobs import housekeeping, queue, runner, states
 from analysis.jobs.attempt import stopping
 from analysis.models import Job, Worker
+from ml.scorers.names import DEFAULT_SCORER
+from ml.scorers.registry import extractor_class, scorer_class
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +38,16 @@ def _start(sender: Any, **_: Any) -> None:
     _every(HEARTBEAT_SECONDS, lambda: _report(queues))
     if Job.Queue.QUICK in queues:
         _every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
+        _every(LOOK_SECONDS, courier.dispatch)
+    if queues == [Job.Queue.SCORING]:
+        _warm_up()
+
+
+def _warm_up() -> None:
+    """Loading torch takes seconds, which the first upload should not wait for."""
+    scorer_class(DEFAULT_SCORER)
+    extractor_class(DEFAULT_SCORER)
+    gc.freeze()
 
 
 @signals.worker_shutting_down.connect
@@ -67,7 +81,7 @@ def _device() -> str:
     return describe() if describe else ""
 
 
-def _every(seconds: float, chore: Callable[[], None]) -> None:
+def _every(seconds: float, chore: Callable[[], object]) -> None:
     def repeat() -> None:
         while True:
             try:

@@ -1,3 +1,4 @@
+from analysis.models.alert import AlertEvent, Delivery, Destination
 from analysis.models.camera import Camera, ModelVersion
 from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.job import Job, Trash, Worker
@@ -6,11 +7,14 @@ from analysis.models.segment import Segment, Verdict
 from analysis.models.upload import Upload
 
 __all__ = [
+    "AlertEvent",
     "ApiToken",
     "AuditEvent",
     "Camera",
     "Clip",
     "Curve",
+    "Delivery",
+    "Destination",
     "Grant",
     "Job",
     "LiveScores",

@@ -1,5 +1,6 @@
 """Sign-in, cookies and the headers that protect the pages."""
 
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
@@ -9,7 +10,7 @@ from webapp.settings.environment import PUBLIC_URL, words
 
 BEHIND_TLS = PUBLIC_URL.startswith("https://")
 
-SECURITY_APPS = ["csp"]
+SECURITY_APPS = ["csp", "axes"]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -21,6 +22,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "webapp.security.KnownBrowserMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ALLOWED_HOSTS = [
@@ -40,6 +43,19 @@ SECURE_HSTS_SECONDS = 180 * 24 * 3600 if BEHIND_TLS else 0
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "dashboard"
 LOGOUT_REDIRECT_URL = "login"
+
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "webapp.security.counted_name"
+AXES_CLIENT_IP_CALLABLE = "webapp.security.counted_address"
+AXES_LOCKOUT_CALLABLE = "webapp.security.locked_out"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}

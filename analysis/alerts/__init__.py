@@ -1,0 +1,1 @@
+"""Telling the outside about alarms, clips and verdicts."""

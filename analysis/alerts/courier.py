@@ -1,0 +1,94 @@
+"""Sending what is due. Each destination gets a thread of its own, so a dead one holds up no job and no other."""
+
+import logging
+import random
+import threading
+from datetime import timedelta
+
+from django.db import connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from analysis.alerts.senders import TIMEOUT_SECONDS, Outcome, sender_for
+from analysis.jobs.attempt import stopping
+from analysis.models import Delivery, Destination
+from analysis.services import audit
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=2 * TIMEOUT_SECONDS)
+# After each failed try. In all, a little over two days.
+WAITS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 7200, 18000, 36000, 50400, 72000)]
+
+
+def dispatch() -> list[threading.Thread]:
+    """Start sending to each destination that has something due, and return at once."""
+    has_work = Exists(_due().filter(destination=OuterRef("pk")))
+    free = Destination.objects.filter(has_work, leased_until__lte=timezone.now()).values_list("pk", flat=True)
+    threads = [threading.Thread(target=_drain, args=[pk], daemon=True) for pk in free]
+    for thread in threads:
+        thread.start()
+    return threads
+
+
+def _due() -> QuerySet[Delivery]:
+    now = timezone.now()
+    is_wanted = Q(event=Delivery.TEST) | Q(destination__enabled=True, destination__rests_until__lte=now)
+    return Delivery.objects.filter(is_wanted, status=Delivery.Status.PENDING, next_attempt_at__lte=now)
+
+
+def _drain(destination_id: int) -> None:
+    """A failure ends the round, so a long backlog does not hammer a receiver that is down."""
+    try:
+        while not stopping.is_set() and _send_next(destination_id):
+            pass
+    except Exception:
+        logger.exception("Alerts for destination %d stopped, and will be taken up again", destination_id)
+    finally:
+        connection.close()
+
+
+def _send_next(destination_id: int) -> bool:
+    with transaction.atomic():
+        now = timezone.now()
+        destination = Destination.objects.select_for_update(no_key=True).filter(pk=destination_id).first()
+        if destination is None or destination.leased_until > now:
+            return False
+        due = _due().filter(destination=destination).order_by("next_attempt_at", "pk")
+        tests = list(due.filter(event=Delivery.TEST)[:1])
+        Destination.objects.filter(pk=destination_id).update(leased_until=now + LEASE)
+    sender = sender_for(destination.kind)
+    deliveries = tests or list(due.exclude(event=Delivery.TEST)[: sender.BATCH])
+    outcome = _try(destination, deliveries) if deliveries else None
+    with transaction.atomic():
+        ours = Destination.objects.filter(pk=destination_id, leased_until=now + LEASE)
+        rest = {"rests_until": timezone.now() + sender.REST} if outcome and outcome.delivered and not tests else {}
+        ours.update(leased_until=timezone.now(), **rest)
+        if outcome:
+            _record(destination, deliveries, outcome)
+    return bool(outcome and outcome.delivered)
+
+
+def _try(destination: Destination, deliveries: list[Delivery]) -> Outcome:
+    if connection.vendor != "sqlite":
+        connection.close()  # back to the pool, which slow receivers would otherwise empty
+    try:
+        return sender_for(destination.kind).send(destination, deliveries)
+    except Exception as error:  # its text could quote the address
+        return Outcome(False, f"An unexpected {type(error).__name__} stopped it.")
+
+
+def _record(destination: Destination, deliveries: list[Delivery], outcome: Outcome) -> None:
+    """A digest's deliveries stay together, on the schedule of the one tried most often."""
+    now, tried = timezone.now(), max(delivery.attempts for delivery in deliveries)
+    rows = Delivery.objects.filter(pk__in=[delivery.pk for delivery in deliveries])
+    rows.update(attempts=F("attempts") + 1, attempted_at=now, outcome=outcome.text)
+    if outcome.delivered:
+        rows.update(status=Delivery.Status.DELIVERED, next_attempt_at=None)
+        return
+    rows.update(next_attempt_at=now + WAITS[min(tried, len(WAITS) - 1)] * random.uniform(1, 1.1))
+    given_up = rows if outcome.gone else rows.filter(Q(attempts__gt=len(WAITS)) | Q(event=Delivery.TEST))
+    given_up.update(status=Delivery.Status.FAILED, next_attempt_at=None)
+    as_tried = Destination.objects.filter(pk=destination.pk, url=destination.url, enabled=True)
+    if outcome.gone and as_tried.update(enabled=False):
+        audit.record(user=None, action="destination.changed", target=destination.name, enabled=[True, False])

@@ -1,0 +1,120 @@
+"""What admins do to destinations and deliveries. The audit trail never gets an address or a secret."""
+
+import base64
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from analysis.alerts.messages import Item
+from analysis.alerts.outbox import delivery_of
+from analysis.alerts.senders import sender_for
+from analysis.errors import Conflict
+from analysis.models import Camera, Delivery, Destination
+from analysis.services import audit
+from analysis.services.locks import Gone
+
+MAX_DESTINATIONS = 100  # each may take a thread
+TEST_TEXT = "This is a test from Oddframe"
+
+
+def create_destination(*, user: User, kind: str, url: str, cameras: Sequence[int] | None, **facts: Any) -> Destination:
+    secret = _new_secret() if kind == Destination.Kind.WEBHOOK else ""
+    destination = Destination(kind=kind, url=url, service=_service_of(kind, url), secret=secret, **facts)
+    with transaction.atomic():
+        if Destination.objects.count() >= MAX_DESTINATIONS:
+            raise Conflict(f"There can be at most {MAX_DESTINATIONS} destinations.")
+        _save(destination, cameras)
+        audit.record(user=user, action="destination.created", target=destination.name, **_audited(destination))
+    return destination
+
+
+def update_destination(*, destination: Destination, user: User, **facts: Any) -> Destination:
+    if "url" in facts:
+        facts["service"] = _service_of(destination.kind, facts["url"])
+    with transaction.atomic():
+        destination = _lock(destination)
+        before, old_url = _audited(destination), destination.url
+        cameras = facts.pop("cameras", destination.camera_ids)
+        for name, value in facts.items():
+            setattr(destination, name, value)
+        _save(destination, cameras)
+        changes: dict[str, Any] = {
+            name: [before[name], new] for name, new in _audited(destination).items() if new != before[name]
+        }
+        if destination.url != old_url:
+            changes["address"] = "replaced"
+            destination.deliveries.filter(status=Delivery.Status.PENDING).update(next_attempt_at=timezone.now())
+        if changes:
+            audit.record(user=user, action="destination.changed", target=destination.name, **changes)
+    return destination
+
+
+@transaction.atomic
+def replace_secret(*, destination: Destination, user: User) -> Destination:
+    destination = _lock(destination)
+    if destination.kind != Destination.Kind.WEBHOOK:
+        raise Conflict("Only a webhook has a signing secret.")
+    destination.secret = _new_secret()
+    destination.save()
+    audit.record(user=user, action="destination.changed", target=destination.name, secret="replaced")
+    return destination
+
+
+@transaction.atomic
+def delete_destination(*, destination: Destination, user: User) -> None:
+    audit.record(user=user, action="destination.deleted", target=destination.name)
+    _lock(destination).delete()
+
+
+@transaction.atomic
+def send_test(*, destination: Destination) -> Delivery:
+    """It goes the way that real alerts go, through a worker, but ahead of them and only once."""
+    item = Item(TEST_TEXT, {"lines": ["Alerts will arrive like this one."], "url": f"{settings.PUBLIC_URL}/"})
+    delivery = delivery_of(item, Delivery.TEST, _lock(destination))
+    delivery.save()
+    return delivery
+
+
+def retry_delivery(*, delivery: Delivery) -> None:
+    if not (delivery.destination.enabled or delivery.event == Delivery.TEST):
+        raise Conflict("Its destination is paused. Resume that first.")
+    Delivery.objects.filter(pk=delivery.pk).update(status=Delivery.Status.PENDING, next_attempt_at=timezone.now())
+
+
+def _lock(destination: Destination) -> Destination:
+    locked = Destination.objects.select_for_update(no_key=True).filter(pk=destination.pk).first()
+    if locked is None:
+        raise Gone("The destination has been deleted.")
+    return locked
+
+
+def _save(destination: Destination, cameras: Sequence[int] | None) -> None:
+    if Camera.objects.filter(pk__in=cameras or []).count() < len(set(cameras or [])):
+        raise ValidationError({"cameras": "One of these cameras does not exist."})
+    destination.all_cameras = cameras is None
+    destination.events = sorted(set(destination.events))
+    destination.save()
+    destination.cameras.set(cameras or [])
+
+
+def _service_of(kind: str, url: str) -> str:
+    try:
+        return sender_for(kind).service_of(url)
+    except ValueError as error:
+        raise ValidationError({"url": str(error)}) from None
+
+
+def _audited(destination: Destination) -> dict[str, Any]:
+    cameras = "all" if destination.all_cameras else ", ".join(sorted(map(str, destination.cameras.all())))
+    facts = {name: getattr(destination, name) for name in ("name", "service", "enabled")}
+    return facts | {"events": ", ".join(destination.events), "cameras": cameras}
+
+
+def _new_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()

@@ -1,0 +1,98 @@
+"""What each event says: data for programs, and words for people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from analysis.models import AlertEvent, Camera, Clip, Segment, Verdict
+from ml.video.notes import clock_time, counted
+
+ALARMS_NAMED = 5
+_SEGMENT_FIELDS = ("first_frame", "last_frame", "start", "end", "peak", "reason", "kind", "origin", "note", "revision")
+_CLIP_FIELDS = ("purpose", "status", "error", "notes", "frames", "duration", "provisional", "judgement")
+_UNJUDGED: dict[str, str] = {
+    Clip.Judgement.WRONG_VIEW: "is not this camera's view, so it was not judged",
+    Clip.Judgement.TOO_SHORT: "is too short to judge",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    summary: str
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class News:
+    """A program gets each of the items. A person gets the one message."""
+
+    event: str
+    items: list[Item]
+    headline: str
+    path: str
+    lines: Sequence[str] = ()
+
+    @property
+    def for_people(self) -> Item:
+        return Item(self.headline, {"lines": list(self.lines), "url": settings.PUBLIC_URL + self.path})
+
+
+def alarms(clip: Clip, segments: Sequence[Segment]) -> News:
+    headline = f"{clip.camera.name}: {counted(len(segments), 'alarm')} in {clip.name}"
+    strongest = sorted(segments, key=lambda segment: -segment.peak)[:ALARMS_NAMED]
+    lines = [f"{clock_time(each.start)} {each.reason}" for each in sorted(strongest, key=lambda segment: segment.start)]
+    if len(segments) > len(strongest):
+        lines.append(f"and {len(segments) - len(strongest):,} more")
+    if clip.provisional:
+        lines.append("Provisional: this camera has not yet learned what is normal.")
+    items = [_segment_item(segment, segment.reason) for segment in segments]
+    return News(AlertEvent.FLAGGED, items, headline, _clip_path(clip), lines)
+
+
+def finished(clip: Clip) -> News:
+    has_failed = clip.status == Clip.Status.FAILED
+    outcome = "failed" if has_failed else _UNJUDGED.get(clip.judgement, "is finished")
+    headline = f"{clip.camera.name}: {clip.name} {outcome}"
+    data = _about(clip.camera, clip, _clip_path(clip))
+    data["clip"] |= {name: getattr(clip, name) for name in _CLIP_FIELDS}
+    data["clip"]["alarms"] = clip.segments.filter(quieted_by=None).count()
+    event, lines = (AlertEvent.FAILED, [clip.error]) if has_failed else (AlertEvent.FINISHED, [])
+    return News(event, [Item(headline, data)], headline, _clip_path(clip), lines)
+
+
+def verdicts(segments: Sequence[Segment], user: User) -> News:
+    """The segments are of one camera, and were judged together."""
+    first, how_many = segments[0], counted(len(segments), "segment")
+    label = Verdict(first.verdict).label.lower() if first.verdict else "verdict taken back"
+    items = [_segment_item(segment, label, user=user.username) for segment in segments]
+    deed = f"marked {how_many} as {label}" if first.verdict else f"took back the verdict on {how_many}"
+    headline = f"{first.camera.name}: {user.username} {deed}"
+    return News(AlertEvent.VERDICT, items, headline, _segment_path(first), first.note.splitlines()[:3])
+
+
+def _about(camera: Camera, clip: Clip, path: str) -> dict[str, Any]:
+    return {
+        "camera": {"id": camera.pk, "name": camera.name},
+        "clip": {"id": clip.pk, "name": clip.name},
+        "url": settings.PUBLIC_URL + path,
+    }
+
+
+def _segment_item(segment: Segment, remark: str, **extra: Any) -> Item:
+    facts = {name: getattr(segment, name) for name in _SEGMENT_FIELDS}
+    facts |= {"id": segment.pk, "recorded_at": segment.recorded_at.isoformat(), "verdict": segment.verdict or None}
+    facts["provisional"] = segment.clip.provisional
+    data = _about(segment.camera, segment.clip, _segment_path(segment)) | {"segment": facts, **extra}
+    return Item(f"{segment.camera.name}: {segment.clip.name} at {clock_time(segment.start)}, {remark}", data)
+
+
+def _clip_path(clip: Clip) -> str:
+    return reverse("clip", args=[clip.pk])
+
+
+def _segment_path(segment: Segment) -> str:
+    return f"{_clip_path(segment.clip)}?segment={segment.pk}"

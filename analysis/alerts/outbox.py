@@ -1,0 +1,73 @@
+"""Turning what has happened into deliveries, inside its transaction, so that no alert is lost or invented."""
+
+from collections import defaultdict
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.dispatch import receiver
+from django.utils import timezone
+
+from analysis import events, signals
+from analysis.alerts import messages
+from analysis.models import AlertEvent, Camera, Clip, Delivery, Destination, Segment
+
+KEEP_LOG = timedelta(days=30)
+
+
+@receiver(signals.alarms_raised)
+def _alarms_raised(clip: Clip, segments: list[Segment], **_: Any) -> None:
+    news = messages.alarms(clip, segments)
+    events.notice(clip.camera_id, news.headline, news.path)
+    _post(news, _listening(clip.camera, news.event))
+
+
+@receiver(signals.clip_finished)
+def _clip_finished(clip: Clip, **_: Any) -> None:
+    news = messages.finished(clip)
+    if news.event == AlertEvent.FAILED:
+        events.notice(clip.camera_id, news.headline, news.path)
+    _post(news, _listening(clip.camera, news.event))
+
+
+@receiver(signals.verdicts_changed)
+def _verdicts_changed(segments: list[Segment], user: User, **_: Any) -> None:
+    by_camera = defaultdict(list)
+    for segment in segments:
+        by_camera[segment.camera].append(segment)
+    for camera, judged in by_camera.items():
+        if destinations := _listening(camera, AlertEvent.VERDICT):
+            _post(messages.verdicts(judged, user), destinations)
+
+
+def delivery_of(item: messages.Item, event: str, destination: Destination) -> Delivery:
+    now = timezone.now()
+    payload = {"type": event, "timestamp": now.isoformat(), "data": item.data}
+    return Delivery(destination=destination, event=event, summary=item.summary, payload=payload, created_at=now)
+
+
+def prune() -> None:
+    Delivery.objects.filter(created_at__lt=timezone.now() - KEEP_LOG).delete()
+
+
+@transaction.atomic(savepoint=False)
+def _listening(camera: Camera, event: str) -> list[Destination]:
+    """They are locked, always all and in one order, so that none is deleted before its deliveries are committed."""
+    chosen = Exists(Destination.cameras.through.objects.filter(destination=OuterRef("pk"), camera=camera))
+    enabled = Destination.objects.filter(enabled=True).select_for_update(no_key=True).order_by("pk")
+    return [
+        each
+        for each in enabled.annotate(is_chosen=chosen)
+        if event in each.events and (each.all_cameras or each.is_chosen)
+    ]
+
+
+def _post(news: messages.News, destinations: list[Destination]) -> None:
+    deliveries = [
+        delivery_of(item, news.event, destination)
+        for destination in destinations
+        for item in (news.items if destination.kind == Destination.Kind.WEBHOOK else [news.for_people])
+    ]
+    Delivery.objects.bulk_create(deliveries, batch_size=500)

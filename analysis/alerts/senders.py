@@ -1,0 +1,34 @@
+"""What each kind of destination can do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from importlib import import_module
+from typing import Protocol, cast
+
+from analysis.models import Delivery, Destination
+
+TIMEOUT_SECONDS = 15  # for the whole of one try
+
+
+@dataclass(frozen=True)
+class Outcome:
+    delivered: bool
+    text: str  # for the log, so it holds no part of the address
+    gone: bool = False  # the receiver wants no more
+
+
+class Sender(Protocol):
+    BATCH: int  # deliveries in one message
+    REST: timedelta  # after each message
+
+    def service_of(self, url: str) -> str:
+        """What may be shown of the address. Raises ValueError, with a sentence, if it is none. Contacts nobody."""
+
+    def send(self, destination: Destination, deliveries: Sequence[Delivery]) -> Outcome: ...
+
+
+def sender_for(kind: str) -> Sender:
+    """By name, so that a site without such a destination never spends the time and memory to load its library."""
+    module = "webhook" if kind == Destination.Kind.WEBHOOK else "chat"
+    return cast(Sender, import_module(f"analysis.alerts.{module}"))

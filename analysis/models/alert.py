@@ -1,0 +1,77 @@
+"""Where alerts go, and the outbox that gets them there."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from analysis.models.camera import Camera
+
+
+class AlertEvent(models.TextChoices):
+    FLAGGED = "segment.flagged", "A segment is flagged"
+    FAILED = "clip.failed", "A clip fails"
+    FINISHED = "clip.finished", "A clip is finished"
+    VERDICT = "verdict.changed", "A verdict is given or taken back"
+
+
+class Destination(models.Model):
+    class Kind(models.TextChoices):
+        WEBHOOK = "webhook", "Webhook"
+        APPRISE = "apprise", "E-mail or chat"
+
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    # Addresses hold passwords and tokens, so only `service` is ever shown.
+    url = models.TextField()
+    service = models.TextField(help_text="A webhook's host, or the name of the e-mail or chat service.")
+    secret = models.CharField(max_length=100, blank=True)
+    events = models.JSONField(default=list)
+    # Apart from the list, so that deleting the last camera on it does not come to mean all of them.
+    all_cameras = models.BooleanField(default=True)
+    cameras = models.ManyToManyField(Camera, related_name="+")
+    enabled = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # One worker at a time sends to a destination. The lease of one that dies runs out by itself.
+    leased_until = models.DateTimeField(default=timezone.now)
+    rests_until = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def camera_ids(self) -> list[int] | None:
+        """None stands for all cameras, those added later too."""
+        return None if self.all_cameras else sorted(camera.pk for camera in self.cameras.all())
+
+
+class Delivery(models.Model):
+    """One event for one destination, written in the transaction that made the event true."""
+
+    TEST = "test"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    destination = models.ForeignKey(Destination, on_delete=models.CASCADE, related_name="deliveries")
+    message_id = models.UUIDField(default=uuid.uuid4, help_text="The `webhook-id` header, the same on every try.")
+    event = models.CharField(max_length=20)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    attempts = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    attempted_at = models.DateTimeField(null=True)
+    next_attempt_at = models.DateTimeField(null=True, default=timezone.now)
+    outcome = models.TextField(blank=True, help_text="How the last try went.")
+    summary = models.TextField()
+    payload = models.JSONField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "destination", "next_attempt_at"]),
+            models.Index(fields=["destination", "attempted_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"delivery {self.pk}"

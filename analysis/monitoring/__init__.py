@@ -1,0 +1,1 @@
+"""How the workers and their queues are doing."""

@@ -1,0 +1,1 @@
+"""Pages for those who run the site or a camera."""

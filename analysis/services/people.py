@@ -1,0 +1,105 @@
+"""Users, and their roles on cameras."""
+
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from analysis.errors import Conflict
+from analysis.models import Camera, Grant
+from analysis.services import audit
+from analysis.services.locks import lock_camera
+from analysis.services.tokens import revoke_token
+
+
+def password_path(person: User) -> str:
+    """Where they set a password. It stops working once they have, or have signed in, and after three days."""
+    code = urlsafe_base64_encode(str(person.pk).encode())
+    return reverse("set-password", args=[code, default_token_generator.make_token(person)])
+
+
+@transaction.atomic
+def invite(*, username: str, admin: bool, user: User) -> User:
+    _lock_admins()
+    username = User.normalize_username(username)
+    try:
+        User._meta.get_field("username").run_validators(username)
+    except ValidationError:
+        raise ValidationError({"username": "Use letters, digits and @ . + - _ only, with no spaces."}) from None
+    # SQLite folds the case of ASCII alone.
+    if username.casefold() in map(str.casefold, User.objects.values_list("username", flat=True)):
+        raise Conflict(f"There is already a user named “{username}”.")
+    person = User.objects.create_user(username, is_superuser=admin)
+    audit.record(user=user, action="user.invited", target=username, administrator=admin)
+    return person
+
+
+@transaction.atomic
+def renew_password_link(*, person: User, user: User) -> User:
+    """A password that they have goes on working until the link is used. An earlier invitation stops working."""
+    person = User.objects.select_for_update(no_key=True).get(pk=person.pk)
+    if not person.is_active:
+        raise Conflict("This user is deactivated. Reactivate them first.")
+    if not person.has_usable_password():
+        person.set_unusable_password()  # a new random value, which links are tied to
+        person.save(update_fields=["password"])
+    audit.record(user=user, action="user.link_made", target=person.username)
+    return person
+
+
+@transaction.atomic
+def update_user(*, person: User, user: User, admin: bool | None = None, active: bool | None = None) -> User:
+    admins = _lock_admins()
+    person = User.objects.select_for_update(no_key=True).get(pk=person.pk)
+    before = {"administrator": person.is_superuser, "active": person.is_active}
+    person.is_superuser = person.is_superuser if admin is None else admin
+    person.is_active = person.is_active if active is None else active
+    after = {"administrator": person.is_superuser, "active": person.is_active}
+    if (
+        person in admins
+        and not all(after.values())
+        and not any(_can_sign_in(each) for each in admins if each != person)
+    ):
+        raise Conflict("This is the last administrator who can sign in. Make someone else one first.")
+    if before["active"] != after["active"]:
+        # So no browser, token or link of theirs comes back to life when they are reactivated.
+        person.set_unusable_password()
+        for token in person.api_tokens.all():
+            revoke_token(token=token, user=user)
+    person.save()
+    if changes := {name: [before[name], new] for name, new in after.items() if new != before[name]}:
+        audit.record(user=user, action="user.changed", target=person.username, **changes)  # type: ignore[arg-type]
+    return person
+
+
+@transaction.atomic
+def grant_role(*, camera: Camera, username: str, role: str, user: User) -> tuple[Grant, bool]:
+    """Give the role, in place of any that they had on the camera."""
+    camera = lock_camera(camera.pk)
+    named = User.objects.filter(username__iexact=User.normalize_username(username))
+    person = named.filter(username=username).first() or named.first()
+    if person is None:
+        raise ValidationError({"username": "There is no user of this name. An administrator can invite them."})
+    before = camera.grants.filter(user=person).values_list("role", flat=True).first()
+    grant, created = Grant.objects.update_or_create(camera=camera, user=person, defaults={"role": role})
+    if role != before:
+        audit.record(user=user, action="role.granted", target=person.username, camera=camera, role=[before, role])
+    return grant, created
+
+
+@transaction.atomic
+def remove_role(*, grant: Grant, user: User) -> None:
+    camera = lock_camera(grant.camera_id)
+    audit.record(user=user, action="role.removed", target=grant.user.username, camera=camera, role=[grant.role, None])
+    grant.delete()
+
+
+def _lock_admins() -> list[User]:
+    """So that two of them cannot remove each other at the same moment."""
+    return list(User.objects.select_for_update(no_key=True).filter(is_superuser=True, is_active=True).order_by("pk"))
+
+
+def _can_sign_in(person: User) -> bool:
+    return bool(person.password) and person.has_usable_password()

@@ -1,0 +1,35 @@
+// What these pages share: buttons that make one API call, filters, and regions that keep themselves current.
+
+import { api } from "../api.js";
+import { confirmAction } from "../dialogs.js";
+import { on } from "../dom.js";
+import { refreshRegions } from "../regions.js";
+import { attempt, toast } from "../toast.js";
+import { showSecretOf } from "./secrets.js";
+
+const POLL_MS = 2000;
+
+// data-call="METHOD path" sends data-body. With data-ask and data-warning it asks first.
+// Afterwards it says data-done, or leaves for data-then.
+on("click", "[data-call]", async (button) => {
+  const { call, body, ask, warning, done, then } = button.dataset;
+  const [method, path] = call.split(" ");
+  const question = { title: ask, text: warning, action: button.textContent.trim() };
+  const danger = method === "delete" || button.matches(".danger");
+  if (ask && !(await confirmAction({ ...question, danger }))) return;
+  attempt(button, async () => {
+    const answer = await api[method](path, body && JSON.parse(body));
+    if (then) return location.assign(then);
+    if (done) toast(done, { tone: "good" });
+    await refreshRegions();
+    showSecretOf(answer);
+  });
+});
+
+on("change", "[data-filters]", (form) => {
+  const chosen = [...new FormData(form)].filter(([, value]) => value);
+  history.replaceState(null, "", `?${new URLSearchParams(chosen)}`);
+  refreshRegions();
+});
+
+if (document.querySelector("[data-poll]")) setInterval(() => document.hidden || refreshRegions(), POLL_MS);
