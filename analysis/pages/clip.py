@@ -3,6 +3,19 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from analysis import access
+from analysis.models import Role
+from ml.scorers.names import SCORERS
+
 
 def clip_page(request: HttpRequest, pk: int) -> HttpResponse:
-    return render(request, "review/clip.html", {"pk": pk})
+    clip = access.clip_for(request.user, pk)
+    can_review = access.can(request.user, clip.camera, Role.REVIEWER)
+    context = {
+        "clip": clip,
+        "can_review": can_review,
+        "can_retry": access.can(request.user, clip.camera, access.role_to_upload(clip.purpose)),
+        "other_scorers": [name for name in SCORERS if name != clip.camera.scorer],
+        "access": {"user": request.user.get_username(), "reviewable_cameras": [clip.camera_id] if can_review else []},
+    }
+    return render(request, "review/clip.html", context)

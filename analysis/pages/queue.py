@@ -1,8 +1,19 @@
 """The review queue: the segments of every camera that the user may see."""
 
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from analysis import access
+from analysis.models import Role, Segment
+
 
 def queue_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "review/queue.html")
+    reviewable = access.cameras_for(request.user, Role.REVIEWER).values_list("pk", flat=True)
+    kinds = access.visible(request.user, Segment.objects.all()).values_list("kind", flat=True).distinct()
+    context = {
+        "cameras": access.cameras_for(request.user).order_by(Lower("name")).only("name"),
+        "kinds": {kind: kind for kind in kinds},
+        "access": {"user": request.user.get_username(), "reviewable_cameras": list(reviewable)},
+    }
+    return render(request, "review/queue.html", context)

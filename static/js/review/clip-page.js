@@ -1,0 +1,143 @@
+// The clip page: one clip, with all of its segments.
+
+import { api } from "../api.js";
+import { on } from "../dom.js";
+import { refreshRegions } from "../regions.js";
+import { attempt, toast } from "../toast.js";
+import { defineCommands, startCommands } from "./commands.js";
+import { startComparing } from "./compare.js";
+import { fill, reveal } from "./fields.js";
+import { followScoring } from "./live-scoring.js";
+import { isWaiting, standingOf } from "./segments.js";
+import { Workbench } from "./workbench.js";
+
+const FILTERS = {
+  alarms: (segment) => standingOf(segment) !== "quieted",
+  waiting: isWaiting,
+  quieted: (segment) => standingOf(segment) === "quieted",
+};
+
+const clipId = Number(document.querySelector("[data-clip]").dataset.clip);
+const listPanel = document.getElementById("segments");
+let filter = "alarms";
+let listState = "loading";
+
+const bench = new Workbench({
+  acrossClips: false,
+  rows: (currentId) =>
+    segments.ofClip(clipId).filter((segment) => FILTERS[filter](segment) || segment.id === currentId),
+  onNoneWaiting: () => toast("Every segment of this clip has its verdict.", { tone: "good", url: "/queue/" }),
+});
+const { segments, selection, player, viewer } = bench;
+
+/** Why the list is empty, as a `data-part` of the template. */
+function emptiness(clip, all) {
+  if (!clip || clip.status === "failed") return clip ? "unscored" : "loading";
+  if (clip.purpose === "normal") return "normal";
+  if (clip.status !== "done") return "scoring";
+  if (listState !== "loaded") return listState;
+  if (clip.judgement !== "ok" && !all.length) return "unjudged";
+  return all.length ? "filtered" : "clean";
+}
+
+function renderList() {
+  const all = segments.ofClip(clipId);
+  const reason = !selection.rows.length && emptiness(player.footage?.clip, all);
+  for (const part of listPanel.querySelectorAll(".empty")) part.hidden = part.dataset.part !== reason;
+  reveal(listPanel, { filters: all.length });
+  for (const [name, test] of Object.entries(FILTERS)) fill(listPanel, { [name]: all.filter(test).length });
+}
+
+/** Opens the moment or segment that the address names, or else the first segment that waits. */
+function openFromAddress() {
+  const query = new URLSearchParams(location.search);
+  const time = Number.parseFloat(query.get("t"));
+  const named = segments.ofClip(clipId).find((segment) => String(segment.id) === query.get("segment"));
+  if (time >= 0) {
+    const segment = named ?? segmentAt(time);
+    if (segment) selection.select(segment.id, "stay");
+  } else {
+    const segment = named ?? selection.rows.find(isWaiting) ?? selection.rows[0];
+    if (segment) selection.select(segment.id, "peak");
+  }
+  if (query.has("segment") && !named)
+    toast("The segment that this link names is gone: the clip has been scored again since.");
+}
+
+function segmentAt(time) {
+  return selection.rows.find((segment) => segment.start <= time && time < segment.end);
+}
+
+async function loadSegments() {
+  listState = "loading";
+  bench.render();
+  try {
+    await segments.reloadClip(clipId);
+    listState = "loaded";
+  } catch (error) {
+    listState = "error";
+    fill(listPanel, { error: error.message });
+  }
+  bench.render();
+}
+
+async function start() {
+  const time = Math.max(0, Number.parseFloat(new URLSearchParams(location.search).get("t")) || 0);
+  const [isOpen] = await Promise.all([viewer.open(clipId, time), loadSegments()]);
+  if (isOpen && listState === "loaded") openFromAddress();
+}
+
+// The header and notices are the server's to word, so fetch them again when the facts behind them change.
+let known = null;
+viewer.addEventListener("footage", async () => {
+  if (!player.footage) return;
+  const { status, revision, playback, purpose, name, notes } = player.footage.clip;
+  const [before, now] = [known, JSON.stringify([status, revision, playback, purpose, name, notes])];
+  known = now;
+  if (before === null || before === now) return;
+  refreshRegions();
+  await loadSegments();
+  const first = selection.rows.find(isWaiting);
+  if (first && !selection.current && player.time === 0 && !player.isPlaying) selection.select(first.id, "peak");
+});
+
+// A verdict must go to the segment that is being watched, so the selection follows the playhead into another.
+player.addEventListener("time", () => {
+  const { current } = selection;
+  const isBusy = player.loop || bench.timeline.draft || document.activeElement.id === "note";
+  if (isBusy || !player.isPlaying || (current && current.start <= player.time && player.time < current.end)) return;
+  const segment = segmentAt(player.time);
+  if (segment) selection.select(segment.id, "stay");
+});
+
+// So that a reload comes back to the same segment.
+selection.addEventListener("select", ({ detail }) => {
+  const url = new URL(location);
+  url.searchParams.set("segment", selection.currentId);
+  if (detail !== "stay") url.searchParams.delete("t");
+  history.replaceState(null, "", url);
+});
+
+on("click", "[data-clip-action]", (button) =>
+  attempt(button, async () => {
+    await api.post(`clips/${clipId}/${button.dataset.clipAction}/`);
+    await viewer.reload();
+  }),
+);
+
+for (const name of Object.keys(FILTERS)) {
+  const run = () => {
+    filter = name;
+    const first = segments.ofClip(clipId).find(FILTERS[name]);
+    if (first && !(selection.current && FILTERS[name](selection.current))) selection.select(first.id, "peak");
+    bench.render();
+  };
+  defineCommands({ [`list-${name}`]: { run, pressed: () => filter === name } });
+}
+defineCommands({ reload: { run: () => (player.footage && listState === "loaded" ? viewer.reload() : start()) } });
+
+bench.addEventListener("render", renderList);
+followScoring(bench);
+startComparing(bench, clipId);
+startCommands();
+start();

@@ -1,0 +1,76 @@
+// The panel about the current segment: why it was flagged, what has been decided, and what is like it.
+
+import { el, icon } from "../dom.js";
+import { clock, counted, duration, moment } from "../format.js";
+import { fill, keepAttribute, reveal, sentence } from "./fields.js";
+import { segmentUrl, STANDINGS, standingOf } from "./segments.js";
+
+const SIMILAR_SHOWN = 4;
+
+function byWhom({ verdict_by, verdict_at }) {
+  return verdict_at ? `by ${verdict_by}, ${moment(verdict_at)}` : "Saving…";
+}
+
+function similarLink(segment) {
+  const label = `${segment.clip_name} at ${clock(segment.start)}`;
+  return el(
+    "a",
+    { class: "thumbnail", href: segmentUrl(segment), title: label, "aria-label": label, "data-segment": segment.id },
+    icon("film"),
+    el("img", { src: segment.thumbnail, alt: "" }),
+  );
+}
+
+function renderSimilar(root, similar) {
+  const strip = root.querySelector(".similar-strip");
+  const shown = similar.slice(0, SIMILAR_SHOWN);
+  const key = shown.map((segment) => segment.id).join();
+  if (strip.dataset.shows !== key) strip.replaceChildren(...shown.map(similarLink));
+  strip.dataset.shows = key;
+  fill(root, { similar: `${counted(similar.length, "similar segment")} waiting`, "group-size": similar.length + 1 });
+}
+
+function renderSegment(root, segment) {
+  const standing = standingOf(segment);
+  const quieter = segment.quieted_by;
+  root.querySelector("[data-field=standing]").className = `badge ${STANDINGS[standing].tone}`;
+  fill(root, {
+    reason: sentence(segment.reason),
+    standing: STANDINGS[standing].label,
+    by: segment.verdict ? byWhom(segment) : "",
+    camera: segment.camera_name,
+    clip: segment.clip_name,
+    recorded: moment(segment.recorded_at),
+    span: `${clock(segment.start, 1)} – ${clock(segment.end, 1)} (${duration(segment.length)})`,
+    peak: segment.peak.toFixed(2),
+    "saved-note": segment.note,
+    "take-back": segment.origin === "manual" ? "Remove the mark" : "Take the verdict back",
+  });
+  root.querySelector("a[data-field=clip]")?.setAttribute("href", segmentUrl(segment));
+  root.querySelector("a[data-field=camera]")?.setAttribute("href", `/cameras/${segment.camera}/`);
+  if (!quieter) return;
+  fill(root, {
+    "quieter-clip": `a false alarm in ${quieter.clip_name}`,
+    "quieter-by": byWhom(quieter) + (quieter.note ? `: “${quieter.note}”` : "."),
+  });
+  keepAttribute(root.querySelector("[data-field=quieter-clip]"), "href", segmentUrl(quieter));
+}
+
+/** `similar` are the other waiting segments of its group; `ticked` counts those selected for a bulk verdict. */
+export function renderInspector(root, { segment, clip, similar, ticked, canJudge, lastStep }) {
+  reveal(root, {
+    vacant: !segment,
+    segment,
+    quieted: segment?.quieted_by && !segment.verdict,
+    provisional: segment && clip?.provisional,
+    similar: similar.length && !ticked,
+    judging: canJudge,
+    "viewer-only": segment && !canJudge,
+    "saved-note": segment?.note && !canJudge,
+    ticked,
+    "last-step": lastStep,
+  });
+  fill(root, { ticked: `${counted(ticked, "segment")} selected`, "last-step": lastStep?.label ?? "" });
+  renderSimilar(root, similar);
+  if (segment) renderSegment(root, segment);
+}

@@ -1,0 +1,26 @@
+/**
+ * Wraps async `work` so that it never overlaps itself. Calls made meanwhile become one more run, with the newest
+ * arguments, after `restMs`. Each call resolves once there is nothing left to run.
+ */
+export function oneAtATime(work, restMs = 0) {
+  let waiting = null;
+  let running = null;
+
+  async function drain() {
+    try {
+      while (waiting) {
+        const newest = waiting;
+        waiting = null;
+        await work(...newest);
+        if (restMs) await new Promise((resolve) => setTimeout(resolve, restMs));
+      }
+    } finally {
+      running = null;
+    }
+  }
+
+  return (...args) => {
+    waiting = args;
+    return (running ??= Promise.resolve().then(drain));
+  };
+}

@@ -1,0 +1,222 @@
+// Plays a clip, and knows exactly which frame is on show.
+// Events: "frame" when the picture changes, "time" when the playhead moves, "state" when playing or loading changes.
+
+import { oneAtATime } from "./one-at-a-time.js";
+import { preferences, withPreferences } from "./preferences.js";
+
+// For a frame whose length is unknown or very long.
+const LONGEST_HALF_FRAME = 0.02;
+const SHORTEST_HALF_FRAME = 0.002;
+
+/** A seek to the very start of a frame can land on the one before, so aim inside it. */
+function inside(frame) {
+  if (frame.nextTime === null) return frame.time + SHORTEST_HALF_FRAME;
+  return frame.time + Math.min((frame.nextTime - frame.time) / 2, LONGEST_HALF_FRAME);
+}
+
+/** One <video> and what is loaded in it. */
+class Deck {
+  footage = null;
+  /** The media time of the picture that the browser last presented. */
+  shownTime = null;
+  /** Where the last seek was asked to go, and whether it is yet to be handed to the video. */
+  cue = null;
+  isCueing = false;
+
+  constructor(video, onFrame) {
+    this.video = video;
+    const presented = (_now, { mediaTime }) => {
+      video.requestVideoFrameCallback(presented);
+      this.shownTime = mediaTime;
+      onFrame(this);
+    };
+    video.requestVideoFrameCallback(presented);
+  }
+
+  load(footage) {
+    const url = footage?.videoUrl ?? null;
+    this.footage = footage;
+    if (url === this.video.getAttribute("src") && !this.video.error) return;
+    this.shownTime = this.cue = null;
+    if (url) this.video.src = url;
+    else this.video.removeAttribute("src");
+    this.video.load();
+  }
+
+  async seek(time) {
+    this.cue = time;
+    this.isCueing = true;
+    await this.#goToCue();
+    this.isCueing = false;
+  }
+
+  #goToCue = oneAtATime(async () => {
+    const { footage, cue } = this;
+    if (!footage?.videoUrl || cue === null) return;
+    const frame = footage.frames && (await footage.frames.load(cue));
+    if (footage.videoUrl === this.footage?.videoUrl) this.video.currentTime = frame ? inside(frame) : cue;
+  });
+}
+
+export class Player extends EventTarget {
+  /** The playhead: where a seek is heading, or else the time of the picture. */
+  time = 0;
+  /** What is known of the picture on show; null if nothing is, yet. */
+  frame = null;
+  /** {start, end} to repeat, until the user seeks out of it. */
+  loop = null;
+  #shown;
+  // The next segment waits here, under the shown video, so that moving on costs no loading.
+  #standby;
+  #wantsToPlay = false;
+
+  constructor(root) {
+    super();
+    [this.#shown, this.#standby] = [...root.querySelectorAll("video")].map((video) => {
+      for (const type of ["play", "pause", "error", "waiting", "playing", "seeking", "seeked", "loadeddata"]) {
+        video.addEventListener(type, () => video === this.video && this.#tell("state"));
+      }
+      video.addEventListener("ended", () => video === this.video && this.#ended());
+      return new Deck(video, (deck) => deck === this.#shown && this.#presented());
+    });
+    withPreferences(() => {
+      for (const { video } of [this.#shown, this.#standby]) {
+        video.muted = !preferences.sound;
+        video.defaultPlaybackRate = video.playbackRate = preferences.speed;
+      }
+      this.#identifyFrame();
+    });
+  }
+
+  get video() {
+    return this.#shown.video;
+  }
+
+  get footage() {
+    return this.#shown.footage;
+  }
+
+  get shownTime() {
+    return this.#shown.shownTime;
+  }
+
+  get isPlaying() {
+    return this.#wantsToPlay;
+  }
+
+  /** Shows `footage`, or nothing if it is null, at `time`. */
+  open(footage, time, { play = false } = {}) {
+    const isPrepared = footage && this.#standby.footage?.clip.id === footage.clip.id && this.#standby.cue === time;
+    if (isPrepared) {
+      this.video.pause();
+      [this.#shown, this.#standby] = [this.#standby, this.#shown];
+      this.#standby.cue = null;
+      this.#standby.video.classList.remove("is-shown");
+      this.video.classList.add("is-shown");
+    }
+    this.#shown.load(footage);
+    this.#identifyFrame();
+    this.#moveTo(time);
+    if (!isPrepared || this.#shown.cue !== time) this.#cue(time);
+    if (play) this.play();
+    else this.pause();
+  }
+
+  /** Takes newer facts about the clip on show, without moving. */
+  update(footage) {
+    if (footage.videoUrl !== this.footage?.videoUrl || this.video.error) return this.open(footage, this.time);
+    this.#shown.load(footage);
+    this.#identifyFrame();
+  }
+
+  /** Gets ready to open `footage` at `time`. */
+  prepare(footage, time) {
+    this.#standby.load(footage);
+    if (this.#standby.cue !== time) this.#cue(time, this.#standby);
+  }
+
+  seek(time) {
+    const within = Math.max(0, Math.min(time, this.footage?.clip.duration ?? 0));
+    if (this.loop && (within < this.loop.start || within > this.loop.end)) this.loop = null;
+    this.#moveTo(within);
+    this.#cue(within);
+  }
+
+  /** Pauses on the next frame (1) or the one before (-1). */
+  async step(direction) {
+    this.pause();
+    const frames = this.footage?.frames;
+    if (!frames) return this.#stepByUsualLength(direction);
+    // Once the frames have come, read the playhead again: the key may have been pressed several times meanwhile.
+    await frames.load(this.time);
+    const frame = frames.at(this.time);
+    if (!frame) return;
+    const justBefore = Math.max(0, frame.time - SHORTEST_HALF_FRAME);
+    this.seek(direction > 0 ? (frame.nextTime ?? frame.time) : (frames.at(justBefore)?.time ?? justBefore));
+  }
+
+  play() {
+    this.#wantsToPlay = Boolean(this.footage?.videoUrl);
+    this.#resume();
+    this.#tell("state");
+  }
+
+  pause() {
+    this.#wantsToPlay = false;
+    this.video.pause();
+    this.#tell("state");
+  }
+
+  /** Normal footage has no result to say when its frames are. */
+  #stepByUsualLength(direction) {
+    const length = this.footage.clip.duration / this.footage.clip.frames;
+    this.seek((Math.floor(this.time / length + 0.1) + direction + 0.5) * length);
+  }
+
+  async #cue(time, deck = this.#shown) {
+    await deck.seek(time);
+    if (deck === this.#shown) this.#resume();
+  }
+
+  #resume() {
+    if (!this.#wantsToPlay || this.#shown.isCueing) return;
+    // A browser may refuse to play sound that no click has asked for.
+    this.video.play().catch((error) => error.name === "NotAllowedError" && this.pause());
+  }
+
+  #presented() {
+    this.#identifyFrame();
+    if (this.#shown.isCueing || this.video.seeking) return;
+    this.#moveTo(this.shownTime);
+    if (!this.isPlaying) return;
+    if (this.#isLooping() && this.time > this.loop.end) this.seek(this.loop.start);
+    else if (this.footage.frames) this.footage.frames.readAhead(this.time, this.footage.clip.duration);
+  }
+
+  #ended() {
+    if (this.isPlaying && this.#isLooping()) this.seek(this.loop.start);
+    else this.pause();
+  }
+
+  #isLooping() {
+    return preferences.loop && this.loop !== null;
+  }
+
+  /** Runs within the browser's frame callback, so that what is drawn from it appears with the picture. */
+  #identifyFrame() {
+    const frames = this.shownTime !== null && this.footage?.frames;
+    const frame = frames ? frames.at(this.shownTime) : null;
+    if (frame === undefined) frames.load(this.shownTime).then(() => this.#identifyFrame());
+    this.frame = frame ?? null;
+    this.#tell("frame");
+  }
+
+  #moveTo(time) {
+    this.time = time;
+    this.#tell("time");
+  }
+
+  #tell(type) {
+    this.dispatchEvent(new Event(type));
+  }
+}

@@ -1,0 +1,69 @@
+// The queue's filters and order. The address holds them, so that a view can be bookmarked or sent.
+
+const SHOWN = {
+  waiting: { verdict: "none" },
+  quieted: { quieted: "true" },
+  confirmed: { verdict: "confirmed" },
+  false_alarm: { verdict: "false_alarm" },
+  all: { quieted: "any" },
+};
+
+const defaultOf = (field) => (field.options ? field.options[0].value : "");
+
+export class QueueFilters {
+  #form;
+  #fields;
+
+  constructor(form, onChange) {
+    this.#form = form;
+    this.#fields = [...form.elements].filter((field) => field.name);
+    this.#readAddress();
+
+    const changed = () => {
+      if (!form.reportValidity()) return;
+      const query = new URLSearchParams(this.#changedFields().map((field) => [field.name, field.value]));
+      history.pushState(null, "", query.size ? `?${query}` : location.pathname);
+      onChange();
+    };
+    form.addEventListener("change", changed);
+    form.addEventListener("submit", (event) => event.preventDefault());
+    // The event comes before the fields are reset.
+    form.addEventListener("reset", () => setTimeout(changed));
+    addEventListener("popstate", () => {
+      this.#readAddress();
+      onChange();
+    });
+  }
+
+  /** The parameters of the API's segment list. */
+  get query() {
+    const { show, similar, ...query } = Object.fromEntries(new FormData(this.#form));
+    for (const name of ["recorded_after", "recorded_before"]) query[name] &&= new Date(query[name]).toISOString();
+    return { ...query, ...SHOWN[show] };
+  }
+
+  get showsWaiting() {
+    return this.#form.elements.show.value === "waiting";
+  }
+
+  get foldsSimilar() {
+    return this.showsWaiting && this.#form.elements.similar.value === "grouped";
+  }
+
+  /** The fields that leave segments out, beyond what the queue does by default. */
+  get narrowing() {
+    return this.#changedFields().filter((field) => !["ordering", "similar"].includes(field.name));
+  }
+
+  #changedFields() {
+    return this.#fields.filter((field) => field.value !== defaultOf(field));
+  }
+
+  #readAddress() {
+    const query = new URLSearchParams(location.search);
+    for (const field of this.#fields) {
+      field.value = query.get(field.name) ?? defaultOf(field);
+      if (field.selectedIndex < 0 || !field.validity.valid) field.value = defaultOf(field);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+// The queue: the segments of every camera, one key a decision.
+
+import { apiUrl } from "../api.js";
+import { counted } from "../format.js";
+import { onEvent } from "../live.js";
+import { defineCommands, startCommands } from "./commands.js";
+import { fill, reveal } from "./fields.js";
+import { oneAtATime } from "./one-at-a-time.js";
+import { QueueFeed } from "./queue-feed.js";
+import { QueueFilters } from "./queue-filters.js";
+import { isWaiting } from "./segments.js";
+import { momentUrl } from "./transport.js";
+import { Workbench } from "./workbench.js";
+
+const REST_MS = 1000;
+
+const form = document.getElementById("filters");
+const listPanel = document.getElementById("segments");
+const filters = new QueueFilters(form, start);
+let feed = null;
+
+const bench = new Workbench({
+  acrossClips: true,
+  rows: (currentId) => feed.rows(filters.foldsSimilar, currentId),
+  onNearEnd: () => feed.loadMore(),
+  onNoneWaiting: () => filters.showsWaiting && selection.select(null),
+});
+const { segments, selection, viewer, decisions } = bench;
+
+// What was decided here stays in the list, with its verdict, so that rows don't shift and a slip can be seen.
+const stays = (id) => id === selection.currentId || decisions.hasTouched(id);
+const refresh = oneAtATime(() => feed.reload(stays), REST_MS);
+
+function start() {
+  feed?.removeEventListener("change", bench.render);
+  feed = new QueueFeed(segments, filters.query);
+  feed.addEventListener("change", bench.render);
+  selection.untickAll();
+  selection.select(null);
+  listPanel.querySelector(".segment-scroller").scrollTop = 0;
+  for (const link of document.querySelectorAll("[data-export]")) {
+    link.href = apiUrl(`segments/export.${link.dataset.export}`, filters.query);
+  }
+  feed.reload(stays);
+}
+
+/** Why there is no segment to show, as a `data-when` of the stage. */
+function vacancy() {
+  if (feed.error) return "error";
+  if (!feed.isLoaded || feed.hasMore) return "loading";
+  return filters.narrowing.length && !feed.ids.length ? "no-match" : "caught-up";
+}
+
+let shownVacancy = null;
+
+function render() {
+  const { rows, current } = selection;
+  const first = !current && (filters.showsWaiting ? rows.find(isWaiting) : rows[0]);
+  if (first) return selection.select(first.id);
+
+  const state = current ? null : vacancy();
+  if (state && state !== shownVacancy) viewer.close(state, feed.error?.message);
+  shownVacancy = state;
+
+  const count =
+    feed.count === null
+      ? ""
+      : filters.showsWaiting
+        ? `${feed.count.toLocaleString("en")} waiting`
+        : counted(feed.count, "segment");
+  const hiddenFilters = filters.narrowing.filter((field) => field.closest("[popover]")).length;
+  fill(document, { count, "filter-count": hiddenFilters, error: feed.error?.message ?? "" });
+  reveal(form, { "filter-count": hiddenFilters, clear: filters.narrowing.length });
+  reveal(listPanel, { loading: !feed.isLoaded && !feed.error, stale: feed.error && rows.length });
+  document.querySelector(".workbench").classList.toggle("is-empty", !rows.length && state !== "loading");
+}
+
+onEvent((event) => ["segments", "connected"].includes(event.type) && refresh());
+defineCommands({
+  "open-clip": { run: () => location.assign(momentUrl(bench)), enabled: () => bench.player.footage !== null },
+  reload: {
+    run() {
+      refresh();
+      if (selection.current) selection.select(selection.currentId);
+    },
+  },
+});
+bench.addEventListener("render", render);
+start();
+startCommands();

@@ -1,0 +1,51 @@
+// Every command's keys and name, grouped as the help dialog lists them.
+
+export const SHORTCUTS = {
+  Segments: {
+    next: { keys: ["J", "ArrowDown"], label: "Next segment" },
+    previous: { keys: ["K", "ArrowUp"], label: "Previous segment" },
+    tick: { keys: ["X"], label: "Select for a bulk verdict" },
+    "open-clip": { keys: ["P"], label: "Open the clip’s page" },
+    "copy-link": { keys: ["Y"], label: "Copy a link to this moment" },
+    "export-video": { keys: ["E"], label: "Export as an annotated MP4" },
+  },
+  Verdicts: {
+    dismiss: { keys: ["F"], label: "False alarm, and move on" },
+    confirm: { keys: ["C"], label: "Confirm, and move on" },
+    "dismiss-group": { keys: ["Shift+F"], label: "False alarm, with all similar" },
+    "confirm-group": { keys: ["Shift+C"], label: "Confirm, with all similar" },
+    note: { keys: ["N"], label: "Write a note" },
+    "take-back": { keys: ["R"], label: "Remove the verdict or mark" },
+    undo: { keys: ["U", "Ctrl+Z"], label: "Undo" },
+  },
+  Corrections: {
+    "start-here": { keys: ["I"], label: "Start the segment at this frame" },
+    "end-here": { keys: ["O"], label: "End the segment at this frame" },
+    mark: { keys: ["M"], label: "Start, then end, a missed incident" },
+    cancel: { keys: ["Escape"], label: "Cancel the mark or selection" },
+  },
+  Playback: {
+    play: { keys: ["Space"], label: "Play or pause" },
+    "frame-back": { keys: ["ArrowLeft", ","], label: "One frame back", repeats: true },
+    "frame-on": { keys: ["ArrowRight", "."], label: "One frame on", repeats: true },
+    "jump-back": { keys: ["Shift+ArrowLeft"], label: "Jump back", repeats: true },
+    "jump-on": { keys: ["Shift+ArrowRight"], label: "Jump on", repeats: true },
+    slower: { keys: ["[", "<"], label: "Slower" },
+    faster: { keys: ["]", ">"], label: "Faster" },
+    loop: { keys: ["L"], label: "Repeat the segment" },
+    sound: { keys: ["S"], label: "Sound" },
+  },
+  Picture: {
+    boxes: { keys: ["B"], label: "Boxes" },
+    trails: { keys: ["T"], label: "Trails" },
+    graph: { keys: ["G"], label: "Graph" },
+    four: { keys: ["V"], label: "Four pictures" },
+  },
+  Timeline: {
+    "zoom-in": { keys: ["+", "="], label: "Zoom in", repeats: true },
+    "zoom-out": { keys: ["-"], label: "Zoom out", repeats: true },
+    "zoom-segment": { keys: ["Z"], label: "Zoom to the segment" },
+    "zoom-all": { keys: ["0"], label: "Show the whole clip" },
+    help: { keys: ["?"], label: "Keyboard shortcuts" },
+  },
+};

@@ -1,0 +1,65 @@
+// The screen: the picture with its overlay, or whatever stands in the way of one.
+
+import { showFourPictures } from "./four-pictures.js";
+import { drawOverlay } from "./overlay.js";
+import { preferences, withPreferences } from "./preferences.js";
+
+function stateOf(player) {
+  const { clip } = player.footage;
+  if (clip.status !== "done") return clip.status;
+  if (clip.playback !== "ready") return `playback-${clip.playback}`;
+  return player.video.error ? "unplayable" : "video";
+}
+
+export class Stage {
+  #root;
+  #player;
+  #vacancy = { state: "loading" };
+
+  constructor(root, player) {
+    this.#root = root;
+    this.#player = player;
+    const overlay = root.querySelector(".overlay");
+
+    player.addEventListener("frame", () => {
+      const { width, height } = player.footage?.clip ?? {};
+      if (width) {
+        overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
+        root.style.setProperty("--aspect", width / height);
+      }
+      drawOverlay(overlay, player.frame);
+      if (player.frame) root.dataset.frame = player.frame.number;
+      else delete root.dataset.frame;
+      this.#render();
+    });
+    player.addEventListener("state", () => this.#render());
+    withPreferences(() => {
+      root.classList.toggle("shows-four", preferences.four);
+      root.classList.toggle("shows-graph", preferences.graph);
+    });
+    showFourPictures(root, player);
+  }
+
+  /** What to show while the player holds no clip: a `data-when` of the template, and a message for it. */
+  whenVacant(state, message) {
+    this.#vacancy = { state, message };
+    this.#render();
+  }
+
+  #render() {
+    const { footage, video, shownTime } = this.#player;
+    const state = footage ? stateOf(this.#player) : this.#vacancy.state;
+    const isBuffering = state === "video" && (shownTime === null || video.readyState < video.HAVE_CURRENT_DATA);
+    this.#root.classList.toggle("is-buffering", isBuffering);
+    this.#root.dataset.state = state;
+    if (state === "video" && this.#root.querySelector("[data-when]:not([hidden])") === null) return;
+
+    const { clip } = footage ?? {};
+    const message = clip ? (state === "playback-failed" ? clip.notes.at(-1) : clip.error) : this.#vacancy.message;
+    for (const part of this.#root.querySelectorAll("[data-when]")) {
+      part.hidden = part.dataset.when !== state;
+      const slot = !part.hidden && part.querySelector("[data-cause]");
+      if (slot) slot.textContent = message ?? "";
+    }
+  }
+}
