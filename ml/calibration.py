@@ -25,7 +25,9 @@ class Calibration:
     spread: float  # how far the level rises each time that alarms become e times rarer
 
     @classmethod
-    def fit(cls, curves: Iterable[tuple[np.ndarray, np.ndarray]], least_spread: float = 1e-6) -> Self:
+    def fit(
+        cls, curves: Iterable[tuple[np.ndarray, np.ndarray]], least_spread: float = 1e-6, most_spread: float = np.inf
+    ) -> Self:
         """Learn from the (times, raw scores) of stretches of normal footage that the scorer did not learn from."""
         stretches = [(times, raw) for times, raw in curves if len(times) > 1]
         if not stretches:
@@ -41,7 +43,7 @@ class Calibration:
             seconds=seconds,
             rates=(ranks * 3600 / seconds).tolist(),
             levels=peaks[ranks - 1].tolist(),
-            spread=max(float(spread), least_spread),
+            spread=float(np.clip(spread, least_spread, most_spread)),
         )
 
     @classmethod

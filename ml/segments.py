@@ -2,6 +2,20 @@
 
 import numpy as np
 
+# Each kind of segment, and what a filter calls it.
+KINDS = {
+    "speed": "Unusual speed",
+    "gait": "Glides",
+    "size": "Unusual size",
+    "direction": "Unusual direction",
+    "place": "Unusual place",
+    "crowd": "Crowd runs",
+    "stay": "Stops and stays",
+    "movement": "Unusual movement",
+    "pattern": "Unusual pattern",
+    "view": "Wrong view",
+}
+
 LONGEST_DIP = 1.0  # seconds under the threshold that still belong to one incident, as when a rider passes a pole
 SHORTEST_SPAN = 0.2  # seconds; anything briefer is a flicker that nobody could review
 

@@ -1,0 +1,21 @@
+"""From the log-odds of each mover to a raw score for every frame."""
+
+import numpy as np
+
+from ml.graph.footage import Stretch
+
+CALM = -8.0  # the raw score of a frame in which nothing is odd at all
+SMOOTHING = 0.15  # seconds, as a Gaussian's deviation
+SMOOTHING_REACH = 0.4
+
+
+def frame_curve(stretch: Stretch, logits: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The oddest mover's log-odds, smoothed over the analysed frames around each of `times`."""
+    oddest = np.full(len(stretch.frames), CALM)
+    np.maximum.at(oddest, np.searchsorted(stretch.frames, stretch.movers.frame), logits)
+    first = np.searchsorted(stretch.times, times - SMOOTHING_REACH)
+    end = np.searchsorted(stretch.times, times + SMOOTHING_REACH)
+    steps = first[:, None] + np.arange((end - first).max(initial=0))
+    gaps = stretch.times.take(steps, mode="clip") - times[:, None]
+    weights = np.exp(-0.5 * (gaps / SMOOTHING) ** 2) * (steps < end[:, None])
+    return CALM + (weights * (oddest.take(steps, mode="clip") - CALM)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)

@@ -1,0 +1,38 @@
+"""The second level of the graph: signed edges between neighbouring movers. Nothing here loads torch."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ml.motion.movers import Movers
+from ml.motion.table import lengths
+
+NEIGHBOURS = 4
+FARTHEST = 0.6  # picture heights
+UNLIKE = 0.5  # an edge is negative once velocities differ by more than this share of the speed
+
+
+def neighbours_of(movers: Movers) -> tuple[np.ndarray, np.ndarray]:
+    """Each mover's nearest others in its frame, as two [n, NEIGHBOURS] arrays.
+
+    The first has how many rows away they are, and 0 where there are too few. The second has how close they are:
+    near 1 where the boxes overlap, and falling with distance measured in their own size.
+    """
+    if not len(movers):
+        return np.zeros((0, NEIGHBOURS), np.int32), np.zeros((0, NEIGHBOURS), np.float32)
+    where = np.column_stack([movers.centre, movers.frame])  # frames lie further apart than any neighbours
+    tree = KDTree(where, balanced_tree=False, compact_nodes=False)
+    distance, row = tree.query(where, range(2, NEIGHBOURS + 2), distance_upper_bound=FARTHEST)
+    own = np.arange(len(movers))[:, None]
+    row = np.where(np.isfinite(distance), row, own)
+    reach = lengths(movers.size)
+    return (row - own).astype(np.int32), (1 / (1 + distance / (reach[own] + reach[row]) * 2)).astype(np.float32)
+
+
+def signed_edges(offsets: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[2, edge] from each neighbour to its mover, and each edge's sign: 1 if they move alike, down to -1."""
+    target, rank = np.nonzero(offsets)
+    source = target + offsets[target, rank]
+    speed = lengths(velocity)
+    difference = lengths(velocity.take(source, axis=0) - velocity.take(target, axis=0))
+    unlikeness = difference / (UNLIKE * (speed[source] + speed[target]) / 2 + 1e-4)
+    return np.stack([source, target]), 2 / (1 + unlikeness**2) - 1

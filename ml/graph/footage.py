@@ -1,0 +1,93 @@
+"""Stretches of stored footage, and a sample of them that bounds the cost of training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from ml.archive import Arrays, under
+from ml.features import Features
+from ml.motion.movers import Movers
+from ml.progress import Progress
+from ml.settings import Zones
+from ml.zones import zone_mask
+
+STRETCH_SECONDS = 30.0
+FEWEST_STRETCHES = 4  # shorter footage is cut finer, so that there is some to hold out
+MOST_ROWS = 250_000  # of movers and analysed frames: about 20 min of a busy scene, or a day of an empty one
+STORED_WITHIN = 2.0  # seconds; a frame's movers wait for its future, so they may be stored in a later chunk
+ZONE_ROWS = 240
+
+
+class Ignored:
+    """Leaves out the movers whose centres lie in the zones that a user drew."""
+
+    def __init__(self, zones: Zones, aspect: float) -> None:
+        self._mask = zone_mask(zones, ZONE_ROWS, max(1, round(ZONE_ROWS * aspect))) if zones else None
+
+    def without(self, movers: Movers) -> Movers:
+        if self._mask is None:
+            return movers
+        column, row = (movers.centre * ZONE_ROWS).astype(np.intp).T
+        return movers[~self._mask.ravel()[np.ravel_multi_index((row, column), self._mask.shape, mode="clip")]]
+
+
+@dataclass
+class Stretch:
+    """Consecutive analysed frames of one clip."""
+
+    frames: np.ndarray
+    times: np.ndarray
+    movers: Movers
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros(0, np.int64), np.zeros(0), Movers.empty())
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> Self:
+        """From a chunk's arrays."""
+        return cls(arrays["frames"], arrays["times"], Movers(**under("movers", arrays)))
+
+    @classmethod
+    def join(cls, parts: Sequence["Stretch"]) -> Self:
+        parts = [cls.empty(), *parts]
+        frames, times = np.concatenate([p.frames for p in parts]), np.concatenate([p.times for p in parts])
+        return cls(frames, times, Movers.join([part.movers for part in parts]))
+
+    @classmethod
+    def read(cls, features: Features, first_frame: int, last_frame: int) -> "Stretch":
+        margin = round(STORED_WITHIN * features.facts.frames / features.facts.duration) + 3
+        chunks = features.chunks(first_frame, last_frame + margin)
+        return cls.join([cls.of(chunk.arrays) for chunk in chunks]).between(first_frame, last_frame)
+
+    def between(self, first_frame: int, last_frame: int) -> "Stretch":
+        steps = slice(*np.searchsorted(self.frames, [first_frame, last_frame + 1]))
+        rows = slice(*np.searchsorted(self.movers.frame, [first_frame, last_frame + 1]))
+        return Stretch(self.frames[steps], self.times[steps], self.movers[rows])
+
+    def without(self, ignored: Ignored) -> "Stretch":
+        return replace(self, movers=ignored.without(self.movers))
+
+
+def sample_footage(
+    clips: Sequence[Features], ignored: Ignored, rng: np.random.Generator, progress: Progress
+) -> list[Stretch]:
+    """All of the footage in stretches or, where there is too much, a random choice of them. In order of time."""
+    longest = min(STRETCH_SECONDS, sum(clip.facts.duration for clip in clips) / FEWEST_STRETCHES)
+    pieces = []
+    for clip in clips:
+        count = max(1, round(clip.facts.duration / longest))
+        cuts = np.linspace(0, clip.facts.frames, count + 1).round().astype(int).tolist()
+        pieces += [(clip, first, end - 1) for first, end in pairwise(cuts) if end > first]
+
+    chosen, rows = {}, 0
+    for number in rng.permutation(len(pieces)).tolist():
+        progress("Learning", max(len(chosen) / len(pieces), rows / MOST_ROWS))
+        stretch = chosen[number] = Stretch.read(*pieces[number]).without(ignored)
+        rows += len(stretch.movers) + len(stretch.frames)
+        if rows >= MOST_ROWS:
+            break
+    return [chosen[number] for number in sorted(chosen)]

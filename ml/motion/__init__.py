@@ -1,0 +1,1 @@
+"""From frames to movers, knowing nothing of any model. Nothing here loads torch."""

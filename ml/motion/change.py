@@ -1,0 +1,70 @@
+"""Finds the cells in which something moved, whatever the contrast, noise and exposure."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ml.motion.grid import Grid
+
+LEAST_CONTRAST = 24.0  # grey levels; a flatter picture is a plain scene, not a faint one
+CHANGE = 0.09  # of the contrast
+ABOVE_NOISE = 2.5  # times the change in the stiller cells
+
+
+class Change(NamedTuple):
+    before: np.ndarray  # the last picture kept, at the exposure of the new one
+    moving: np.ndarray  # by cell: changed since the picture before that, so that slow movers count
+    fresh: np.ndarray  # by cell: moving, and still changing now
+    contrast: float
+
+
+class ChangeDetector:
+    def __init__(self, grid: Grid, picture: np.ndarray) -> None:
+        self._grid = grid
+        self._earlier = self._before = picture
+        self._sample = _sample(picture)
+
+    def compare(self, picture: np.ndarray) -> Change:
+        sample = _sample(picture)
+        self._follow_exposure(sample)
+        contrast = max(cv2.meanStdDev(sample)[1].item(), LEAST_CONTRAST)
+        recent = self._grid.cell_means(cv2.absdiff(picture, self._before)).ravel()
+        longer = self._grid.cell_means(cv2.absdiff(picture, self._earlier)).ravel()
+        least = max(CHANGE * contrast, ABOVE_NOISE * _quantile(longer[::7], 0.35))
+        moving = longer > least
+        return Change(self._before, moving, moving & (recent > least / 2), contrast)
+
+    def keep(self, picture: np.ndarray) -> None:
+        self._earlier, self._before = self._before, picture
+
+    def _follow_exposure(self, sample: np.ndarray) -> None:
+        """Relight the kept pictures when most of the picture has become brighter or darker."""
+        if abs(_quantile(sample - self._sample, 0.5)) >= 1:
+            gain, offset = exposure_between(self._sample, sample)
+            self._earlier, self._before = (
+                cv2.addWeighted(kept, gain, kept, 0, offset) for kept in (self._earlier, self._before)
+            )
+        self._sample = sample
+
+
+def exposure_between(old: np.ndarray, new: np.ndarray) -> tuple[float, float]:
+    """The gain and offset that turn most of the old brightnesses into the new ones, ignoring what moved."""
+    weights = np.ones_like(old)
+    for _ in range(4):
+        weights /= weights.sum()
+        old_mean, new_mean = weights @ old, weights @ new
+        centred = old - old_mean
+        gain = ((weights * centred) @ (new - new_mean) + 1) / ((weights * centred) @ centred + 1)
+        weights = 1 / (1 + (new - new_mean - gain * centred) ** 2)
+    return float(gain), float(new_mean - gain * old_mean)
+
+
+def _sample(picture: np.ndarray) -> np.ndarray:
+    return picture[4::12, 4::12].astype(np.float32).ravel()
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """As numpy.quantile, at a twentieth of its cost on a few hundred values."""
+    rank = int(share * len(values))
+    return float(np.partition(values, rank)[rank])
