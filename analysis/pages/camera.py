@@ -16,7 +16,7 @@ TABS = [
     ("camera-zones", "Zones"),
     ("camera-model", "Model"),
 ]
-ADMIN_TABS = [("camera-settings", "Settings")]
+ADMIN_TABS = [("camera-access", "Access"), ("camera-settings", "Settings")]
 
 _TITLES: dict[str, str] = {
     Job.Kind.DEMO: "Drawing the demo's footage",

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from analysis.pages import camera_tuning
 from analysis.pages.camera_clips import clips_page
@@ -15,4 +15,5 @@ urlpatterns = [
     path("cameras/<int:pk>/settings/", camera_tuning.settings_page, name="camera-settings"),
     path("clips/<int:pk>/", clip_page, name="clip"),
     path("queue/", queue_page, name="queue"),
+    path("", include("analysis.pages.team.urls")),
 ]

@@ -3,8 +3,7 @@
 import { api } from "./api.js";
 import { onSubmit } from "./dialogs.js";
 import { on } from "./dom.js";
-import { onEvent } from "./live.js";
-import { refreshRegions } from "./regions.js";
+import { followEvents } from "./regions.js";
 import { attempt } from "./toast.js";
 
 const open = (camera) => location.assign(`/cameras/${camera.id}/`);
@@ -14,4 +13,4 @@ if (form) onSubmit(form, async ({ name }) => open(await api.post("cameras/", { n
 
 on("click", "#start-demo", (button) => attempt(button, async () => open(await api.post("demo/"))));
 
-onEvent((event) => event.type !== "disconnected" && refreshRegions());
+followEvents();

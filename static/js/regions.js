@@ -3,11 +3,16 @@
 
 import { Idiomorph } from "../vendor/idiomorph/idiomorph.esm.js";
 import { localizeTimes } from "./format.js";
+import { onEvent } from "./live.js";
+import { toast } from "./toast.js";
 
-const REST_MS = 300;
+const SHORTEST_REST_MS = 400;
+const LONGEST_REST_MS = 2000;
+const REST_PER_LOAD = 6;
 
 let latest = Promise.resolve();
 let waiting = null;
+let farewell = null;
 
 // What the user has opened, ticked or pressed is unknown to the server.
 const OWN_STATE = ["open", "checked", "aria-busy"];
@@ -16,6 +21,13 @@ const callbacks = { beforeAttributeUpdated: (name) => !OWN_STATE.includes(name) 
 async function load() {
   const address = location.href;
   const response = await fetch(address, { redirect: "manual" }).catch(() => null);
+  if (response?.type === "opaqueredirect" || [403, 404].includes(response?.status)) {
+    const action = { label: "Reload", run: () => location.reload() };
+    farewell ??= toast("This page is out of date: it was deleted, or your access has ended.", {
+      tone: "alarm",
+      action,
+    });
+  }
   if (!response?.ok) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (address !== location.href) return;
@@ -29,13 +41,37 @@ async function load() {
 
 /** Resolves once the regions show all that had happened by the time of the call. Bursts of calls share a request. */
 export function refreshRegions() {
-  if (!waiting) {
-    waiting = latest.then(() => {
-      waiting = null;
-      return load();
-    });
-    const rest = () => new Promise((resolve) => setTimeout(resolve, REST_MS));
-    latest = waiting.then(rest, rest);
+  const start = () => {
+    waiting = null;
+    return load();
+  };
+  latest = waiting ??= latest.then(start, start);
+  return latest;
+}
+
+/** Refreshes the regions after each live event that `concernsPage`. Returns a function that stops this. */
+export function followEvents(concernsPage = () => true) {
+  let isStale = false;
+  let isResting = false;
+  let isStopped = false;
+
+  async function catchUp() {
+    if (!isStale || isResting || isStopped || document.hidden) return;
+    [isStale, isResting] = [false, true];
+    const began = performance.now();
+    await refreshRegions().catch(reportError);
+    // The server may share its cores with the workers, so the slower it answers, the less often it is asked.
+    const rest = Math.min(SHORTEST_REST_MS + REST_PER_LOAD * (performance.now() - began), LONGEST_REST_MS);
+    setTimeout(() => {
+      isResting = false;
+      catchUp();
+    }, rest);
   }
-  return waiting;
+
+  onEvent((event) => {
+    isStale ||= event.type === "connected" || ("camera" in event && concernsPage(event));
+    catchUp();
+  });
+  document.addEventListener("visibilitychange", catchUp);
+  return () => (isStopped = true);
 }

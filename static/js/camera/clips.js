@@ -13,7 +13,6 @@ const SEARCH_PAUSE_MS = 200;
 const uploads = new UploadPanel({
   element: document.getElementById("uploads"),
   camera: cameraId,
-  onArrival: refreshRegions,
 });
 const filters = document.getElementById("clip-filters");
 

@@ -3,16 +3,13 @@
 import { api } from "../api.js";
 import { confirmAction } from "../dialogs.js";
 import { on } from "../dom.js";
-import { onEvent } from "../live.js";
-import { refreshRegions } from "../regions.js";
+import { followEvents, refreshRegions } from "../regions.js";
 import { attempt } from "../toast.js";
 
 export const cameraId = Number(document.getElementById("camera-header").dataset.camera);
 export const cameraPath = `cameras/${cameraId}/`;
 
-onEvent((event) => {
-  if (event.type === "connected" || event.camera === cameraId) refreshRegions();
-});
+export const stopFollowing = followEvents((event) => event.camera === cameraId);
 
 // <button data-post="jobs/3/cancel/">, asking first if it has data-confirm-title and data-confirm-text.
 on("click", "[data-post]", async (button) => {

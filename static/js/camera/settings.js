@@ -5,7 +5,7 @@ import { confirmAction, onSubmit } from "../dialogs.js";
 import { counted } from "../format.js";
 import { refreshRegions } from "../regions.js";
 import { toast } from "../toast.js";
-import { cameraPath } from "./common.js";
+import { cameraPath, stopFollowing } from "./common.js";
 
 async function save(changes, message) {
   await api.patch(cameraPath, changes);
@@ -42,6 +42,7 @@ deletion.addEventListener("input", () => {
   deletion.querySelector(".danger").disabled = plain(deletion.elements.confirmation.value) !== plain(name);
 });
 onSubmit(deletion, async () => {
+  stopFollowing();
   await api.delete(cameraPath);
   location.assign("/");
 });

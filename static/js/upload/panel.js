@@ -62,8 +62,8 @@ export class UploadPanel {
   #pace = [];
   #drawing = false;
 
-  constructor({ element, camera, onArrival }) {
-    Object.assign(this, { element, camera, onArrival });
+  constructor({ element, camera }) {
+    Object.assign(this, { element, camera });
     on("click", "[data-upload-action]", (pressed) => this.#act(pressed));
     window.addEventListener("beforeunload", (event) => this.isBusy && event.preventDefault());
     unfinishedUploads(camera).then((unfinished) => {
@@ -81,10 +81,7 @@ export class UploadPanel {
       this.#transfers = this.#transfers.filter(({ state }) => state === "failed");
       this.#skipped = [];
     }
-    const onChange = (transfer) => {
-      if (transfer.state === "done") this.onArrival();
-      this.#changed();
-    };
+    const onChange = () => this.#changed();
     const known = new Map(this.#transfers.map((transfer) => [transfer.fingerprint, transfer]));
     for (const clip of clips) {
       const transfer = new Transfer({ clip, camera: this.camera, purpose, onChange });
