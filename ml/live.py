@@ -23,7 +23,7 @@ class LivePictures:
         self._width, self._height = width, height
 
     def look(self, frame: Frame) -> None:
-        if self._waiting is None and self._listener.wants_picture():
+        if self._waiting is None and frame.decoded and self._listener.wants_picture():
             self._waiting = frame.index, frame.bgr(min(ROWS, self._height))
 
     def scored(self, end_frame: int, boxes: Boxes = _NO_BOXES) -> None:

@@ -1,5 +1,6 @@
 """One pass over a clip: decode each frame, measure it, and hand the measurements on in chunks."""
 
+import os
 from array import array
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -64,6 +65,12 @@ class Reading:
         return Chunk(first_frame, np.array(self._times[first_frame:]), self.extractor.take(last), self._view.take())
 
 
+def _gpu_present() -> bool:
+    """Told from the driver's device files (Linux, WSL), since reading does not load torch."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and (Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists())
+
+
 @contextmanager
 def read_clip(
     path: Path,
@@ -75,7 +82,8 @@ def read_clip(
 ) -> Iterator[tuple[Reading, Iterator[Chunk]]]:
     """Open a clip and give its chunks, to be taken to the end. The features file appears if the block succeeds."""
     with ExitStack() as stack:
-        reading = Reading(stack.enter_context(open_video(path)), scorer)
+        video = stack.enter_context(open_video(path, interval=extractor_class(scorer).interval, gpu=_gpu_present()))
+        reading = Reading(video, scorer)
         chunks = stack.enter_context(closing(reading.chunks(progress, stage, look)))
         if features_out is None:
             yield reading, chunks

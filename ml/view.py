@@ -21,8 +21,9 @@ SAMPLE_SECONDS = 0.5
 SAMPLES_TO_CHANGE = 3  # in a row, so that a flash or someone brushing past the lens is no change of view
 NUDGE = 1  # thumbnail pixels (2 to 3% of the picture) that a camera may sway and keep its view
 
-SAME_VIEW = 0.4  # the likeness at which two pictures show one view
+SAME_VIEW = 0.35  # the likeness at which two pictures show one view
 SAME_LOOK = 0.8  # ... and at which one can stand for the other
+HALF_LENIENCE = 0.12  # half a picture is allowed this much less, since one vehicle can fill it
 MOST_LOOKS = 24
 WINDOW_SAMPLES = 16
 MOST_WINDOWS = 400
@@ -41,7 +42,7 @@ class ViewSampler:
         self._thumbnails: list[np.ndarray] = []
 
     def add(self, frame: Frame) -> None:
-        if frame.time >= self._due:
+        if frame.time >= self._due and frame.decoded:
             self._due = frame.time + SAMPLE_SECONDS - 0.01
             self._frames.append(frame.index)
             self._thumbnails.append(cv2.resize(frame.luma(4 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
@@ -69,13 +70,17 @@ def _unit_rows(layouts: np.ndarray) -> np.ndarray:
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def _vectors(thumbnails: np.ndarray) -> np.ndarray:
-    return _unit_rows(np.array([_layout(thumbnail)[NUDGE:-NUDGE, NUDGE:-NUDGE] for thumbnail in thumbnails]))
+def _inner_layouts(thumbnails: np.ndarray) -> np.ndarray:
+    return np.array([_layout(thumbnail)[NUDGE:-NUDGE, NUDGE:-NUDGE] for thumbnail in thumbnails])
 
 
-def _nudged_vectors(thumbnail: np.ndarray) -> np.ndarray:
+def _nudged_layouts(thumbnail: np.ndarray) -> np.ndarray:
     shape = (ROWS - 2 * NUDGE, COLUMNS - 2 * NUDGE)
-    return _unit_rows(np.lib.stride_tricks.sliding_window_view(_layout(thumbnail), shape).reshape(-1, *shape))
+    return np.lib.stride_tricks.sliding_window_view(_layout(thumbnail), shape).reshape(-1, *shape)
+
+
+def _whole_and_halves(layouts: np.ndarray) -> list[np.ndarray]:
+    return [_unit_rows(part) for part in (layouts, *np.split(layouts, 2, axis=1), *np.split(layouts, 2, axis=2))]
 
 
 @dataclass(frozen=True)
@@ -87,11 +92,15 @@ class KnownViews:
 
     def likeness(self, thumbnails: np.ndarray) -> np.ndarray:
         """Of each thumbnail to the nearest look, up to 1."""
-        return (_vectors(thumbnails) @ self._nudged.T).max(axis=1) if len(thumbnails) else np.zeros(0)
+        if not len(thumbnails):
+            return np.zeros(0)
+        parts = zip(_whole_and_halves(_inner_layouts(thumbnails)), self._nudged, strict=True)
+        whole, *halves = ((seen @ known.T).max(axis=1) for seen, known in parts)
+        return np.minimum(whole, np.min(halves, axis=0) + HALF_LENIENCE)
 
     @cached_property
-    def _nudged(self) -> np.ndarray:
-        return np.concatenate([_nudged_vectors(look) for look in self.looks])
+    def _nudged(self) -> list[np.ndarray]:
+        return _whole_and_halves(np.concatenate([_nudged_layouts(look) for look in self.looks]))
 
     def state(self) -> Arrays:
         return {"looks": self.looks, "least_likeness": np.array(self.least_likeness)}
@@ -167,8 +176,8 @@ def learn_views(clips: Sequence[Features], names: Sequence[str]) -> tuple[KnownV
 
     # Views are chains of like looks, so dusk joins day to night.
     looks, look_of_window = _distinct_looks(backgrounds)
-    vectors = _vectors(looks)
-    links = np.array([(vectors @ _nudged_vectors(look).T).max(axis=1) >= SAME_VIEW for look in looks])
+    vectors = _unit_rows(_inner_layouts(looks))
+    links = np.array([(vectors @ _unit_rows(_nudged_layouts(look)).T).max(axis=1) >= SAME_VIEW for look in looks])
     _, view_of_look = connected_components(links, directed=False)
     footage = np.bincount(view_of_look[look_of_window], seconds)
     own = footage >= min(OWN_SHARE * total, OWN_SECONDS, footage.max())
@@ -207,7 +216,7 @@ def _windows(clip: Features, most: int) -> Iterator[tuple[float, np.ndarray]]:
 
 def _distinct_looks(backgrounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A few backgrounds that can stand for all, found farthest first, and which stands for each."""
-    vectors = _vectors(backgrounds)
+    vectors = _unit_rows(_inner_layouts(backgrounds))
     chosen = [int((vectors @ vectors.mean(axis=0)).argmax())]
     while True:
         likeness = vectors @ vectors[chosen].T

@@ -25,6 +25,8 @@ class Extractor(ABC):
     """Measures one clip. Its module must not load torch, so that reading a clip starts at once."""
 
     deflate: ClassVar[bool] = False  # whether its arrays are large and compress well
+    # If it looks only at the first frame of every so many seconds, the reader may leave others undecoded.
+    interval: ClassVar[float | None] = None
 
     def __init__(self, width: int, height: int) -> None:
         self.width = width

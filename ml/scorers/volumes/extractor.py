@@ -9,6 +9,7 @@ from ml.video.reader import Frame
 from ml.video.views import enhance
 
 SIDE = 100  # pixels, whatever the picture's shape
+ENHANCED_SIDE = 400  # any smaller, and denoising wipes out thin things such as a bicycle's frame
 RATE = 15  # frames analysed a second, at most
 CONTRAST = 48  # the spread of grey levels that each frame is brought to, so that exposure does not count
 LEAST_CONTRAST = 12  # a blanker picture is not stretched further, or its noise would be
@@ -52,7 +53,8 @@ class VolumeExtractor(Extractor):
 
 
 def _prepared(frame: Frame) -> np.ndarray:
-    enhanced = enhance(cv2.resize(frame.luma(2 * SIDE), (2 * SIDE, 2 * SIDE)))
+    rows = min(ENHANCED_SIDE, frame.layout.height)
+    enhanced = enhance(cv2.resize(frame.luma(rows), (ENHANCED_SIDE, ENHANCED_SIDE)))
     small = cv2.resize(enhanced, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     mean, spread = (value.item() for value in cv2.meanStdDev(small))
     return (small.astype(np.float32) - mean) * (CONTRAST / max(spread, LEAST_CONTRAST))

@@ -9,6 +9,7 @@ import numpy as np
 from ml.errors import ModelError
 from ml.features import Features
 from ml.progress import Progress
+from ml.scorers.volumes.extractor import SIDE
 from ml.settings import Lesson
 
 DEPTH = 10  # frames in a volume
@@ -44,6 +45,16 @@ class Volumes:
     def sample(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Up to `count` different volumes, as int8 [n, DEPTH, SIDE, SIDE]."""
         return np.array([self._volumes[row] for row in random.choice(len(self), min(count, len(self)), replace=False)])
+
+    def sample_crops(self, count: int, side: int, random: np.random.Generator) -> np.ndarray:
+        """Up to `count` volumes cut down to `side` pixels square, each around something that moves."""
+        crops = []
+        for volume in self.sample(count, random):
+            motion = np.cumsum(np.abs(volume[DEPTH // 2]) + 0.01)
+            centre = np.array(divmod(np.searchsorted(motion, random.uniform(0, motion[-1])), SIDE))
+            top, left = (centre - side // 2).clip(0, SIDE - side)
+            crops.append(volume[:, top : top + side, left : left + side])
+        return np.array(crops)
 
 
 def gather(

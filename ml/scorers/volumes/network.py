@@ -11,13 +11,14 @@ from torch import Tensor, nn
 
 from ml.device import ShrinkingBatches, fast_precision
 from ml.progress import Progress
+from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import Volumes
 
 CELL = 5  # pixels across one cell of the error map
-SOFT_LIMIT = 24  # grey levels; a change counts less and less beyond this, so that dark clothes are no anomaly
+SOFT_LIMIT = 8  # grey levels; a change counts less and less beyond this, so that dark clothes are no anomaly
 MOST_EPOCHS = 50
 PATIENCE = 10  # epochs without a better held-out error
-HELD_OUT_VOLUMES = 64
+HELD_OUT_VOLUMES = 32
 
 
 class Network(nn.Module):
@@ -27,6 +28,7 @@ class Network(nn.Module):
     learning_rate: ClassVar[float]
     # An epoch is a fresh sample of volumes, so that training takes bounded time however much footage there is.
     cpu_epoch_volumes: ClassVar[int]
+    cpu_side: ClassVar[int] = SIDE  # of the crops that a CPU trains on
     gpu_epoch_volumes: ClassVar[int] = 4096
     half_precision: ClassVar[bool] = False
 
@@ -41,18 +43,19 @@ class Network(nn.Module):
     def as_input(self, volumes: np.ndarray) -> Tensor:
         return torch.from_numpy(volumes).to(self.device).float().div_(SOFT_LIMIT).tanh_()
 
-    def squared_error(self, volumes: np.ndarray) -> Tensor:
-        given = self.as_input(volumes)
+    def squared_error(self, given: Tensor) -> Tensor:
         with fast_precision(self.device, self.half_precision):
             rebuilt = self(given)
         return (rebuilt.float() - given).square()
 
     @torch.inference_mode()
     def error_maps(self, volumes: np.ndarray) -> np.ndarray:
-        """The mean squared error of each volume in each cell, as [n, SIDE / CELL, SIDE / CELL]."""
+        """For each volume, the mean square in each cell of its error and of itself, as [n, 2, cells, cells]."""
 
         def maps(part: np.ndarray) -> np.ndarray:
-            return nn.functional.avg_pool2d(self.squared_error(part).mean(dim=1), CELL).cpu().numpy()
+            given = self.as_input(part)
+            squares = torch.stack([self.squared_error(given).mean(dim=1), given.square().mean(dim=1)], dim=1)
+            return nn.functional.avg_pool2d(squares, CELL).cpu().numpy()
 
         return np.concatenate(self._batches.map(maps, volumes))
 
@@ -61,7 +64,7 @@ class Network(nn.Module):
         check = held_out.sample(HELD_OUT_VOLUMES, random)
         best_error, best_epoch, best_weights = math.inf, 0, self.state_dict()
         for epoch, _ in zip(range(MOST_EPOCHS), self.epochs(volumes, random, progress), strict=False):
-            error = float(self.error_maps(check).mean())
+            error = float(self.error_maps(check)[:, 0].mean())
             if error < best_error * 0.999:
                 best_error, best_epoch, best_weights = error, epoch, copy.deepcopy(self.state_dict())
             elif epoch - best_epoch >= PATIENCE:
@@ -72,16 +75,17 @@ class Network(nn.Module):
     def epochs(self, volumes: Volumes, random: np.random.Generator, progress: Progress) -> Iterator[None]:
         """Train with Adam, pausing after each epoch."""
         optimiser = torch.optim.Adam(self.parameters(), self.learning_rate, fused=True)
-        size = self.gpu_epoch_volumes if self.device.type == "cuda" else self.cpu_epoch_volumes
+        on_gpu = self.device.type == "cuda"
+        size, side = (self.gpu_epoch_volumes, SIDE) if on_gpu else (self.cpu_epoch_volumes, self.cpu_side)
         steps = math.ceil(min(size, len(volumes)) / self.batch_size)
         for epoch in range(MOST_EPOCHS):
             for step in range(steps):
                 progress("Learning", (epoch + step / steps) / MOST_EPOCHS)
-                batch = volumes.sample(self.batch_size, random)
+                batch = volumes.sample_crops(self.batch_size, side, random)
                 # Gradients add up over the parts of a batch, so the batch is the same however little memory there is.
                 self._batches.map(self._add_gradient, batch, restart=optimiser.zero_grad)
                 optimiser.step()
             yield
 
     def _add_gradient(self, part: np.ndarray) -> None:
-        (self.squared_error(part).sum() / self.batch_size).backward()
+        (self.squared_error(self.as_input(part)).sum() / self.batch_size).backward()

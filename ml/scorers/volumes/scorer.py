@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import cv2
 import numpy as np
 import torch
+from scipy.ndimage import uniform_filter
 
 from ml.archive import Arrays
 from ml.calibration import Calibration
@@ -23,13 +24,14 @@ from ml.zones import zone_mask
 
 CELLS = SIDE // CELL
 SPAN = 3  # cells over which the error is averaged: about one person
-LEAD = 3  # a volume's score starts this many frames into it, so that it covers the middle ones
-LEAST_SPREAD = 0.002  # of errors; footage in which nothing moves would otherwise make any flicker an alarm
+SLIGHT_MOTION = 0.2  # a mean square; the error of less motion than this counts in part
+LEAD = 2  # a volume's score starts this many frames into it
+LEAST_SPREAD = 0.01  # of errors; footage in which nothing moves would otherwise make any flicker an alarm
 KIND = "pattern"
 
 
 class VolumeScorer(Scorer):
-    """A volume's raw score is the highest local error of its reconstruction."""
+    """A volume's raw score is the highest local error of its reconstruction, averaged with the last volume's."""
 
     network_class: ClassVar[type[Network]]
 
@@ -52,14 +54,14 @@ class VolumeScorer(Scorer):
         for number, passage in enumerate(held_out):
             progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
             peaks = _local(network.error_maps(Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
-            curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), peaks))
+            curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), _steadied(peaks, peaks[:0])))
         usual_error = float(np.median(np.concatenate([peaks for _, peaks in curves])))
         return cls(network, Calibration.fit(curves, LEAST_SPREAD), max(usual_error, LEAST_SPREAD))
 
     def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
         ignored = zone_mask(scoring.zones, CELLS, CELLS)
         frames, differences = np.zeros(0, np.int64), np.zeros((0, SIDE, SIDE), np.int8)
-        end_frame = 0
+        end_frame, peaks = 0, np.zeros(0)
         for chunk in chunks:
             frames = np.concatenate([frames, chunk.arrays["frames"]])
             differences = np.concatenate([differences, chunk.arrays["differences"]])
@@ -70,18 +72,20 @@ class VolumeScorer(Scorer):
             maps = self.network.error_maps(differences[starts[:, None] + np.arange(DEPTH)])
             scored_frames = np.where(frames[starts] == 0, 0, frames[starts + LEAD])
             frames, differences = frames[starts[-1] + STEP :], differences[starts[-1] + STEP :]
-            yield self._scored(int(frames[LEAD]), scored_frames, maps, ignored, scoring)
+            local = _local(maps, ignored)
+            before, peaks = peaks[-1:], local.max(axis=(1, 2))
+            scores = self.calibration.scale(_steadied(peaks, before))
+            flagged = scores > scoring.threshold
+            boxes, evidence = self._boxes(scored_frames[flagged], maps[flagged, 0], local[flagged], scoring)
+            yield Scored(int(frames[LEAD]), scored_frames, scores, boxes, evidence)
         yield Scored(end_frame, np.zeros(0, np.int64), np.zeros(0, np.float32))
 
-    def _scored(
-        self, end_frame: int, frames: np.ndarray, maps: np.ndarray, ignored: np.ndarray, scoring: Scoring
-    ) -> Scored:
-        local = _local(maps, ignored)
-        scores = self.calibration.scale(local.max(axis=(1, 2)))
+    def _boxes(
+        self, frames: np.ndarray, errors: np.ndarray, local: np.ndarray, scoring: Scoring
+    ) -> tuple[Boxes, Arrays]:
+        hot = self.calibration.scale(local) > scoring.threshold
         rows = [
-            (frames[row], *box)
-            for row in np.flatnonzero(scores > scoring.threshold)
-            for box in _hot_spots(maps[row], local[row], self.calibration.scale(local[row]) > scoring.threshold)
+            (frames[row], *box) for row in range(len(frames)) for box in _hot_spots(errors[row], local[row], hot[row])
         ]
         frame, left, top, width, height, error = np.array(rows, np.float64).reshape(-1, 6).T
         across, down = scoring.width / CELLS, scoring.height / CELLS
@@ -89,7 +93,7 @@ class VolumeScorer(Scorer):
         w, h = np.rint((left + width) * across) - x, np.rint((top + height) * down) - y
         boxes = Boxes(frame, x, y, w, h, self.calibration.scale(error))
         place = np.column_stack([x + w / 2, y + h / 2, w, h]) / scoring.height
-        return Scored(end_frame, frames, scores, boxes, {"frame": boxes.frame, "error": error, "place": place})
+        return boxes, {"frame": boxes.frame, "error": error, "place": place}
 
     def describe(self, evidence: Arrays) -> Description:
         worst = evidence["error"].argmax()
@@ -112,13 +116,21 @@ class VolumeScorer(Scorer):
 
 
 def _local(maps: np.ndarray, ignored: np.ndarray) -> np.ndarray:
-    return np.array([cv2.blur(errors * ~ignored, (SPAN, SPAN)) for errors in maps]) * ~ignored
+    """The share of the motion around each cell that was not rebuilt. The error alone would grow with any crowd."""
+    errors, motion = uniform_filter(maps * ~ignored, SPAN, axes=(2, 3)).swapaxes(0, 1)
+    return errors / (motion + SLIGHT_MOTION) * ~ignored
+
+
+def _steadied(peaks: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Each peak averaged with the one before it. `before` holds the one before the first, if there was one."""
+    return (peaks + np.concatenate([before if len(before) else peaks[:1], peaks[:-1]])) / 2
 
 
 def _hot_spots(errors: np.ndarray, local: np.ndarray, hot: np.ndarray) -> Iterator[tuple[float, ...]]:
     """For each patch of hot cells: left, top, width and height of the cells that make it so, and its peak."""
+    hot = hot | (local == local.max())
     count, labels = cv2.connectedComponents(cv2.dilate(hot.astype(np.uint8), np.ones((SPAN, SPAN), np.uint8)))
     for label in range(1, count):
         inside = labels == label
-        peak = local[inside].max()
-        yield (*cv2.boundingRect((inside & (errors >= 0.7 * peak)).astype(np.uint8)), peak)
+        worst = inside & (errors >= 0.6 * errors[inside].max())
+        yield (*cv2.boundingRect(worst.astype(np.uint8)), local[inside].max())

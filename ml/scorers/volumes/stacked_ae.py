@@ -2,12 +2,14 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ml.scorers.volumes.footage import DEPTH
 from ml.scorers.volumes.network import Network
 from ml.scorers.volumes.scorer import VolumeScorer
 
 STRIDE = 5  # of the 15×15 layers
+GAIN = 1.0
 
 
 class StackedAutoencoder(Network):
@@ -19,41 +21,40 @@ class StackedAutoencoder(Network):
 
     batch_size = 64
     learning_rate = 3e-4
-    cpu_epoch_volumes = 128
+    cpu_epoch_volumes = 640
+    cpu_side = 40
     half_precision = True
 
     def __init__(self) -> None:
         super().__init__()
-        blocks = DEPTH * STRIDE**2
-        self.encoder = nn.Sequential(
-            nn.PixelUnshuffle(STRIDE),
-            nn.Conv2d(blocks, 512, 15 // STRIDE, padding=1),  # 20×20
-            nn.MaxPool2d(2),  # tanh only rises, so pooling first gives the same for a quarter of the work
-            nn.Tanh(),
-            nn.Conv2d(512, 256, 4, padding=2),  # 11×11
-            nn.MaxPool2d(2, ceil_mode=True),
-            nn.Tanh(),
-            nn.Conv2d(256, 128, 3, padding=1),  # 6×6
-            nn.Tanh(),
+        layers = [(DEPTH * STRIDE**2, 512, 15 // STRIDE), (512, 256, 4), (256, 128, 3)]
+        self.encoder = nn.ModuleList(nn.Conv2d(wide, deep, size, padding=size // 2) for wide, deep, size in layers)
+        self.decoder = nn.ModuleList(
+            nn.ConvTranspose2d(deep, wide, size, padding=size // 2) for wide, deep, size in layers
         )
-        self.decoder = nn.Sequential(
-            nn.ConvTranspose2d(128, 256, 3, padding=1),
-            nn.Tanh(),
-            nn.Upsample(size=11),
-            nn.ConvTranspose2d(256, 512, 4, padding=2),  # 10×10
-            nn.Tanh(),
-            nn.Upsample(scale_factor=2),
-            nn.ConvTranspose2d(512, blocks, 15 // STRIDE, padding=1),
-            nn.PixelShuffle(STRIDE),
-            nn.Tanh(),
-        )
-        for name, weights in self.named_parameters():
-            if name.endswith("bias"):
-                nn.init.zeros_(weights)  # so that an empty scene is rebuilt exactly from the start
+        # Each decoding layer starts as the transpose of its encoding layer, which nearly undoes it from the first step.
+        with torch.no_grad():
+            for encoding, decoding in zip(self.encoder, self.decoder, strict=True):
+                decoding.weight.copy_(nn.init.orthogonal_(encoding.weight, GAIN))
+                encoding.bias.zero_()
+                decoding.bias.zero_()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, volumes: Tensor) -> Tensor:
-        return self.decoder(self.encoder(volumes))
+        picture = functional.pixel_unshuffle(volumes, STRIDE)
+        pools = []
+        for layer in self.encoder[:2]:
+            filtered = layer(picture)
+            # tanh only rises, so pooling before it gives the same for a quarter of the work.
+            pooled, places = functional.max_pool2d(filtered, 2, ceil_mode=True, return_indices=True)
+            pools.append((places, filtered.shape[-2:]))
+            picture = pooled.tanh()
+        code = self.encoder[2](picture).tanh()
+
+        picture = self.decoder[2](code).tanh()
+        for layer, (places, size) in zip(self.decoder[1::-1], reversed(pools), strict=True):
+            picture = layer(functional.max_unpool2d(picture, places, 2, output_size=size)).tanh()
+        return functional.pixel_shuffle(picture, STRIDE)
 
 
 class StackedScorer(VolumeScorer):
