@@ -97,7 +97,7 @@ def encode(
             stream.set_display_rotation(rotation, hflip=mirror)
         if pixel_aspect:
             stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
-        packets = _tone(output, sound, stamps[0], max(stamps) + 1 / rate) if sound else []
+        packets = tone(output, sound, stamps[0], max(stamps) + 1 / rate) if sound else []
         video = []
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "bgr24")
@@ -113,7 +113,7 @@ def encode(
     return Path(path)
 
 
-def _tone(output, codec, start, end):
+def tone(output, codec, start, end):
     rate = 8000 if codec.startswith("pcm") else 48000
     stream = output.add_stream(codec, rate=rate, layout="mono")
     stream.bit_rate = 64000

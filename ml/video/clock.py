@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from statistics import median
+from statistics import median_low
 from typing import Any, Generic, TypeVar
 
 from ml.video.notes import Tally, counted
@@ -106,7 +106,7 @@ class Clock(Generic[Item]):
     def _advance_irregular(self, stamp: float) -> bool:
         nearby = self._peek(NEARBY)
         earlier_step = self.step
-        self._learn_step(nearby)
+        self._learn_step(stamp, nearby)
         if stamp + self.offset - self.time < SHORTEST_STEP:
             return self._advance_behind(stamp, nearby)
 
@@ -126,7 +126,7 @@ class Clock(Generic[Item]):
 
         pause = stamp + self.offset - self.time
         is_gap = pause > max(SHORTEST_GAP, GAP_STEPS * max(earlier_step, self.step))
-        if is_gap and pause > LONGEST_GAP:
+        if pause > LONGEST_GAP:
             return self._reset(stamp)
         if is_gap:
             self.gaps.add(self.time)
@@ -165,16 +165,21 @@ class Clock(Generic[Item]):
             if not self._read_ahead(shares - 1):
                 break
             stamp = self._ahead[shares - 2].stamp
+            if stamp is not None and stamp < self._last_stamp - SHORTEST_STEP:
+                break  # the clock is about to jump back, so later stamps say nothing of this frame
             if stamp is not None and (share := (stamp + self.offset - self.time) / shares) >= SHORTEST_STEP:
                 if share <= max(SHORTEST_GAP, 1.4 * self.step):
                     self.step = share
                 break
         self.time += self.step
 
-    def _learn_step(self, nearby: list[Stamped[Item]]) -> None:
-        stamps = sorted(other.stamp for other in nearby if other.stamp is not None)
+    def _learn_step(self, stamp: float, nearby: list[Stamped[Item]]) -> None:
+        stamps = sorted([stamp, *(other.stamp for other in nearby if other.stamp is not None)])
         steps = [later - earlier for earlier, later in pairwise(stamps)]
-        if len(steps) >= 2 and len(stamps) == len(nearby) and (step := median(steps)) >= 2 * SHORTEST_STEP:
+        if (
+            len(steps) == len(nearby) >= 3
+            and 2 * SHORTEST_STEP <= (step := median_low(steps)) <= LONGEST_GAP / GAP_STEPS
+        ):
             self.step = step
 
     def _read_ahead(self, count: int) -> bool:

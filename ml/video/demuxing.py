@@ -48,7 +48,7 @@ class Demuxer:
         if name in STREAM_FORMATS and decoder.name in OPENS_WITHIN:
             yield from _follow_stream(decoder, packets)
         elif name in PACKET_FORMATS:
-            yield from _follow_packets(decoder, packets)
+            yield from self._follow_packets(decoder, packets)
         else:
             yield from ((decoder, packet) for packet in packets)
         if name == "mpegts":
@@ -75,32 +75,27 @@ class Demuxer:
                 with open_container(self.path, start, other_than={stream_id, *alongside}) as (container, stream):
                     stream_id = stream.id
                     self._first_positions = dict.fromkeys(alongside, 0)
-                    yield from _follow_packets(stream.codec_context, self._packets(container, stream))
+                    yield from self._follow_packets(stream.codec_context, self._packets(container, stream))
             except VideoError:
                 return
             if self.position < start:
                 return
 
-
-def _follow_packets(decoder: av.VideoCodecContext, packets: Iterator[av.Packet]) -> Feed:
-    codec = decoder.name
-    for packet in packets:
-        opening = OPENS_PACKET.match(memoryview(packet))
-        # B3 also opens a group of pictures in MPEG-4.
-        if opening and opening.lastgroup != codec and (codec, opening.lastgroup) != ("mpeg4", "mpeg2video"):
-            codec = str(opening.lastgroup)
-            decoder = new_decoder(codec)
-        elif (
-            packet.is_keyframe and codec in OPENS_WITHIN and (opening := OPENS_WITHIN[codec].search(memoryview(packet)))
-        ):
-            # The new codec's first frame has been run together with the old one's last.
-            content = bytes(packet)
-            last = av.Packet(content[: opening.start()])
-            last.pts = packet.pts
-            yield decoder, last
-            codec = str(opening.lastgroup)
-            decoder, packet = new_decoder(codec), av.Packet(content[opening.start() :])
-        yield decoder, packet
+    def _follow_packets(self, decoder: av.VideoCodecContext, packets: Iterator[av.Packet]) -> Feed:
+        codec = decoder.name
+        for packet in packets:
+            opening = OPENS_PACKET.match(memoryview(packet))
+            if not opening and packet.is_keyframe and codec in OPENS_WITHIN:
+                opening = OPENS_WITHIN[codec].search(memoryview(packet))
+            # B3 also opens a group of pictures in MPEG-4.
+            if opening and opening.lastgroup != codec and (codec, opening.lastgroup) != ("mpeg4", "mpeg2video"):
+                codec = str(opening.lastgroup)
+                decoder = new_decoder(codec)
+                if opening.start():
+                    # FFmpeg has lost the old codec's last frame but one, and run the last together with this.
+                    self.holes += 1
+                    packet = av.Packet(bytes(packet)[opening.start() :])
+            yield decoder, packet
 
 
 def _follow_stream(decoder: av.VideoCodecContext, packets: Iterator[av.Packet]) -> Feed:

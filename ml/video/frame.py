@@ -7,7 +7,7 @@ from functools import cache
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 # Formats whose first plane is 8-bit brightness, which can be used where it lies.
 PLANAR_8_BIT = frozenset(
@@ -96,9 +96,9 @@ class Frame:
         layout, picture = self.layout, self.picture
         size = layout.stored_size(rows or layout.height)
         columns, lines = (size[0], picture.height) if picture.interlaced_frame else size
-        shrinking = columns < picture.width
+        scaling = Interpolation.AREA if columns < picture.width else Interpolation.BICUBIC
         converted = layout.converter.reformat(
-            picture, columns, lines, "bgr24", interpolation="AREA" if shrinking else "BICUBIC", threads=1
+            picture, columns, lines, "bgr24", interpolation=scaling | Interpolation.ACCURATE_RND, threads=1
         )
         pixels = converted.to_ndarray()
         if picture.interlaced_frame:

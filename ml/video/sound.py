@@ -91,6 +91,8 @@ class Sound:
                     samples_fed += converted.samples
                     for encoded in encoder.encode(converted):
                         yield None if shift is None else shift + (encoded.pts or 0) / self._rate, bytes(encoded)
+        if samples_fed:
+            yield from ((None, bytes(encoded)) for encoded in encoder.encode(None))
 
     def _encoder(self) -> av.AudioCodecContext:
         encoder = av.CodecContext.create("aac", "w")

@@ -42,10 +42,16 @@ def _pictures_from(
     container: InputContainer, stream: av.VideoStream, time: float, keyframes_only: bool
 ) -> Iterator[av.VideoFrame]:
     assert stream.time_base
-    container.seek(int(min(time + SAME_TIME, 10**8) / stream.time_base), stream=stream)
-    stream.codec_context.flush_buffers()
-    pictures = _decode(container, stream, keyframes_only)
-    shown = next(pictures, None)
+    target, retreat = min(time + SAME_TIME, 10**8), 0.25
+    while True:
+        container.seek(int(target / stream.time_base), stream=stream)
+        stream.codec_context.flush_buffers()
+        pictures = _decode(container, stream, keyframes_only)
+        shown = next(pictures, None)
+        # Seeking goes by decoding times, and can land on a keyframe that is shown only after the time sought.
+        if shown is None or shown.time <= time + SAME_TIME or target < 0:
+            break
+        target, retreat = target - retreat, 2 * retreat
     if not keyframes_only:
         for picture in pictures:
             if picture.time > time + SAME_TIME:

@@ -1,0 +1,150 @@
+import av
+import numpy as np
+import pytest
+
+from ml.drawing import RED
+from ml.result import Boxes, Result
+from ml.video import playback
+from ml.video.export import export_annotated
+from ml.video.playback import make_playback, plays_as_is
+from ml.video.stills import still_at
+from ml.video.views import picture
+from tests import clips
+from tests.recordings import AWKWARD, B_FRAMES, STEADY, Read, frame_folder, joined, packets_in, spoiled, steady
+
+
+def copy_of(source, folder, **options):
+    """Make the copy, and hold it to the reader's times without the reader's repairs."""
+    read, copy = Read(source), folder / "playback.mp4"
+    make_playback(source, copy, **options)
+    with av.open(str(copy)) as container:
+        assert container.streams.video[0].codec_context.name in ("h264", "vp9")
+        assert container.streams.video[0].pix_fmt in ("yuv420p", "yuvj420p")
+        assert [frame.time for frame in container.decode(video=0)] == pytest.approx(read.times, abs=2e-5)
+    return copy
+
+
+def is_remuxed(source, copy):
+    return bytes(packets_in(copy)[-1])[-8:] == bytes(packets_in(source)[-1])[-8:]
+
+
+def sound_of(path):
+    """Whether there is a tone in each tenth of a second, played as browsers do: end to end."""
+    with av.open(str(path)) as container:
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+        tenth = container.streams.audio[0].rate // 10
+    return np.abs(samples[: len(samples) // tenth * tenth]).reshape(-1, tenth).mean(axis=1) > 0.1
+
+
+@pytest.mark.parametrize("kind", STEADY)
+def test_the_copy_has_the_same_frames_at_the_same_times_and_the_sound(tmp_path, kind):
+    make, frames, _ = STEADY[kind]
+    source = make(tmp_path)
+    copy = copy_of(source, tmp_path)
+    assert Read(copy).numbers == list(range(frames))
+    with av.open(str(source)) as container:
+        if container.streams.audio:
+            assert frames - 3 <= sound_of(copy).sum() <= frames + 1
+
+
+@pytest.mark.skipif(not AWKWARD.exists(), reason="the awkward files are not in ../shared")
+def test_the_awkward_files(tmp_path):
+    for source in AWKWARD.iterdir():
+        if source.stem not in ("expected", "no-index", "sound-only", "playlist"):
+            copy_of(source, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "as_is", "remuxed"),
+    [
+        ("mp4", True, True),
+        ("mp4-b-frames", True, True),
+        ("mp4-late-start", False, True),
+        *(
+            (kind, False, True)
+            for kind in ("mov-pcm", "mkv", "webm-vp9", "avi", "ts", "raw-h264", "dav", "stamps-repeat")
+        ),
+        *((kind, False, False) for kind in ("mov-hevc-10-bit", "mkv-interlaced", "avi-b-frames", "ts-size-changes")),
+    ],
+)
+def test_only_what_browsers_cannot_play_is_encoded_again(tmp_path, kind, as_is, remuxed):
+    source = STEADY[kind][0](tmp_path)
+    assert plays_as_is(source) == as_is
+    assert is_remuxed(source, copy_of(source, tmp_path)) == remuxed
+
+
+def test_damage_is_encoded_away(tmp_path):
+    broken = spoiled(clips.numbered(tmp_path / "a.mp4", frames=60), 49)
+    assert not plays_as_is(broken)
+    assert not Read(copy_of(broken, tmp_path)).damaged
+    hidden = spoiled(clips.numbered(tmp_path / "b.mp4", frames=60), 49, skip=5)
+    assert not Read(copy_of(hidden, tmp_path, damaged=Read(hidden).damaged)).damaged
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_a_gap_is_silent_and_the_sound_after_it_is_in_step(tmp_path, codec):
+    parts = [
+        clips.numbered(tmp_path / f"{start}.ts", frames=20, stamps=steady(20, start=start), sound="aac", codec=codec)
+        for start in (1, 7)
+    ]
+    sound = sound_of(copy_of(joined(tmp_path / "both.ts", *parts), tmp_path))
+    assert sound[1:19].all() and not sound[22:58].any() and sound[62:79].all()
+
+
+@pytest.mark.parametrize("options", [{"rotation": 90}, {"mirror": True}, {"pixel_aspect": 2}])
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_the_copy_is_shown_the_same_way_up(tmp_path, codec, options):
+    source = clips.numbered(tmp_path / "a.mp4", codec=codec, **options)
+    original, copy = Read(source), Read(copy_of(source, tmp_path))
+    assert (copy.size, copy.numbers) == (original.size, original.numbers)
+
+
+def test_numbered_frames_and_large_pictures(tmp_path, monkeypatch):
+    monkeypatch.setattr(playback, "MOST_PIXELS", 48 * 32)
+    folder = frame_folder(tmp_path / "frames")
+    assert not plays_as_is(folder)
+    assert "reduced to 48×32" in make_playback(folder, tmp_path / "copy.mp4")[0]
+    assert Read(copy_of(folder, tmp_path)).numbers == list(range(12))
+
+
+def test_cancelling_leaves_no_file(tmp_path):
+    def cancel(stage, share):
+        raise KeyboardInterrupt
+
+    source = clips.numbered(tmp_path / "a.mkv")
+    with pytest.raises(KeyboardInterrupt):
+        make_playback(source, tmp_path / "copy.mp4", cancel)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_stills_show_the_frame_of_that_moment(tmp_path):
+    stamps = steady(15) + steady(15, step=0.3, start=1.7)
+    path = copy_of(clips.numbered(tmp_path / "a.mkv", stamps=stamps, options=B_FRAMES), tmp_path)
+    for number, time in enumerate(stamps):
+        assert clips.number_in(still_at(path, time)) == clips.number_in(still_at(path, time + 0.09)) == number
+    assert [clips.number_in(still_at(path, time)) for time in (-1, 1e12)] == [0, 29]
+    assert clips.number_in(still_at(path, stamps[17], rows=32, exact=False)) == 10
+
+
+def test_the_difference_shows_what_moves(tmp_path):
+    scenes = [np.full((64, 96, 3), 90, np.uint8) for _ in range(80)]
+    for index, scene in enumerate(scenes):
+        scene[20:40, index : index + 8] = 230
+    path = clips.encode(tmp_path / "a.mp4", scenes)
+    difference = picture(path, 4.0, "difference")
+    assert difference[25:35, 42:46].min() > 200 and difference[:, :30].max() < 40
+    assert picture(path, 4.0, "enhanced", rows=32).shape == (32, 48, 3)
+
+
+def test_an_export_has_each_box_on_its_own_frame(tmp_path):
+    path = clips.numbered(tmp_path / "a.mp4", size=(320, 240), sound="aac", options=B_FRAMES)
+    boxes = Boxes(*(np.array([value]) for value in (17, 4, 4, 20, 20, 0.9)))
+    times = np.array(steady(30))
+    result = Result(width=320, height=240, threshold=0.5, notes=[], times=times, scores=times, segments=[], boxes=boxes)
+    export_annotated(path, result, 13, 22, tmp_path / "out.mp4")
+    assert Read(tmp_path / "out.mp4").numbers == list(range(13, 23))
+    edges = [still_at(tmp_path / "out.mp4", time)[4, 14].astype(int) for time in steady(10)]
+    assert [np.abs(edge - RED).max() < 90 for edge in edges] == [number == 17 for number in range(13, 23)]
+    assert sound_of(tmp_path / "out.mp4")[1:9].all()
+    export_annotated(path, result, 29, 29, tmp_path / "preview.mp4", rows=120)
+    assert Read(tmp_path / "preview.mp4").size == (160, 120)
