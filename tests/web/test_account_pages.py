@@ -66,8 +66,8 @@ def test_changing_the_password_signs_out_other_browsers(ann):
 def test_the_token_page_lists_only_ones_own_and_never_the_secret(viewer, reviewer, client):
     client.force_login(viewer.user)
     page = client.get(reverse("tokens")).text
-    assert f'data-revoke="{viewer.user.api_tokens.get().pk}"' in page
-    assert page.count("data-revoke") == 1
+    assert f"delete tokens/{viewer.user.api_tokens.get().pk}/" in page
+    assert page.count("delete tokens/") == 1
     assert viewer.token not in page
 
 

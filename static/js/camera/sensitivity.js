@@ -9,8 +9,8 @@ import { refreshRegions } from "../regions.js";
 import { toast } from "../toast.js";
 import { cameraId, cameraPath } from "./common.js";
 
-// False alarms an hour, from one a day to four a minute.
-const BUDGETS = [1 / 24, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 240];
+// False alarms an hour, from about one a day to four a minute.
+const BUDGETS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 240];
 const PAUSE_MS = 120;
 const MOST_PICTURES = 6;
 
@@ -62,7 +62,10 @@ async function describe(outcome, signal) {
     el(
       "dl",
       { class: "figures" },
-      figure("Alarms", chosen() === saved ? number(alarms) : `${number(outcome.alarms_now)} to ${number(alarms)}`),
+      figure(
+        "Alarms",
+        outcome.alarms_now === alarms ? number(alarms) : `${number(outcome.alarms_now)} to ${number(alarms)}`,
+      ),
       figure("Alarms removed", number(removed)),
       figure("Alarms added", number(added)),
       figure("Confirmed incidents lost", `${number(lost.length)} of ${number(confirmed)}`, lost.length ? "alarm" : ""),
@@ -127,7 +130,7 @@ onSubmit(form, async () => {
   if (lost.length && !(await confirmAction(warning))) return;
   await api.patch(cameraPath, { alarm_budget: budget });
   saved = budget;
-  toast("Sensitivity saved. Past clips are being scored again.", { tone: "good" });
+  toast("Sensitivity saved.", { tone: "good" });
   returnToSaved();
   refreshRegions();
 });

@@ -45,7 +45,7 @@ on("click", "#save-zones", (button) =>
   attempt(button, async () => {
     ({ zones: saved } = await api.patch(cameraPath, { zones: editor.zones }));
     editor.show(saved);
-    toast("Zones saved. Past clips are being scored again.", { tone: "good" });
+    toast("Zones saved.", { tone: "good" });
     await refreshRegions();
   }),
 );
