@@ -50,7 +50,8 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list[str
     try:
         for row in reader:
             cells = [unicodedata.normalize("NFKC", cell).strip(" \t\ufeff\u200b\x1a") for cell in row]
-            if any(cells) and not cells[0].startswith("#"):
+            # A row that has a label is no comment: a clip's name may start with # too.
+            if any(cells) and not (cells[0].startswith("#") and LABELS.keys().isdisjoint(_names(cells))):
                 yield f"{path.name}, line {reader.line_num}", cells
     except csv.Error as error:
         raise InputError(f"{path.name}, line {reader.line_num}, is not CSV: {error}.") from error

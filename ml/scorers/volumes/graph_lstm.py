@@ -12,9 +12,9 @@ from ml.scorers.volumes.scorer import VolumeScorer
 
 PATCH = 5  # pixels across a node
 GRID = SIDE // PATCH
-WIDTH = 32  # features of a node
-MEMORY = 64
-MOVING = 0.01  # the mean square of a patch's volume above which it is a node
+WIDTH = 32  # features of a node in one frame
+CODE = 16  # numbers for all of a node's frames
+MOVING = 0.02  # the mean square of a patch's volume above which it is a node
 
 
 class GraphLstm(Network):
@@ -24,18 +24,24 @@ class GraphLstm(Network):
     into one code, and a third unfolds the code into the node's ten patches. A still patch is rebuilt as zeros.
     """
 
-    batch_size = 16
+    batch_size = 8
     learning_rate = 3e-3
-    cpu_epoch_volumes = 192
+    cpu_epoch_volumes = 128
 
     def __init__(self) -> None:
         super().__init__()
         self.graph_layers = nn.ModuleList(
-            GraphConv(features, WIDTH, node_dim=0) for features in (PATCH**2, WIDTH, WIDTH)
+            GraphConv(features, WIDTH, aggr="mean", node_dim=0) for features in (PATCH**2, WIDTH, WIDTH)
         )
         self.encoder = nn.LSTM(WIDTH, WIDTH, num_layers=2, batch_first=True)
-        self.decoder = nn.LSTM(WIDTH, MEMORY, batch_first=True)
-        self.pixels = nn.Linear(MEMORY, PATCH**2)
+        self.bottleneck = nn.Sequential(
+            nn.Flatten(),
+            nn.Linear(DEPTH * WIDTH, CODE),
+            nn.Linear(CODE, DEPTH * WIDTH),
+            nn.Unflatten(1, (DEPTH, WIDTH)),
+        )
+        self.decoder = nn.LSTM(WIDTH, WIDTH, batch_first=True)
+        self.pixels = nn.Linear(WIDTH, PATCH**2)
 
     def forward(self, volumes: Tensor) -> Tensor:
         count = len(volumes)
@@ -45,15 +51,16 @@ class GraphLstm(Network):
         moving[0] = True  # an LSTM refuses an empty batch
         edges, _ = subgraph(moving, _grid_edges(count, volumes.device), relabel_nodes=True)
 
-        nodes = patches[moving]
-        for layer in self.graph_layers:
-            nodes = layer(nodes, edges).tanh()
-        code = self.encoder(nodes)[0][:, -1:]
-        unfolded, _ = self.decoder(code.expand(-1, DEPTH, -1))
+        # Each layer adds to its input, without which so deep a stack takes many times longer to learn.
+        first, *others = self.graph_layers
+        nodes = first(patches[moving], edges).tanh()
+        for layer in others:
+            nodes = nodes + layer(nodes, edges).tanh()
+        nodes = self.bottleneck(nodes + self.encoder(nodes)[0])
+        nodes = nodes + self.decoder(nodes)[0]
 
         rebuilt = torch.zeros_like(patches)
-        # Latest frame first: it is the one that the encoder remembers best, which gives learning a foothold.
-        rebuilt[moving] = self.pixels(unfolded).flip(1).tanh()
+        rebuilt[moving] = self.pixels(nodes).tanh()
         return rebuilt.view(count, GRID, GRID, DEPTH, PATCH, PATCH).permute(0, 3, 1, 4, 2, 5).reshape(volumes.shape)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ml.device import ShrinkingBatches, fast_precision
+from ml.device import ShrinkingBatches, best_device, fast_precision
 from ml.progress import Progress
 from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import Volumes
@@ -34,7 +34,7 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self._batches = ShrinkingBatches(64)
+        self._batches = ShrinkingBatches(64 if best_device().type == "cuda" else 8)  # a CPU gains nothing from more
 
     @property
     def device(self) -> torch.device:
@@ -64,6 +64,7 @@ class Network(nn.Module):
         check = held_out.sample(HELD_OUT_VOLUMES, random)
         best_error, best_epoch, best_weights = math.inf, 0, self.state_dict()
         for epoch, _ in zip(range(MOST_EPOCHS), self.epochs(volumes, random, progress), strict=False):
+            self.eval()
             error = float(self.error_maps(check)[:, 0].mean())
             if error < best_error * 0.999:
                 best_error, best_epoch, best_weights = error, epoch, copy.deepcopy(self.state_dict())
@@ -77,13 +78,15 @@ class Network(nn.Module):
         optimiser = torch.optim.Adam(self.parameters(), self.learning_rate, fused=True)
         on_gpu = self.device.type == "cuda"
         size, side = (self.gpu_epoch_volumes, SIDE) if on_gpu else (self.cpu_epoch_volumes, self.cpu_side)
+        parts = ShrinkingBatches(self.batch_size)
         steps = math.ceil(min(size, len(volumes)) / self.batch_size)
         for epoch in range(MOST_EPOCHS):
+            self.train()
             for step in range(steps):
                 progress("Learning", (epoch + step / steps) / MOST_EPOCHS)
                 batch = volumes.sample_crops(self.batch_size, side, random)
                 # Gradients add up over the parts of a batch, so the batch is the same however little memory there is.
-                self._batches.map(self._add_gradient, batch, restart=optimiser.zero_grad)
+                parts.map(self._add_gradient, batch, restart=optimiser.zero_grad)
                 optimiser.step()
             yield
 

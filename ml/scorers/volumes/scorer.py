@@ -27,6 +27,8 @@ SPAN = 3  # cells over which the error is averaged: about one person
 SLIGHT_MOTION = 0.2  # a mean square; the error of less motion than this counts in part
 LEAD = 2  # a volume's score starts this many frames into it
 LEAST_SPREAD = 0.01  # of errors; footage in which nothing moves would otherwise make any flicker an alarm
+# A share has no long tail, so its fall is taken to be no slower than a normal distribution's, 2.5 deviations out.
+NORMAL_TAIL = 1 / 2.5
 KIND = "pattern"
 
 
@@ -55,8 +57,9 @@ class VolumeScorer(Scorer):
             progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
             peaks = _local(network.error_maps(Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
             curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), _steadied(peaks, peaks[:0])))
-        usual_error = float(np.median(np.concatenate([peaks for _, peaks in curves])))
-        return cls(network, Calibration.fit(curves, LEAST_SPREAD), max(usual_error, LEAST_SPREAD))
+        normal = np.concatenate([peaks for _, peaks in curves])
+        calibration = Calibration.fit(curves, LEAST_SPREAD, max(LEAST_SPREAD, NORMAL_TAIL * float(normal.std())))
+        return cls(network, calibration, max(float(np.median(normal)), LEAST_SPREAD))
 
     def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
         ignored = zone_mask(scoring.zones, CELLS, CELLS)

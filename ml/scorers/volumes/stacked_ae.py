@@ -9,7 +9,8 @@ from ml.scorers.volumes.network import Network
 from ml.scorers.volumes.scorer import VolumeScorer
 
 STRIDE = 5  # of the 15×15 layers
-GAIN = 1.0
+GAIN = 0.5  # of the first weights
+DROPOUT = 0.5
 
 
 class StackedAutoencoder(Network):
@@ -20,7 +21,7 @@ class StackedAutoencoder(Network):
     """
 
     batch_size = 64
-    learning_rate = 3e-4
+    learning_rate = 6e-4
     cpu_epoch_volumes = 640
     cpu_side = 40
     half_precision = True
@@ -41,7 +42,8 @@ class StackedAutoencoder(Network):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, volumes: Tensor) -> Tensor:
-        picture = functional.pixel_unshuffle(volumes, STRIDE)
+        # Unable to copy pixels that it is not shown, the network has to learn how normal things move.
+        picture = functional.pixel_unshuffle(functional.dropout(volumes, DROPOUT, self.training), STRIDE)
         pools = []
         for layer in self.encoder[:2]:
             filtered = layer(picture)
