@@ -47,6 +47,11 @@ def require(user: Visitor, camera: Camera, role: str) -> None:
         raise PermissionDenied(f"This needs the {role} role on the camera.")
 
 
+def require_administrator(user: Visitor) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only an administrator of the whole site can do this.")
+
+
 def role_to_upload(purpose: str) -> str:
     """Normal footage changes what the camera learns, so it takes more trust."""
     return Role.ADMIN if purpose == Clip.Purpose.NORMAL else Role.REVIEWER

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from analysis import storage
 from analysis.errors import Conflict, Refused
@@ -11,7 +12,7 @@ from analysis.selectors.results import frame_at, load_result, result_of
 from ml.drawing import draw_boxes
 from ml.video.export import export_annotated
 from ml.video.stills import still_at, to_jpeg
-from ml.video.views import picture
+from ml.video.views import View, picture
 
 THUMBNAIL_ROWS = 180
 PREVIEW_ROWS = 120
@@ -31,7 +32,7 @@ def playback_key(clip: Clip) -> str:
     return clip.playback_key
 
 
-def frame(clip: Clip, *, time: float, view: str, rows: int, exact: bool) -> bytes:
+def frame(clip: Clip, *, time: float, view: View | Literal["detections"], rows: int, exact: bool) -> bytes:
     video = storage.fetch(playback_key(clip))
     time = min(time, clip.duration or time)
     with _glances:
@@ -45,7 +46,7 @@ def frame(clip: Clip, *, time: float, view: str, rows: int, exact: bool) -> byte
 
 def thumbnail_key(segment: Segment) -> str:
     clip = segment.clip
-    view = "detections" if clip.purpose == Clip.Purpose.REVIEW else "original"
+    view: Literal["detections", "original"] = "detections" if clip.purpose == Clip.Purpose.REVIEW else "original"
 
     def make(path: Path) -> None:
         path.write_bytes(frame(clip, time=segment.peak_time, view=view, rows=THUMBNAIL_ROWS, exact=True))

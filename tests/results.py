@@ -1,4 +1,4 @@
-"""Clips with chosen results, for tests of what happens after scoring."""
+"""Clips for tests in process: uploaded, or made up with a chosen result."""
 
 import uuid
 
@@ -15,6 +15,11 @@ from ml.result import Result, Segment
 RATE = 10
 CYCLIST = OddMover(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, speed=0.3)
 VAN = OddMover(kind="speed", x=0.5, y=0.5, width=0.5, height=0.3, speed=0.3)
+
+
+def upload(client, camera, path, **more):
+    with path.open("rb") as file:
+        return client.post("/api/v1/clips/", {"camera": camera.pk, "file": file, **more}, format="multipart")
 
 
 def scored_clip(camera, *alarms, frames=600, name="clip.mp4", **options):

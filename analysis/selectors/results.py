@@ -9,6 +9,7 @@ import numpy as np
 from analysis import storage
 from analysis.errors import Conflict
 from analysis.models import Clip
+from ml.graph.overlay import overlay as graph_overlay
 from ml.result import Result
 
 ROUNDING = 1e-4  # seconds; a time that went through JSON still names its own frame
@@ -71,8 +72,6 @@ def overlay(clip: Clip, *, start: float, end: float, graph: bool) -> dict[str, A
     result = result_of(clip)
     first, stop = _window(result, start, end)
     tracks = clip.feature_keys.get("tracks")
-    if graph:
-        from ml.graph.overlay import overlay as graph_overlay
     return {
         "first_frame": first,
         **curve_json(result.times[first:stop], result.scores[first:stop]),

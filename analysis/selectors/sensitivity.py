@@ -69,7 +69,7 @@ def touched(spans: Sequence[Span], alarms: Sequence[Span]) -> np.ndarray:
     """For each span of frames, whether one of the alarms, which are in order and apart, overlaps it."""
     first, last = np.array(spans, int).reshape(-1, 2).T
     alarm_first, alarm_last = np.array(alarms, int).reshape(-1, 2).T
-    return np.searchsorted(alarm_first, last, side="right") > np.searchsorted(alarm_last, first)
+    return np.asarray(np.searchsorted(alarm_first, last, side="right") > np.searchsorted(alarm_last, first))
 
 
 def _sample(camera: Camera) -> Iterator[Clip]:

@@ -1,5 +1,6 @@
 """A camera's alarms and verdicts, day by day."""
 
+from datetime import date
 from typing import Any
 
 from django.db.models import Count, Q
@@ -19,19 +20,20 @@ def trend(camera: Camera) -> list[dict[str, Any]]:
         Segment.objects.filter(clip__in=scored)
         .values("clip")
         .annotate(
-            alarms=Count("pk", filter=Q(quieted_by=None)),
-            false_alarms=Count("pk", filter=Q(verdict=Verdict.FALSE_ALARM)),
-            confirmed=Count("pk", filter=Q(verdict=Verdict.CONFIRMED)),
-            quieted=Count("quieted_by"),
+            raised=Count("pk", filter=Q(quieted_by=None)),
+            dismissed=Count("pk", filter=Q(verdict=Verdict.FALSE_ALARM)),
+            upheld=Count("pk", filter=Q(verdict=Verdict.CONFIRMED)),
+            hidden=Count("quieted_by"),
         )
+        .values_list("clip", "raised", "dismissed", "upheld", "hidden")
     )
-    of_clip = {row["clip"]: row for row in counts}
-    days: dict[Any, dict[str, Any]] = {}
+    of_clip = {clip: numbers for clip, *numbers in counts}
+    days: dict[date, dict[str, Any]] = {}
     zone = timezone.get_current_timezone()
     for pk, starts_at, duration in scored.values_list("pk", Coalesce("recorded_at", "created_at"), "duration"):
         day = starts_at.astimezone(zone).date()
         total = days.setdefault(day, {"day": day, "hours": 0.0} | dict.fromkeys(_COUNTS, 0))
         total["hours"] += (duration or 0) / 3600
-        for name in _COUNTS:
-            total[name] += of_clip.get(pk, {}).get(name, 0)
+        for name, number in zip(_COUNTS, of_clip.get(pk, ()), strict=False):
+            total[name] += number
     return [days[day] for day in sorted(days)[-DAYS:]]

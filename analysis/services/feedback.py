@@ -19,10 +19,10 @@ def quieters(camera_id: int, signatures: Sequence[Any]) -> list[int | None]:
     if not signatures:
         return []
     segments = _comparable(camera_id)
-    dismissed = list(segments.filter(verdict=Verdict.FALSE_ALARM).values_list("pk", "signature"))
+    dismissed: list[tuple[int, Any]] = list(segments.filter(verdict=Verdict.FALSE_ALARM).values_list("pk", "signature"))
     if not dismissed:
         return [None] * len(signatures)
-    confirmed = list(segments.filter(verdict=Verdict.CONFIRMED).values_list("signature", flat=True))
+    confirmed: list[Any] = list(segments.filter(verdict=Verdict.CONFIRMED).values_list("signature", flat=True))
     found = feedback.quieted_by(signatures, [signature for _, signature in dismissed], confirmed)
     return [None if index is None else dismissed[index][0] for index in found]
 
@@ -42,7 +42,7 @@ def apply_quieting(camera_id: int, changes: Changes) -> None:
 
 
 def grouping_changes(camera_id: int) -> Changes:
-    rows = list(_comparable(camera_id).values_list("pk", "group", "signature"))
+    rows: list[tuple[int, int | None, Any]] = list(_comparable(camera_id).values_list("pk", "group", "signature"))
     firsts = feedback.group_alike([signature for _, _, signature in rows])
     return _changes(rows, [rows[first][0] for first in firsts])
 

@@ -78,7 +78,8 @@ def _span(segment: Segment, result: Result, start: float, end: float) -> None:
     """Make the segment cover the frames shown from `start` to just before `end`."""
     if end <= start:
         raise Refused("A segment must end after it starts.")
-    if start >= (segment.clip.duration or 0):
+    duration = segment.clip.duration or 0
+    if start >= duration:
         raise Refused("A segment must start before its clip ends.")
     first = frame_at(result.times, start)
     last = max(first, frame_at(result.times, end - 2e-4))
@@ -86,7 +87,7 @@ def _span(segment: Segment, result: Result, start: float, end: float) -> None:
     segment.peak_frame = first + int(np.argmax(result.scores[first : last + 1]))
     segment.peak = float(result.scores[segment.peak_frame])
     segment.peak_time = float(result.times[segment.peak_frame])
-    ends_at = result.times[last + 1] if last + 1 < len(result.times) else segment.clip.duration
+    ends_at = result.times[last + 1] if last + 1 < len(result.times) else duration
     place(segment, start=float(result.times[first]), end=float(ends_at))
 
 

@@ -13,10 +13,10 @@ PREFIX = "odf_"
 
 
 @transaction.atomic
-def create_token(*, user: User, name: str) -> tuple[ApiToken, str]:
+def create_token(*, user: User, name: str, by: User | None = None) -> tuple[ApiToken, str]:
     secret = PREFIX + secrets.token_urlsafe(32)
     token = ApiToken.objects.create(user=user, name=name, prefix=secret[:8], digest=token_digest(secret))
-    audit.record(user=user, action="token.created", target=f"{name} ({token.prefix}…)")
+    audit.record(user=by or user, action="token.created", target=f"{name} ({token.prefix}…)", owner=user.username)
     return token, secret
 
 

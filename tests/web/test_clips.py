@@ -9,12 +9,7 @@ from analysis.jobs.runner import run_pending
 from analysis.models import Clip
 from analysis.sendfile import KEY_HEADER
 from tests.clips import numbered
-from tests.results import scored_clip
-
-
-def upload(client, camera, path, **more):
-    with path.open("rb") as file:
-        return client.post("/api/v1/clips/", {"camera": camera.pk, "file": file, **more}, format="multipart")
+from tests.results import scored_clip, upload
 
 
 def shown(client, answer):

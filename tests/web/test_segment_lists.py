@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from analysis.jobs.runner import run_pending
 from analysis.models import Segment
-from tests.results import scored_clip
+from tests.results import VAN, scored_clip
 
 
 @pytest.fixture
@@ -107,3 +107,17 @@ def test_a_zoomed_out_timeline_keeps_a_one_frame_peak(camera, viewer):
     assert [time for time, score in zip(whole["times"], whole["scores"], strict=True) if score > 0.5] == [7777.7]
     close = viewer.get(f"/api/v1/clips/{clip.pk}/timeline/?start=7777.55&end=7777.8").json()
     assert close["times"] == [7777.5, 7777.6, 7777.7, 7777.8, 7777.9]
+
+
+def test_the_trend_counts_each_day_of_recording(camera, admin):
+    first, second, third = (scored_clip(camera, (10, 40), (100, 140, VAN)) for _ in range(3))
+    for clip, day in ((first, "01"), (second, "02"), (third, "02")):
+        admin.patch(f"/api/v1/clips/{clip.pk}/", {"recorded_at": f"2020-05-{day}T08:00:00Z"})
+    for segment, verdict in zip(first.segments.order_by("pk"), ("false_alarm", "confirmed"), strict=True):
+        admin.put(f"/api/v1/segments/{segment.pk}/verdict/", {"verdict": verdict})
+    run_pending()
+    days = admin.get(f"/api/v1/cameras/{camera.pk}/trend/").json()["days"]
+    assert [list(day.values()) for day in days] == [
+        ["2020-05-01", pytest.approx(1 / 60), 2, 1, 1, 0],
+        ["2020-05-02", pytest.approx(2 / 60), 2, 0, 0, 2],
+    ]
