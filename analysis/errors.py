@@ -1,5 +1,9 @@
 """Why a service said no. Each message is a sentence for the user."""
 
+import errno
+
+from django.db import OperationalError
+
 from ml.errors import InputError
 
 
@@ -14,3 +18,9 @@ class Conflict(Refused):
 class DiskFull(Refused):
     def __init__(self, message: str = "The server's disk is full. Free some space and try again.") -> None:
         super().__init__(message)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OperationalError):
+        return "disk is full" in str(error)  # SQLite's words
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

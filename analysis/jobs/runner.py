@@ -1,6 +1,5 @@
 """Running one job, and turning whatever happens into its state."""
 
-import errno
 import logging
 from collections.abc import Callable, Sequence
 
@@ -8,7 +7,7 @@ from django.db.models import F
 from django.utils.module_loading import import_string
 
 from analysis import storage
-from analysis.errors import DiskFull
+from analysis.errors import DiskFull, is_disk_full
 from analysis.jobs import states
 from analysis.jobs.attempt import Attempt, Interrupted, Withdrawn, stopping
 from analysis.models import Job
@@ -65,7 +64,7 @@ def _run(job: Job) -> None:
     except InputError as error:
         states.fail(job, str(error))
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             states.fail(job, str(DiskFull()))
         elif states.held(job).exists():  # otherwise its files were deleted under it
             logger.exception("Attempt %d at %s failed", job.attempts, job)

@@ -1,6 +1,5 @@
 """Taking clips in, changing them and deleting them."""
 
-import errno
 import hashlib
 import shutil
 import unicodedata
@@ -12,7 +11,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from analysis import events, storage
-from analysis.errors import Conflict, DiskFull
+from analysis.errors import Conflict, DiskFull, is_disk_full
 from analysis.jobs import states
 from analysis.jobs.queue import enqueue
 from analysis.models import Camera, Clip, Job, Segment, Verdict
@@ -79,7 +78,7 @@ def _store_original(source: Path, key: str) -> None:
                 shutil.copyfile(source, staged)
             storage.put(staged, key)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             raise DiskFull from error
         raise
 

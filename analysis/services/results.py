@@ -78,8 +78,9 @@ def _reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
         segment.quieted_by_id = quieter
     fresh = [segment for segment in alarms if segment.pk is None]
     for segment in alarms:
-        segment.save()
-    return fresh
+        if segment.pk is not None:
+            segment.save()
+    return Segment.objects.bulk_create(fresh)
 
 
 def _spans(segments: Sequence[Segment]) -> np.ndarray:
