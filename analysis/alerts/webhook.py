@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cache
@@ -18,6 +19,8 @@ from analysis.models import Delivery, Destination
 
 BATCH = 1
 REST = timedelta(0)
+HOST = re.compile(r"[\w.:-]+")
+PORTS = range(2**16)
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # below that, it logs whole addresses
 _tls_context = cache(httpx.create_ssl_context)
@@ -26,7 +29,7 @@ _tls_context = cache(httpx.create_ssl_context)
 def service_of(url: str) -> str:
     try:
         address = httpx.URL(url)
-        is_sound = address.scheme in ("http", "https") and address.host and 0 < (address.port or 1) < 2**16
+        is_sound = address.scheme in ("http", "https") and HOST.fullmatch(address.host) and (address.port or 0) in PORTS
     except (httpx.InvalidURL, UnicodeError):
         is_sound = False
     if not is_sound or " " in url:

@@ -1,11 +1,11 @@
 """The audit trail."""
 
 from django.db.models import QuerySet
-from django_filters.rest_framework import CharFilter, FilterSet, IsoDateTimeFilter
+from django_filters.rest_framework import CharFilter, FilterSet
 from rest_framework import mixins, serializers
 
 from analysis import access
-from analysis.api.base import ApiViewSet, IdFilter
+from analysis.api.base import ApiViewSet, IdFilter, MomentFilter
 from analysis.models import AuditEvent, Role
 
 
@@ -24,8 +24,8 @@ class AuditFilter(FilterSet):
     action = CharFilter(
         lookup_expr="startswith", max_length=40, help_text="An action such as `clip.deleted`, or its start: `clip`."
     )
-    after = IsoDateTimeFilter("at", "gte")
-    before = IsoDateTimeFilter("at", "lt")
+    after = MomentFilter("at", "gte")
+    before = MomentFilter("at", "lt")
 
 
 class AuditViewSet(mixins.ListModelMixin, ApiViewSet):

@@ -1,14 +1,16 @@
 """What the API's views and serializers share."""
 
 import math
+from datetime import UTC, datetime
 from typing import Any, cast
 
 from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.forms import IntegerField as IntegerFormField
 from django.http import HttpResponse
 from django.utils.cache import patch_cache_control
-from django_filters import NumberFilter
+from django_filters import IsoDateTimeFilter, NumberFilter
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS, BasePermission
@@ -19,6 +21,8 @@ from analysis import access
 from analysis.models import Camera, Role
 
 MAX_ID = 2**63 - 1
+# Near the ends of the calendar, a change of time zone overflows.
+SANE_MOMENT = [MinValueValidator(datetime(1900, 1, 1, tzinfo=UTC)), MaxValueValidator(datetime(2200, 1, 1, tzinfo=UTC))]
 
 
 class ApiViewSet(viewsets.GenericViewSet):
@@ -94,6 +98,11 @@ class IdFilter(NumberFilter):
 
     def get_max_validator(self) -> None:
         """The ORM treats a number too large for its column as matching nothing."""
+
+
+class MomentFilter(IsoDateTimeFilter):
+    def __init__(self, field_name: str, lookup_expr: str) -> None:
+        super().__init__(field_name, lookup_expr, validators=SANE_MOMENT)
 
 
 def cached(response: HttpResponse, seconds: int = 3600) -> HttpResponse:

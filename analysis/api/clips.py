@@ -1,10 +1,8 @@
 """Clips: taking them in, and their state."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
@@ -13,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import access
-from analysis.api.base import CameraScopedViewSet, Id, IdFilter
+from analysis.api.base import SANE_MOMENT, CameraScopedViewSet, Id, IdFilter
 from analysis.models import Clip, Role
 from analysis.services import clips
 from ml import limits
@@ -33,11 +31,10 @@ class ClipSerializer(serializers.ModelSerializer):
 
 
 def _recorded_at() -> serializers.DateTimeField:
-    earliest, latest = datetime(1900, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
     return serializers.DateTimeField(
         required=False,
         allow_null=True,
-        validators=[MinValueValidator(earliest), MaxValueValidator(latest)],
+        validators=SANE_MOMENT,
         help_text="When the first frame was recorded. By default, what the file says.",
     )
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, IsoDateTimeFilter, NumberFilter
+from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, NumberFilter
 
-from analysis.api.base import IdFilter
+from analysis.api.base import IdFilter, MomentFilter
 from analysis.models import Segment, Verdict
 
 
@@ -23,8 +23,8 @@ class SegmentFilter(FilterSet):
     min_peak = NumberFilter("peak", "gte")
     min_length = NumberFilter("length", "gte")
     max_length = NumberFilter("length", "lte")
-    recorded_after = IsoDateTimeFilter("recorded_at", "gte")
-    recorded_before = IsoDateTimeFilter("recorded_at", "lt")
+    recorded_after = MomentFilter("recorded_at", "gte")
+    recorded_before = MomentFilter("recorded_at", "lt")
 
     def filter_queryset(self, queryset: QuerySet[Segment]) -> QuerySet[Segment]:
         self.form.cleaned_data["quieted"] = self.form.cleaned_data["quieted"] or "false"

@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from analysis.api.base import Id, Number
-from analysis.models import Segment, Verdict
+from analysis.models import Clip, Segment, Verdict
 
 MAX_NOTE = 5000
 MAX_BULK = 2000
@@ -32,8 +32,8 @@ class SegmentSerializer(serializers.ModelSerializer):
     verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
     quieted_by = QuieterSerializer(allow_null=True)
     group_size = serializers.SerializerMethodField(help_text="How many of its group wait in the queue.")
-    thumbnail = serializers.SerializerMethodField()
-    preview = serializers.SerializerMethodField()
+    thumbnail = serializers.SerializerMethodField(help_text="Null until the clip's playback copy is ready.")
+    preview = serializers.SerializerMethodField(help_text="Likewise.")
 
     class Meta:
         model = Segment
@@ -54,10 +54,10 @@ class SegmentSerializer(serializers.ModelSerializer):
         alone = int(not segment.verdict and not segment.quieted_by_id)
         return self.context["group_sizes"].get(segment.group, 0) if segment.group else alone
 
-    def get_thumbnail(self, segment: Segment) -> str:
+    def get_thumbnail(self, segment: Segment) -> str | None:
         return _picture_address(segment, "thumbnail")
 
-    def get_preview(self, segment: Segment) -> str:
+    def get_preview(self, segment: Segment) -> str | None:
         return _picture_address(segment, "preview")
 
 
@@ -67,8 +67,10 @@ def shown(segments: Sequence[Segment]) -> Any:
     return SegmentSerializer(segments, many=True, context={"group_sizes": sizes}).data
 
 
-def _picture_address(segment: Segment, name: str) -> str:
+def _picture_address(segment: Segment, name: str) -> str | None:
     """It changes when the picture does, so that browsers can keep it. `reverse` would take most of a list's time."""
+    if segment.clip.playback != Clip.Playback.READY:
+        return None
     return f"/api/v1/segments/{segment.pk}/{name}/?v={segment.clip.revision}.{segment.first_frame}.{segment.last_frame}"
 
 

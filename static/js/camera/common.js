@@ -1,7 +1,7 @@
 // What all of a camera's pages share.
 
 import { followEvents } from "../regions.js";
-import "../team/actions.js";
+import "../actions.js";
 
 export const cameraId = Number(document.getElementById("camera-header").dataset.camera);
 export const cameraPath = `cameras/${cameraId}/`;

@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { onSubmit } from "../dialogs.js";
 import { refreshRegions } from "../regions.js";
-import "./actions.js";
+import "../actions.js";
 
 const form = document.getElementById("grant-form");
 

@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { on } from "../dom.js";
 import { attempt } from "../toast.js";
-import "./actions.js";
+import "../actions.js";
 
 on("click", "[data-inspect]", (button) =>
   attempt(button, async () => {

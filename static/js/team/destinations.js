@@ -5,8 +5,8 @@ import { onSubmit } from "../dialogs.js";
 import { on } from "../dom.js";
 import { refreshRegions } from "../regions.js";
 import { attempt, toast } from "../toast.js";
-import "./actions.js";
-import { showSecretOf } from "./secrets.js";
+import "../actions.js";
+import { showSecretOf } from "../secrets.js";
 
 const NEW = { name: "", kind: "apprise", events: ["segment.flagged", "clip.failed"], cameras: null };
 const TEST_POLL_MS = 400;

@@ -2,7 +2,7 @@
 
 import { api } from "../api.js";
 import { onSubmit } from "../dialogs.js";
-import { showSecretOf } from "./secrets.js";
+import { showSecretOf } from "../secrets.js";
 
 const form = document.getElementById("invite-form");
 

@@ -3,8 +3,8 @@
 import { api } from "../api.js";
 import { onSubmit } from "../dialogs.js";
 import { refreshRegions } from "../regions.js";
-import "./actions.js";
-import { showSecretOf } from "./secrets.js";
+import "../actions.js";
+import { showSecretOf } from "../secrets.js";
 
 const form = document.getElementById("token-form");
 

@@ -1,6 +1,6 @@
 // Links, tokens and signing secrets, which the server tells only once.
 
-import { el, icon } from "../dom.js";
+import { el, icon } from "./dom.js";
 
 const WORDS = {
   link: {

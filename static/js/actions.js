@@ -1,10 +1,10 @@
-// What these pages share: buttons that make one API call, filters, and regions that keep themselves current.
+// Buttons that make one API call, filters of lists, and regions that keep themselves current.
 
-import { api } from "../api.js";
-import { confirmAction } from "../dialogs.js";
-import { on } from "../dom.js";
-import { refreshRegions } from "../regions.js";
-import { attempt, toast } from "../toast.js";
+import { api } from "./api.js";
+import { confirmAction } from "./dialogs.js";
+import { on } from "./dom.js";
+import { refreshRegions } from "./regions.js";
+import { attempt, toast } from "./toast.js";
 import { showSecretOf } from "./secrets.js";
 
 const POLL_MS = 2000;

@@ -1,0 +1,36 @@
+"""One of everything that has an address, on one camera, made by the real pipeline."""
+
+from django.contrib.auth.models import User
+
+from analysis.jobs.runner import run_pending
+from analysis.models import Grant, Job
+from analysis.services.tokens import create_token
+from tests.alerting import add
+from tests.clips import fast_mover, walkway
+from tests.results import upload
+
+PRIVATE = "Private"  # in the name of each
+
+
+def furnish(admin, camera, receiver, folder, scorer):
+    """Returns the ids, by the name of their collection in the API."""
+    admin.patch(f"/api/v1/cameras/{camera.pk}/", {"name": f"{PRIVATE} camera", "scorer": scorer})
+    destination = add(admin, receiver.url, name=f"{PRIVATE} desk")["id"]
+    upload(admin, camera, walkway(folder / f"{PRIVATE} normal.mp4", seconds=4), purpose="normal")
+    clip = upload(admin, camera, fast_mover(folder / f"{PRIVATE} clip.mp4", seconds=4)).json()["id"]
+    run_pending()
+    mark = admin.post("/api/v1/segments/", {"clip": clip, "start": 0, "end": 0.5, "note": f"{PRIVATE} note"}).json()
+    run_pending()
+    person = User.objects.create(username=f"{PRIVATE}-person")
+    return {
+        "cameras": camera.pk,
+        "clips": clip,
+        "segments": mark["id"],
+        "models": camera.versions.earliest("pk").pk,
+        "jobs": Job.objects.get(clip=clip, kind=Job.Kind.PROCESS).pk,
+        "users": person.pk,
+        "grants": Grant.objects.create(user=person, camera=camera, role="viewer").pk,
+        "tokens": create_token(user=person, name=f"{PRIVATE} token")[0].pk,
+        "destinations": destination,
+        "deliveries": admin.post(f"/api/v1/destinations/{destination}/test/").json()["id"],
+    }
