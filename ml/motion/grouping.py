@@ -11,8 +11,11 @@ from ml.motion.tracklets import Tracklets
 
 # The cells, as (down, across), in which a point looks for its like. Further down than across, as people are tall.
 REACH = [(0, 1), (1, -1), (1, 0), (1, 1), (2, -1), (2, 0), (2, 1)]
-ALIKE = 0.13  # velocities differ by less than this share of the speed
-ALIKE_AT_LEAST = 0.004  # picture heights a second, which tracking noise alone can make
+ALIKE = 0.1  # velocities differ by less than this share of the speed
+AKIN = 0.5
+FRAGMENT = 3
+ROUNDS = 2
+TRACKING_NOISE = 0.004  # picture heights a second, which tracking noise alone can make
 FEWEST_POINTS = 3
 
 
@@ -63,9 +66,21 @@ class Grouper:
         velocity = tracklets.velocity.astype(np.float32)
         speed = lengths(velocity)
         difference = lengths(velocity.take(one, axis=0) - velocity.take(other, axis=0))
-        alike = np.flatnonzero(difference < ALIKE / 2 * (speed[one] + speed[other]) + ALIKE_AT_LEAST)
-        edges = coo_array((np.ones(len(alike)), (one[alike], other[alike])), shape=(count, count))
-        return connected_components(edges, directed=False)[1]
+        unlikeness = (difference - TRACKING_NOISE) / (speed[one] + speed[other]) * 2
+        labels = _connect(count, one, other, unlikeness < ALIKE)
+
+        # Limbs, and runners, hold together less well. Each fragment joins what it is most like, and only that, so
+        # that it cannot bridge two movers.
+        for _ in range(ROUNDS):
+            loose = np.flatnonzero((labels[one] != labels[other]) & (unlikeness < AKIN))
+            one, other, unlikeness = one[loose], other[loose], unlikeness[loose]
+            sizes, ends = np.bincount(labels), (labels[one], labels[other])
+            best = np.full(len(sizes), np.inf, np.float32)
+            for end in ends:
+                np.minimum.at(best, end, unlikeness)
+            best[sizes > FRAGMENT] = np.inf
+            labels = _connect(len(sizes), *ends, (unlikeness == best[ends[0]]) | (unlikeness == best[ends[1]]))[labels]
+        return labels
 
     def _identify(self, tracklets: Tracklets, labels: np.ndarray, steps: range) -> np.ndarray:
         """A mover carries on the one of the step before with which it shares most points, if that is mutual."""
@@ -94,6 +109,13 @@ class Grouper:
         closing = tracklets.step == steps.stop - 1
         self._last_points, self._last_ids = tracklets.point[closing], ids[labels[closing]]
         return ids
+
+
+def _connect(count: int, one: np.ndarray, other: np.ndarray, linked: np.ndarray) -> np.ndarray:
+    """The connected component of each of `count` nodes, given pairs of them and which of those are linked."""
+    pairs = np.flatnonzero(linked)
+    edges = coo_array((np.ones(len(pairs)), (one[pairs], other[pairs])), shape=(count, count))
+    return connected_components(edges, directed=False)[1]
 
 
 def _measure(

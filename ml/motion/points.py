@@ -9,7 +9,7 @@ from ml.motion.grid import CELL, Grid
 WINDOW = (8, 8)  # OpenCV's vector code takes 8 pixels at a time
 LEVELS = 3
 CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.04)
-WORST_MATCH = 0.4  # of the picture's contrast
+WORST_MATCH = 0.5  # of the picture's contrast
 MOST_POINTS = 900  # bounds the cost of a frame in which everything moves
 
 
