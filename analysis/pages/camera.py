@@ -1,10 +1,12 @@
 """What all of a camera's pages share: its header, its tabs, and what it is busy with."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest
+from django.utils import timezone
 
 from analysis.access import camera_for
 from analysis.models import Camera, Clip, Job, ModelVersion, Role
@@ -17,6 +19,7 @@ TABS = [
     ("camera-model", "Model"),
 ]
 ADMIN_TABS = [("camera-access", "Access"), ("camera-settings", "Settings")]
+HELD_NOTICE_LASTS = timedelta(days=7)  # after which leaving the model off counts as the decision
 
 _TITLES: dict[str, str] = {
     Job.Kind.DEMO: "Drawing the demo's footage",
@@ -69,5 +72,6 @@ def _activity(job: Job, camera: Camera) -> Activity:
 
 def _held_model(camera: Camera) -> ModelVersion | None:
     """The newest model of the camera's scorer, if it waits for a person to switch it on."""
-    newest = camera.versions.filter(scorer=camera.scorer).defer("summary").order_by("number").last()
+    recent = camera.versions.filter(scorer=camera.scorer, created_at__gt=timezone.now() - HELD_NOTICE_LASTS)
+    newest = recent.defer("summary").order_by("number").last()
     return newest if newest and newest.held_reason and newest.pk != camera.model_id else None

@@ -3,6 +3,7 @@
 import { downloadZip } from "../../vendor/client-zip/index.js";
 
 const PICTURE = /\.(bmp|jpe?g|png|tiff?|webp|pgm|ppm)$/i;
+const VIDEO = /\.([hx]?26[45]|3gp|asf|avi|dav|flv|hevc|m2?ts|m4v|mkv|mov|mp4|mpe?g|ts|webm|wmv)$/i;
 // What recorders and operating systems leave beside footage. Anything else is sent, and the server judges it by content.
 const NOT_FOOTAGE = /\.(csv|db|dll|exe|html?|idx|ini|json|log|m|md|pdf|smi|srt|thm|txt|xml)$/i;
 // The same frames make the same bytes, however they were copied, so that the server knows them again.
@@ -59,7 +60,7 @@ function packedFrames(folder, frames) {
 
 /**
  * Sorts files into `clips`, each {name, size, modified, read()}, and the names of those `skipped`.
- * The numbered pictures of one folder are one clip, unless they lie beside videos as their previews.
+ * The numbered pictures of one folder are one clip, unless they lie beside videos as a recorder's snapshots.
  */
 export function clipsAmong(files) {
   const clips = [];
@@ -69,16 +70,12 @@ export function clipsAmong(files) {
   for (const [folder, found] of Map.groupBy(shown, ({ folder }) => folder)) {
     const all = found.map(({ file }) => file);
     const frames = all.filter(isFrame);
-    const videos = all.filter((file) => !PICTURE.test(file.name) && !NOT_FOOTAGE.test(file.name));
-    const framesAreClip = frames.length > 1 && frames.length > 2 * videos.length;
+    const framesAreClip = frames.length > 1 && !(folder && all.some((file) => VIDEO.test(file.name)));
     if (framesAreClip) clips.push(packedFrames(folder, frames));
-
-    const taken = new Set([...videos, ...(framesAreClip ? frames : [])]);
-    for (const file of all) {
+    for (const file of all.filter((file) => !(framesAreClip && isFrame(file)))) {
       // A file that was chosen by itself is always sent, so that a refusal can name its cause.
-      if (framesAreClip && isFrame(file)) continue;
-      if (taken.has(file) || !folder) clips.push(singleFile(file));
-      else skipped.push(file.name);
+      if (folder && (PICTURE.test(file.name) || NOT_FOOTAGE.test(file.name))) skipped.push(file.name);
+      else clips.push(singleFile(file));
     }
   }
   return { clips, skipped };

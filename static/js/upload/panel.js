@@ -29,12 +29,13 @@ function detail({ state, message, sent, size, clipId, name }) {
       el("a", { href: `/clips/${clipId}/` }, "Open it"),
     );
   }
+  const amount = sent < size ? `${fileSize(sent)} of ${fileSize(size)}` : "Finishing";
   const words = { preparing: "Preparing", reconnecting: "Connection lost. Trying again" }[state];
   return el(
     "div",
     { class: "meter" },
     el("progress", { max: size || 1, value: sent, "aria-label": `Upload of ${name}` }),
-    el("span", { class: "muted small numeric" }, words ?? `${fileSize(sent)} of ${fileSize(size)}`),
+    el("span", { class: "muted small numeric" }, words ?? amount),
   );
 }
 
