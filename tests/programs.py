@@ -9,8 +9,12 @@ import pytest
 
 def program(*names):
     """The path of the first of these that is installed. Without one the test skips, or in CI fails."""
-    # Debian keeps PostgreSQL's programs off PATH.
-    folders = [*map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)), os.environ["PATH"]]
+    # Debian keeps PostgreSQL's programs and nginx off a user's PATH.
+    folders = [
+        *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),
+        os.environ["PATH"],
+        "/usr/sbin",
+    ]
     found = [path for name in names if (path := shutil.which(name, path=os.pathsep.join(folders)))]
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on PATH")

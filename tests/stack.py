@@ -4,9 +4,11 @@ import json
 import os
 import re
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -40,13 +42,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(check, timeout=90, what=None):
+def wait_until(check, timeout=90, what=None, pause=0.1):
     """Call `check` until it returns something true, and return that."""
     deadline = time.monotonic() + timeout
     while not (result := check()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {timeout} s for {what or check}")
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -116,6 +118,12 @@ class Site:
         """The JSON value of an expression, in which the models of `analysis` have their names."""
         code = f"import json; from analysis.models import *; print(json.dumps({expression}, default=str))"
         return json.loads(self.shell(code))
+
+    def rows(self, sql):
+        """Straight from SQLite, which answers at once, and whatever has been killed."""
+        with closing(sqlite3.connect(self.data / "oddframe.sqlite3", timeout=30)) as database:
+            database.row_factory = sqlite3.Row
+            return database.execute(sql).fetchall()
 
     def make_user(self, name, roles=None, admin=False):
         """`roles` maps a camera's id to "viewer", "reviewer" or "admin"."""

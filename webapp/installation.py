@@ -7,14 +7,12 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection
-from django.urls import reverse
-from django.utils.http import urlsafe_base64_encode
 from filelock import FileLock, Timeout
 
 from analysis.backup.database import migrate
+from analysis.services.people import password_path
 
 FIRST_USER = "admin"
 POSTGRES_LOCK = 0x0DDF
@@ -93,7 +91,4 @@ def password_notice(site: str) -> str:
     user = User.objects.filter(username=FIRST_USER, is_superuser=True, is_active=True).first()
     if user is None or user.has_usable_password():
         return ""
-    path = reverse(
-        "set-password", args=[urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
-    )
-    return f"Set the password of the user “{FIRST_USER}” with this one-time link:\n  {site}{path}"
+    return f"Set the password of the user “{FIRST_USER}” with this one-time link:\n  {site}{password_path(user)}"

@@ -1,6 +1,5 @@
 """Django spools a whole request body before it looks at who sent it. This guard looks first."""
 
-import errno
 import shutil
 from http import HTTPStatus
 
@@ -9,6 +8,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from analysis.api.errors import body
+from analysis.errors import DiskFull, is_disk_full
 from analysis.identity import user_of_scope
 from ml.limits import MAX_BYTES
 
@@ -19,7 +20,7 @@ FORM_OVERHEAD = 2**20
 class BodyRefused(Exception):
     def __init__(self, status: HTTPStatus, code: str, message: str) -> None:
         headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
-        self.response = JSONResponse({"error": {"code": code, "message": message, "fields": {}}}, status, headers)
+        self.response = JSONResponse(body(code, message), status, headers)
 
 
 def too_large(limit: int) -> BodyRefused:
@@ -29,7 +30,7 @@ def too_large(limit: int) -> BodyRefused:
 
 
 def disk_full() -> BodyRefused:
-    return BodyRefused(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", "The server's disk has no room for this file.")
+    return BodyRefused(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", str(DiskFull()))
 
 
 async def admit(scope: Scope) -> int:
@@ -72,6 +73,6 @@ class BodyGuard:
         except BodyRefused as refusal:
             await refusal.response(scope, receive, send)
         except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            if not is_disk_full(error):
                 raise
             await disk_full().response(scope, receive, send)

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from analysis import storage
@@ -48,8 +48,7 @@ def file_response(scope: Scope, headers: MutableHeaders) -> Response:
             return relayed(store, key, scope, headers)
         response = FileResponse(store.fetch(key), headers=headers)
     except FileNotFoundError:
-        error = {"code": "not_found", "message": "This file is no longer stored.", "fields": {}}
-        return JSONResponse({"error": error}, HTTPStatus.NOT_FOUND)
+        return Response(status_code=HTTPStatus.NOT_FOUND)
     response.chunk_size = CHUNK_BYTES
     return response
 

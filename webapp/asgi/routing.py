@@ -2,12 +2,13 @@
 
 from typing import cast
 
-from analysis.consumers.routing import application as sockets
-from analysis.uploads.app import application as uploads
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from analysis.api.last_resort import OneErrorShape
+from analysis.consumers.routing import application as sockets
+from analysis.uploads.app import application as tus
 from webapp.asgi.bodies import BodyGuard
 from webapp.asgi.files import FileSender
 from webapp.asgi.origins import OriginGuard
@@ -15,7 +16,8 @@ from webapp.asgi.static import static_files
 
 UPLOADS_PATH = "/api/v1/uploads/"
 
-site = BodyGuard(FileSender(cast(ASGIApp, ASGIHandler())))
+site = OneErrorShape(BodyGuard(FileSender(cast(ASGIApp, ASGIHandler()))))
+uploads = OneErrorShape(tus)
 guarded_sockets = OriginGuard(sockets)
 static = static_files()
 

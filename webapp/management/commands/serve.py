@@ -1,5 +1,7 @@
 import gc
+import signal
 import socket
+import sys
 import tempfile
 from argparse import SUPPRESS, ArgumentParser
 from importlib import import_module
@@ -52,6 +54,8 @@ class Command(BaseCommand):
             timeout_graceful_shutdown=2,
         )
         gc.freeze()  # What is loaded by now lives for good, and full collections need not walk it.
+        # Uvicorn sends itself the signal again once it has shut down, which would skip the clearing up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         storage.clear_scratch()
         with storage.scratch() as spool:
             # Django spools uploads to the temporary folder, which on many systems is held in memory.

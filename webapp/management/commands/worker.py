@@ -1,8 +1,10 @@
+import gc
 import os
 import socket
 import warnings
 from argparse import ArgumentParser
 from datetime import timedelta
+from importlib import import_module
 from typing import Any
 
 from celery.exceptions import SecurityWarning
@@ -11,11 +13,15 @@ from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
 from analysis.models import Job, Worker
+from ml.scorers.names import DEFAULT_SCORER
+from ml.scorers.registry import scorer_class
 from webapp.celery import app
 from webapp.supervisor.plan import queues_in
 
 # Work that nobody is watching gives way to scoring.
 NICENESS: dict[str, int] = {Job.Queue.MEDIA: 5, Job.Queue.AUTOENCODERS: 10}
+# These load torch at the start, so that the first clip does not wait for it.
+KEPT_WARM = {Job.Queue.SCORING, Job.Queue.TRAINING}
 LONGEST_SILENCE = timedelta(seconds=30)
 
 
@@ -43,6 +49,10 @@ class Command(BaseCommand):
         os.nice(min(NICENESS.get(name, 0) for name in queues))
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view.
         warnings.simplefilter("ignore", SecurityWarning)  # It is about pickled messages, and ours are JSON.
+        if not KEPT_WARM.isdisjoint(queues):
+            scorer_class(DEFAULT_SCORER)
+            import_module("analysis.jobs.handlers.scoring")
+        gc.freeze()
         worker = app.Worker(
             hostname=f"{'+'.join(queues)}-{os.getpid()}@{socket.gethostname()}",
             queues=queues,
