@@ -5,15 +5,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis import access
-from analysis.models import Role, Segment
+from analysis.models import Role
+from ml.segments import KINDS
 
 
 def queue_page(request: HttpRequest) -> HttpResponse:
     reviewable = access.cameras_for(request.user, Role.REVIEWER).values_list("pk", flat=True)
-    kinds = access.visible(request.user, Segment.objects.all()).values_list("kind", flat=True).distinct()
     context = {
         "cameras": access.cameras_for(request.user).order_by(Lower("name")).only("name"),
-        "kinds": {kind: kind for kind in kinds},
+        "kinds": KINDS | {"missed": "Marked by a reviewer"},
         "access": {"user": request.user.get_username(), "reviewable_cameras": list(reviewable)},
     }
     return render(request, "review/queue.html", context)

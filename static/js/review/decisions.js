@@ -50,17 +50,16 @@ export class Decisions extends EventTarget {
     return this.#touched.has(id);
   }
 
-  /** Gives verdicts. Each of `changes` is {id, verdict, note}; a null verdict takes one back. */
-  judge(label, changes, segmentId) {
+  /** Gives verdicts, and resolves to whether any was saved. Each of `changes` is {id, verdict or null, note}. */
+  async judge(label, changes) {
     let before = changes
       .map(({ id }) => this.#segments.get(id))
       .map(({ id, verdict, note }) => ({ id, verdict, note }));
     changes.forEach(({ id }) => this.#touched.add(id));
-    const step = this.#record({ label, segmentId, revert: () => this.#send(before) });
-    this.#send(changes, (sentIds) => {
-      before = before.filter(({ id }) => sentIds.has(id));
-      if (!before.length) this.#forget(step);
-    });
+    const step = this.#record({ label, segmentId: changes[0].id, revert: () => this.#send(before) });
+    await this.#send(changes, (sentIds) => (before = before.filter(({ id }) => sentIds.has(id))));
+    if (!before.length) this.#forget(step);
+    return before.length > 0;
   }
 
   moveEdges(segment, range) {

@@ -17,14 +17,14 @@ function similarLink(segment) {
     "a",
     { class: "thumbnail", href: segmentUrl(segment), title: label, "aria-label": label, "data-segment": segment.id },
     icon("film"),
-    el("img", { src: segment.thumbnail, alt: "" }),
+    segment.thumbnail && el("img", { src: segment.thumbnail, alt: "" }),
   );
 }
 
 function renderSimilar(root, similar) {
   const strip = root.querySelector(".similar-strip");
   const shown = similar.slice(0, SIMILAR_SHOWN);
-  const key = shown.map((segment) => segment.id).join();
+  const key = shown.map((segment) => segment.thumbnail ?? segment.id).join();
   if (strip.dataset.shows !== key) strip.replaceChildren(...shown.map(similarLink));
   strip.dataset.shows = key;
   fill(root, { similar: `${counted(similar.length, "similar segment")} waiting`, "group-size": similar.length + 1 });

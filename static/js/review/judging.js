@@ -11,16 +11,15 @@ export function startJudging(bench) {
   const drafts = new Map();
   const draftKey = () => (bench.tickedCount ? "ticked" : selection.currentId);
 
-  function judge(targets, verdict) {
-    const draft = drafts.get(draftKey());
-    drafts.delete(draftKey());
+  async function judge(targets, verdict, label = verdict ? STANDINGS[verdict].label : "Verdict taken back") {
+    const key = draftKey();
+    const draft = drafts.get(key);
+    drafts.delete(key);
     const changes = targets.map(({ id, note }) => ({ id, verdict, note: draft?.trim() ?? note }));
-    const what = verdict ? STANDINGS[verdict].label : "Verdict taken back";
-    decisions.judge(
-      targets.length > 1 ? `${what}: ${counted(targets.length, "segment")}` : what,
-      changes,
-      targets[0].id,
-    );
+    const extent = targets.length > 1 ? `: ${counted(targets.length, "segment")}` : "";
+    if ((await decisions.judge(label + extent, changes)) || draft === undefined) return;
+    drafts.set(key, draft);
+    bench.render();
   }
 
   function judgeAndMoveOn(targets, verdict) {
@@ -90,9 +89,8 @@ export function startJudging(bench) {
     const { current } = selection;
     const note = drafts.get(current?.id)?.trim();
     if (!current?.verdict || bench.tickedCount || note === undefined) return;
-    drafts.delete(current.id);
-    if (note !== current.note)
-      decisions.judge("Note saved", [{ id: current.id, verdict: current.verdict, note }], current.id);
+    if (note === current.note) drafts.delete(current.id);
+    else judge([current], current.verdict, "Note saved");
   });
   bench.addEventListener("render", () => {
     const note = drafts.get(draftKey()) ?? (bench.tickedCount ? "" : (selection.current?.note ?? ""));

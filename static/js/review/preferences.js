@@ -7,7 +7,7 @@ const DEFAULTS = {
   graph: false,
   four: false,
   loop: true,
-  previews: true,
+  previews: !matchMedia("(prefers-reduced-motion: reduce)").matches,
   sound: false,
   speed: 1,
 };

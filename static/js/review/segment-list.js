@@ -128,8 +128,9 @@ export class SegmentList {
     });
 
     const thumbnail = element.querySelector(".thumbnail");
-    keepAttribute(thumbnail.querySelector("img"), "src", segment.thumbnail);
-    if (acrossClips && preferences.previews && !segment.verdict) startPreview(thumbnail, segment.preview);
+    if (segment.thumbnail) keepAttribute(thumbnail.querySelector("img"), "src", segment.thumbnail);
+    const moves = acrossClips && preferences.previews && segment.preview && !segment.verdict;
+    if (moves) startPreview(thumbnail, segment.preview);
     else stopPreview(thumbnail);
   }
 
