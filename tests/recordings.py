@@ -129,9 +129,9 @@ STEADY = {
     "ts": (_numbered("a.ts", options=B_FRAMES, sound="aac"), 30, ""),
     "ts-clock-wraps": (_numbered("a.ts", stamps=steady(30, start=2**33 / 90_000 - 1.52)), 30, ""),
     "program-stream": (_numbered("a.vob", options=B_FRAMES), 30, ""),
-    "raw-h264": (_numbered("a.h264"), 30, "no timestamps"),
-    "raw-h264-b-frames": (_numbered("a.h264", options=B_FRAMES), 30, "no timestamps"),
-    "raw-hevc": (_numbered("a.hevc", codec="libx265"), 30, "no timestamps"),
+    "raw-h264": (_numbered("a.h264"), 30, ""),
+    "raw-h264-b-frames": (_numbered("a.h264", options=B_FRAMES), 30, ""),
+    "raw-hevc": (_numbered("a.hevc", codec="libx265"), 30, ""),
     "dav": (lambda folder: dav(folder / "a.dav", clips.numbered(folder / "a.h264"), sound=True), 30, ""),
     "dav-hevc": (lambda folder: dav(folder / "a.dav", clips.numbered(folder / "a.hevc", codec="libx265")), 30, ""),
     "dav-codec-changes": (
@@ -159,7 +159,7 @@ STEADY = {
     "raw-depth-changes": (
         lambda folder: _two(folder, ".h264", {}, {"pixel_format": "yuv422p10le"}),
         60,
-        "no timestamps",
+        "",
     ),
     "raw-codec-changes": (
         lambda folder: _two(folder, ".h264", {}, {"codec": "libx265", "suffix": ".hevc"}),

@@ -12,7 +12,6 @@ from channels.db import database_sync_to_async
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.handlers.asgi import ASGIRequest
-from django.db import OperationalError
 from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.authentication import SessionAuthentication
@@ -20,7 +19,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from analysis.errors import DiskFull, Refused
+from analysis.errors import DiskFull, Refused, is_disk_full
 from analysis.identity import bearer_secret, identify
 from analysis.models import Clip, Upload
 from analysis.uploads import cleanup, protocol, records
@@ -58,7 +57,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 def _as_rejection(error: Exception) -> Rejected:
     if isinstance(error, Rejected):
         return error
-    if isinstance(error, OperationalError) and "disk is full" in str(error):
+    if is_disk_full(error):
         error = DiskFull()
     for kind, status, code in FAULTS:
         if isinstance(error, kind):

@@ -1,6 +1,5 @@
 """The bytes of an upload so far. The file's size is the upload's offset, so a crash cannot set the two apart."""
 
-import errno
 import fcntl
 import hashlib
 import os
@@ -13,7 +12,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from analysis.errors import DiskFull
+from analysis.errors import DiskFull, is_disk_full
 
 RESERVE_BYTES = 64 * 2**20  # left free, so that the database can still be written
 SYNC_BYTES = 64 * 2**20  # flushing as we go keeps the end of a large upload from waiting on the disk
@@ -39,7 +38,7 @@ def full_disk_explained() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             raise DiskFull from error
         raise
 

@@ -101,11 +101,14 @@ def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterato
                 yield None
 
 
-def _main_stream(container: InputContainer, other_than: Collection[int]) -> av.VideoStream:
+def moving_streams(container: InputContainer) -> list[av.VideoStream]:
+    """The video streams, less cover art and thumbnails."""
     stills = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
-    streams = [
-        stream for stream in container.streams.video if not stream.disposition & stills and stream.id not in other_than
-    ]
+    return [stream for stream in container.streams.video if not stream.disposition & stills]
+
+
+def _main_stream(container: InputContainer, other_than: Collection[int]) -> av.VideoStream:
+    streams = [stream for stream in moving_streams(container) if stream.id not in other_than]
     if not streams:
         raise VideoError(SOUND_ONLY if container.streams.audio else "The file holds no video track.")
     decodable = [stream for stream in streams if stream.codec_context is not None]

@@ -24,7 +24,7 @@ class Decoding:
         self._unit = float(demuxer.stream.time_base or 0)
         can_skip = self._format.startswith(TRUE_STAMP_FORMATS)
         self._skipper = Skipper(demuxer.stream, interval) if interval and can_skip else None
-        self._codecs: list[str] = []
+        self.codecs: list[str] = []  # of each recording that the file joins
         self._sent = self._received = 0
         self._lead_in = 0  # packets that need frames from before the file's start
         self._first_key: av.Packet | None = None
@@ -52,7 +52,7 @@ class Decoding:
                 if current is not None:
                     yield from self._try(current, None)
                 current = decoder
-                self._codecs.append(decoder.codec.canonical_name)
+                self.codecs.append(decoder.codec.canonical_name)
             if self._skipper and self._skipper.skips(decoder, packet):
                 continue
             is_lead_in = not self._received and self._is_lead_in(packet)
@@ -81,12 +81,12 @@ class Decoding:
 
     @property
     def _lost(self) -> int:
-        countable = self._finished and not self._interlaced and FRAME_A_PACKET.issuperset(self._codecs)
+        countable = self._finished and not self._interlaced and FRAME_A_PACKET.issuperset(self.codecs)
         return max(self.failed, self._sent - self._received - self._lead_in if countable else 0)
 
     @property
     def damaged(self) -> bool:
-        return bool(self._lost or self._patched or self.demuxer.holes or len(self._codecs) > 1)
+        return bool(self._lost or self._patched or self.demuxer.holes or len(self.codecs) > 1)
 
     def notes(self) -> list[str]:
         notes = []
@@ -98,7 +98,7 @@ class Decoding:
             notes.append(f"Patched up {counted(self._patched, 'damaged frame')}, which may look smeared.")
         if self.demuxer.holes:
             notes.append(f"Skipped {counted(self.demuxer.holes, 'unreadable part')} of the file.")
-        if len(self._codecs) > 1:
-            codecs = " and ".join(dict.fromkeys(self._codecs))
-            notes.append(f"The file joins {len(self._codecs)} recordings, in {codecs}; they are read as one.")
+        if len(self.codecs) > 1:
+            codecs = " and ".join(dict.fromkeys(self.codecs))
+            notes.append(f"The file joins {len(self.codecs)} recordings, in {codecs}; they are read as one.")
         return notes

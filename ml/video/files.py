@@ -9,7 +9,7 @@ from av.codec.hwaccel import HWAccel
 from ml.errors import VideoError
 from ml.video import headers
 from ml.video.clock import Clock
-from ml.video.container import STILL_IMAGE
+from ml.video.container import STILL_IMAGE, moving_streams
 from ml.video.decoding import Decoding
 from ml.video.demuxing import Demuxer
 from ml.video.notes import clock_time
@@ -30,6 +30,7 @@ class FileSource(Source):
                 on_gpu = Demuxer(path, resources, HWAccel("cuda", allow_software_fallback=True))
                 self._on_gpu = Decoding(on_gpu, interval)
         self._format = container.format.name
+        self._tracks = len(moving_streams(container))
         self._stated_step = headers.stated_step(container, stream)
         self._cut_short = headers.is_cut_short(path, container)
         self.step = self._stated_step or 1 / headers.ASSUMED_RATE
@@ -73,9 +74,10 @@ class FileSource(Source):
 
     def notes(self, clock: Clock) -> list[str]:
         notes = self._decoding.notes()
-        if not clock.has_stamps:
-            origin = "as the stream states" if self._stated_step else "which is assumed"
-            notes.insert(0, f"The file has no timestamps; times are at {1 / self.step:.4g} frames/s, {origin}.")
+        if self._tracks > len(self._decoding.codecs):
+            notes.append(f"The file has {self._tracks} video tracks, and not all of them are read.")
+        if not (clock.has_stamps or self._stated_step):
+            notes.append(f"The file states no times and no frame rate, so {headers.ASSUMED_RATE} frames/s is assumed.")
         if self._cut_short:
             notes.append(f"The file is cut short; it was read as far as it goes, to {clock_time(clock.time)}.")
         return notes

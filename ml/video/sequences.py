@@ -1,13 +1,12 @@
 """Numbered frames, in a folder or a zip, read as one clip."""
 
-import lzma
 import os
 import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import av
@@ -33,7 +32,7 @@ CODECS = {
     b"P6": "ppm",
 }
 NUMBER = re.compile(r"\d+")
-UNREADABLE = (av.FFmpegError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError)
+UNREADABLE = (av.FFmpegError, OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 
 
 def is_zip(path: Path) -> bool:
@@ -136,15 +135,19 @@ class SequenceSource(Source):
         return notes
 
 
-def _open_zip(path: Path) -> zipfile.ZipFile:
+@contextmanager
+def _open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
         raise VideoError("The zip is damaged or cut short.") from error
-    if any(entry.flag_bits & 1 for entry in archive.infolist()):
-        archive.close()
-        raise VideoError("The zip is protected by a password.")
-    return archive
+    with archive:
+        if any(entry.flag_bits & 1 for entry in archive.infolist()):
+            raise VideoError("The zip is protected by a password.")
+        # Python unpacks the other methods without a bound, however little is asked for.
+        if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in archive.infolist()):
+            raise VideoError("The zip uses an unusual compression method: make it again with the default one.")
+        yield archive
 
 
 def _some(names: list[str]) -> str:

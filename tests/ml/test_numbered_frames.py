@@ -1,3 +1,4 @@
+import struct
 import zipfile
 
 import pytest
@@ -31,6 +32,13 @@ def test_strays_and_an_unreadable_frame_are_skipped_with_notes(tmp_path, packed)
     assert read.numbers == [number for number in range(12) if number != 4]
     assert read.times == pytest.approx([number / 30 for number in read.numbers])
     assert "Skipped 1 unreadable frame: 005.tif. Ignored 2 other files: mask7.png, read me.txt." in read.notes
+
+
+def test_photographs_are_turned_as_their_exif_says(tmp_path):
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\x01" + struct.pack(">HHIHxxI", 0x0112, 3, 1, 6, 0)  # turn right
+    for file in frame_folder(tmp_path, pattern="IMG_{}.jpg").iterdir():
+        file.write_bytes(b"\xff\xd8\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + file.read_bytes()[2:])
+    assert Read(tmp_path).size == (64, 96)
 
 
 def test_a_zip_made_by_macos(tmp_path):

@@ -56,10 +56,17 @@ def test_a_drop_to_one_frame_a_second_is_no_gap(tmp_path):
     assert (read.times, read.gaps, read.notes) == (pytest.approx(stamps), [], "")
 
 
-def test_a_raw_stream_without_a_rate_says_what_was_assumed(tmp_path):
-    read = Read(clips.numbered(tmp_path / "a.mjpeg", codec="mjpeg", pixel_format="yuvj420p"))
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.mjpeg", {"codec": "mjpeg", "pixel_format": "yuvj420p"}),
+        ("a.hevc", {"codec": "libx265", "options": {"x265-params": "log-level=none:vui-timing-info=0"}}),
+    ],
+)
+def test_a_raw_stream_without_a_rate_says_what_was_assumed(tmp_path, name, options):
+    read = Read(clips.numbered(tmp_path / name, **options))
     assert read.times == pytest.approx(steady(30, 0.04))
-    assert "25 frames/s, which is assumed" in read.notes
+    assert "25 frames/s is assumed" in read.notes
 
 
 def test_a_codec_change_on_one_track_loses_at_most_two_frames(tmp_path):
