@@ -1,0 +1,120 @@
+"""The box that the clip page draws belongs to the frame that the browser shows, however the file keeps its times.
+
+Each clip shows a white square in a different place in every frame. It goes through the real upload, scoring and
+playback copy; then each frame is given one box, around the square as the reader saw it. So a box from any other frame,
+or turned or stretched differently from the picture, misses the square.
+"""
+
+import struct
+
+import cv2
+import numpy as np
+import pytest
+
+from tests import clips
+from tests.browser.reviewing import expect_frame
+from tests.recordings import B_FRAMES, steady
+
+FRAMES, SIDE = 30, 16  # so short a clip is scored without training, which saves much time
+UNEVEN = np.cumsum([0, *np.random.default_rng(0).choice([0.02, 0.02, 0.04, 0.1], FRAMES - 1)]).round(2)
+KINDS = {
+    "variable-rate.mp4": {"stamps": UNEVEN},
+    "variable-rate-b-frames.mkv": {"stamps": UNEVEN, "options": B_FRAMES},
+    "late-start.mp4": {"stamps": steady(FRAMES, 0.04, start=7.3), "sound": "aac"},
+    "edit-list.mp4": {"options": B_FRAMES},
+    "b-frames.mp4": {"options": B_FRAMES, "sound": "aac"},
+    "rotated.mp4": {"rotation": 90},
+    "wide-pixels.mp4": {"pixel_aspect": 2},
+    "mirrored-hevc.mov": {"rotation": 90, "mirror": True, "codec": "libx265", "sound": "pcm_alaw"},
+    "clock-set-back.mkv": {"stamps": steady(15, 0.04, start=9) + steady(15, 0.04)},
+}
+
+# Runs after the page's own frame callback. A sample counts if the picture read is the one that the callback is about.
+WATCH_PLAYING = """() => new Promise((resolve) => {
+  const video = document.querySelector("#player video.is-shown"), samples = [];
+  const context = new OffscreenCanvas(120, 120).getContext("2d", { willReadFrequently: true });
+  const presented = (_now, { mediaTime }) => {
+    video.requestVideoFrameCallback(presented);
+    const picture = new VideoFrame(video);
+    context.drawImage(video, 0, 0, 120, 120);
+    const after = new VideoFrame(video);
+    const isSameFrame = [picture, after].every((frame) => Math.abs(frame.timestamp / 1e6 - mediaTime) < 1e-4);
+    [picture, after].forEach((frame) => frame.close());
+    if (!isSameFrame) return;
+    const box = document.querySelector("#player rect.box");
+    if (!box) return samples.push(null);
+    const { x, y, width, height } = box.getBBox(), whole = box.ownerSVGElement.viewBox.baseVal;
+    const middle = [((x + width / 2) / whole.width) * 120, ((y + height / 2) / whole.height) * 120];
+    samples.push(context.getImageData(...middle, 1, 1).data[1]);
+  };
+  video.requestVideoFrameCallback(presented);
+  video.addEventListener("ended", () => resolve(samples));
+})"""
+
+
+def square_in(number):
+    picture = np.zeros((128, 192, 3), np.uint8)
+    row, column = divmod(number * 7 % 32, 8)
+    picture[20 + 24 * row :, 4 + 24 * column :][:SIDE, :SIDE] = 255
+    return picture
+
+
+def trimmed(path, seconds):
+    """Cut the start off as phones do: the frames stay in the file, and its edit list hides them."""
+    content = bytearray(path.read_bytes())
+    entry, clock = content.rindex(b"elst") + 12, content.rindex(b"mdhd") + 16
+    length, start = struct.unpack_from(">Ii", content, entry)
+    [timescale] = struct.unpack_from(">I", content, clock)
+    struct.pack_into(">Ii", content, entry, length - round(1000 * seconds), start + round(timescale * seconds))
+    path.write_bytes(content)
+
+
+@pytest.fixture(scope="module")
+def boxed_clips(stack, tmp_path_factory):
+    folder, camera = tmp_path_factory.mktemp("clips"), stack.make_camera("Box sync")
+    ids = {}
+    for name, options in KINDS.items():
+        path = clips.encode(folder / name, [square_in(number) for number in range(FRAMES)], rate=25, **options)
+        if name.startswith("edit-list"):
+            trimmed(path, 0.26)
+        ids[name] = stack.upload(camera, path)
+    for clip in ids.values():
+        facts = stack.wait_for(f"clips/{clip}/", status=("done", "failed"), playback=("ready", "failed"))
+        assert (facts["status"], facts["playback"]) == ("done", "ready"), facts
+    stack.shell(f"from tests.browser.squares import box_the_squares; box_the_squares({camera})")
+    return ids
+
+
+def assert_box_is_on_the_square(page):
+    """By the pixels on screen."""
+    box = page.evaluate("document.querySelector('#player rect.box').getBoundingClientRect().toJSON()")
+    area = {"x": box["x"] - 12, "y": box["y"] - 12, "width": box["width"] + 24, "height": box["height"] + 24}
+
+    def white_part():
+        screen = cv2.imdecode(np.frombuffer(page.screenshot(clip=area), np.uint8), cv2.IMREAD_COLOR)
+        return cv2.boundingRect((screen.min(axis=2) > 128).astype(np.uint8))
+
+    assert white_part() == pytest.approx((12, 12, box["width"], box["height"]), abs=7)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_the_box_belongs_to_the_frame_shown(stack, page, boxed_clips, name):
+    times = stack.get(f"clips/{boxed_clips[name]}/scores/")["times"]
+    assert len(times) == (23 if name.startswith("edit-list") else FRAMES)
+    page.goto(f"/clips/{boxed_clips[name]}/?t={times[13]}")
+    for key, number in (None, 13), ("ArrowRight", 14), ("ArrowRight", 15), ("ArrowLeft", 14):
+        if key:
+            page.keyboard.press(key)
+        expect_frame(page, number)
+        assert_box_is_on_the_square(page)
+
+    page.goto(f"/clips/{boxed_clips[name]}/?t=0")
+    expect_frame(page, 0)
+    assert_box_is_on_the_square(page)
+    page.evaluate(f"() => {{ window.watching = ({WATCH_PLAYING})(); }}")
+    page.keyboard.press("Space")
+    brightness_under_box = page.evaluate("window.watching")
+    assert len(brightness_under_box) >= 3
+    assert all(brightness and brightness > 200 for brightness in brightness_under_box), brightness_under_box
+    expect_frame(page, len(times) - 1)
+    assert_box_is_on_the_square(page)
