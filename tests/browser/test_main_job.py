@@ -13,8 +13,6 @@ from tests.browser.axe import assert_accessible
 from tests.browser.dropping import drop
 from tests.stack import PASSWORD, Stack
 
-expect.set_options(timeout=90_000)
-
 CLIP_SECONDS = 60
 CYCLIST_AT = 45
 
