@@ -15,3 +15,6 @@ def assert_serves_ranges(client, path, content):
         assert part.headers["content-range"] == f"bytes {start}-{end - 1}/{size}"
     past = client.get(path, headers={"Range": f"bytes={size + 1}-"})
     assert (past.status_code, past.headers["content-range"]) == (416, f"bytes */{size}")
+    assert client.get(path, headers={"If-None-Match": whole.headers["etag"]}).status_code == 304
+    for version, status in ((whole.headers["etag"], 206), ('"another"', 200)):
+        assert client.get(path, headers={"Range": "bytes=0-9", "If-Range": version}).status_code == status

@@ -8,6 +8,7 @@ import tempfile
 for _name in [name for name in os.environ if name.startswith("ODDFRAME_")]:
     del os.environ[_name]
 os.environ["ODDFRAME_DATA"] = tempfile.mkdtemp(prefix="oddframe-test-")
+os.environ["ODDFRAME_TIME_ZONE"] = "UTC"
 atexit.register(shutil.rmtree, os.environ["ODDFRAME_DATA"], ignore_errors=True)
 
 from webapp.settings import *  # noqa: E402, F403

@@ -100,7 +100,8 @@ class Site:
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         outside = {name: value for name, value in os.environ.items() if not name.startswith("ODDFRAME_")}
-        ours = {f"ODDFRAME_{name}": str(value) for name, value in {"DATA": data, **settings}.items()}
+        settings = {"DATA": data, "TIME_ZONE": "UTC", **settings}
+        ours = {f"ODDFRAME_{name}": str(value) for name, value in settings.items()}
         self.env = outside | ours | {"AWS_EC2_METADATA_DISABLED": "true", "OMP_NUM_THREADS": "1"}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Every process would compile the project anew.
 

@@ -16,6 +16,8 @@ from webapp import __version__
 FILE_COMMANDS = {"inspect", "train", "score", "evaluate"}
 # These expect a database that is up to date. `up` sees to that itself, while its web server loads.
 DATABASE_COMMANDS = {"serve", "worker", "token", "import", "createsuperuser", "changepassword"}
+# Django's own, which open the database as they find it.
+RAW_DATABASE_COMMANDS = {"migrate", "showmigrations", "shell", "dbshell"}
 HELP_FLAGS = {"-h", "--help"}
 
 USAGE = """\
@@ -86,3 +88,5 @@ def make_ready(name: str, options: list[str], held: ExitStack) -> None:
         held.enter_context(installation.sole_user_of_data())
     elif name in DATABASE_COMMANDS:
         installation.prepare()
+    elif name in RAW_DATABASE_COMMANDS:
+        installation.make_folders()

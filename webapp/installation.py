@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection
 from filelock import FileLock, Timeout
 
+from analysis import storage
 from analysis.backup.database import migrate
 from analysis.services.people import password_path
+from analysis.storage.bucket import Bucket
 
 FIRST_USER = "admin"
 POSTGRES_LOCK = 0x0DDF
@@ -34,6 +37,19 @@ def require_existing_site() -> None:
     """With the wrong ODDFRAME_DATA, a backup or a check of a site made on the spot would pass for the real thing."""
     if connection.vendor == "sqlite" and not connection.settings_dict["NAME"].exists():
         raise ImproperlyConfigured(f"There is no Oddframe data in {settings.DATA_DIR}. Check ODDFRAME_DATA.")
+
+
+def require_bucket() -> None:
+    """Say at the start what would otherwise fail every upload."""
+    store = storage.store()
+    if isinstance(store, Bucket):
+        try:
+            store.client.head_bucket(Bucket=store.name)
+        except (BotoCoreError, ClientError) as error:
+            raise ImproperlyConfigured(
+                f"The bucket “{store.name}” cannot be used ({error}). "
+                "Check that it exists, and the ODDFRAME_S3_* settings."
+            ) from error
 
 
 def make_folders() -> None:

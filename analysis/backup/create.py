@@ -63,12 +63,12 @@ def _take_snapshot(archive: Archive) -> tuple[Snapshot, list[str]]:
     missing: set[str] = set()
     while True:
         files, summary = _dump_database(drafts / DATABASE)
-        new = [file for file in files if file.key not in copied and file.key not in missing]
+        new = [file for file in files if not _is_whole(file, copied) and file.key not in missing]
         digests = in_parallel(partial(_copy, archive.files, drafts), new, "Copying")
         copied |= {file.key: digest for file, digest in zip(new, digests, strict=True) if digest}
         if all(digests):
             break
-        missing |= {file.key for file in new if file.key not in copied}
+        missing |= {file.key for file, digest in zip(new, digests, strict=True) if not digest}
 
     name = timezone.now().strftime("%Y-%m-%dT%H%M%S.%fZ")
     checksums = {file.key: copied[file.key] for file in files if file.key in copied}
@@ -80,8 +80,12 @@ def _take_snapshot(archive: Archive) -> tuple[Snapshot, list[str]]:
     return snapshot, [
         f"{file.owner}: {file.key} is {'damaged' if file.key in copied else 'missing'}."
         for file in files
-        if file.key not in copied or file.sha256 not in (None, copied[file.key])
+        if not _is_whole(file, copied)
     ]
+
+
+def _is_whole(file: StoredFile, checksums: dict[str, str]) -> bool:
+    return file.key in checksums and file.sha256 in (None, checksums[file.key])
 
 
 def _dump_database(path: Path) -> tuple[list[StoredFile], str]:
@@ -102,9 +106,9 @@ def _copy(target: Folder, drafts: Path, file: StoredFile) -> str | None:
     if not draft.exists():
         return None
     digest = checksum(draft)
-    is_damaged = file.sha256 not in (None, digest)
-    if not (is_damaged and target.exists(file.key)):  # An older snapshot's copy is the better one.
-        target.put(draft, file.key)
+    if file.sha256 not in (None, digest) and target.exists(file.key):
+        return checksum(target.fetch(file.key))  # An older snapshot's copy is no worse.
+    target.put(draft, file.key)
     return digest
 
 

@@ -18,7 +18,6 @@ from analysis.storage.temporary import scratch
 
 # A caller holds only a path, and may open it much later: training fetches all of its files first.
 IN_USE_SECONDS = 6 * 3600
-TRIM_EVERY_SECONDS = 60
 
 
 class RangePastEnd(Exception):
@@ -59,7 +58,6 @@ class Bucket:
         self.name = self.s3.bucket_name
         self.cache = cache
         self.cache_bytes = cache_bytes
-        self.next_trim = 0.0
 
     def put(self, source: Path, key: str) -> None:
         self.client.upload_file(str(source), self.name, key, Config=self.s3.transfer_config)
@@ -119,9 +117,6 @@ class Bucket:
     def _keep(self, source: Path, key: str) -> None:
         os.utime(source)
         self.cache.put(source, key)
-        if time.monotonic() > self.next_trim:
-            self.next_trim = time.monotonic() + TRIM_EVERY_SECONDS
-            self.trim_cache()
 
     def trim_cache(self) -> None:
         """Drop the copies used longest ago, until the rest fit."""

@@ -151,6 +151,22 @@ def test_deleting_a_clip_empties_its_part_of_the_bucket(cluster):
     assert cluster.stored() == before
 
 
+def test_a_host_forgets_its_copies_of_deleted_clips(cluster):
+    alive = next(key for key in cluster.stored() if key.endswith("/original"))
+    copies = [cluster.data / "cache" / key for key in (alive, "clips/deleted/original")]
+    for copy in copies:
+        copy.parent.mkdir(parents=True)
+        copy.touch()
+        os.utime(copy.parent, (0, 0))
+    cluster.shell("from analysis.storage.upkeep import tidy_host; tidy_host()")
+    assert [copy.exists() for copy in copies] == [True, False]
+
+
+def test_a_wrong_bucket_is_named_at_the_start(cluster):
+    site = Site(cluster.folder / "mistaken", **cluster.s3.new_bucket("unused") | {"S3_SECRET_KEY": "wrong"})
+    assert "The bucket “unused” cannot be used" in site.manage("serve", "--port", 0, check=False).stderr
+
+
 def test_a_backup_moves_between_databases_and_stores(cluster):
     segment = cluster.get("segments/", clip=cluster.clip)["results"][0]["id"]
     cluster.api.put(f"segments/{segment}/verdict/", json={"verdict": "confirmed", "note": "vélo"}).raise_for_status()

@@ -108,6 +108,14 @@ def test_a_lost_file_is_reported_and_the_rest_is_saved(clip, target):
     assert list(snapshot.checksums) == [clip.original_key]
 
 
+def test_a_damaged_original_is_reported_and_copied_again_once_it_is_mended(clip, target):
+    damage(storage.fetch(clip.original_key))
+    assert "is damaged" in create.back_up(target)[1][0]
+    damage(storage.fetch(clip.original_key))  # The same bit, back again.
+    snapshot, faults = create.back_up(target)
+    assert faults == snapshot.faults() == []
+
+
 def test_damage_in_a_backup_is_found_and_the_rest_comes_back(clip, target):
     snapshot, _ = create.back_up(target)
     damage(snapshot.files.fetch(clip.result_key))

@@ -42,6 +42,10 @@ def file_response(scope: Scope, headers: MutableHeaders) -> Response:
     key = unquote(headers[KEY_HEADER])
     del headers[KEY_HEADER]
     del headers["content-length"]
+    if "max-age" not in headers["cache-control"]:
+        headers["cache-control"] += ", no-cache"  # Or browsers would guess how long the file stays fresh.
+    if Headers(scope=scope).get("if-none-match") == headers["etag"]:
+        return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)
     store = storage.store()
     try:
         if isinstance(store, Bucket):
@@ -55,8 +59,10 @@ def file_response(scope: Scope, headers: MutableHeaders) -> Response:
 
 def relayed(bucket: Bucket, key: str, scope: Scope, headers: MutableHeaders) -> Response:
     """Pass the range on to the bucket, so that playback starts without a download and the bucket stays private."""
+    asked = Headers(scope=scope)
+    is_same_file = asked.get("if-range", headers["etag"]) == headers["etag"]
     try:
-        part = bucket.read(key, Headers(scope=scope).get("range"))
+        part = bucket.read(key, asked.get("range") if is_same_file else None)
     except RangePastEnd:
         return Response(
             status_code=HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE,

@@ -1,4 +1,4 @@
-"""The ASGI application. `serve` runs it once Django is set up."""
+"""Which part answers which request."""
 
 from typing import cast
 

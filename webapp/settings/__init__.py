@@ -39,7 +39,7 @@ INSTALLED_APPS = [
 ]
 ROOT_URLCONF = "webapp.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-TIME_ZONE = env.text("TIME_ZONE", "UTC")
+TIME_ZONE = env.time_zone()
 USE_I18N = False
 
 TEMPLATES = [
@@ -68,7 +68,7 @@ if database_url := env.server("DATABASE", ("postgresql", "postgres")):
     DATABASES = {"default": {**Env.db_url_config(database_url), "CONN_HEALTH_CHECKS": True}}
     # Each request has a thread of its own, so without a pool a burst would use up the server's connections.
     DATABASES["default"]["OPTIONS"] = {
-        "pool": {"min_size": 1, "max_size": 20},
+        "pool": {"min_size": 1, "max_size": 20, "timeout": 15},
         "connect_timeout": 5,
         **DATABASES["default"].get("OPTIONS", {}),
     }
@@ -121,7 +121,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s[%(process)d]: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.text("LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["stderr"], "level": env.log_level()},
     "loggers": {
         "django": {"handlers": [], "level": "NOTSET"},
         "django.request": {"level": "ERROR"},  # A 4xx answer is the client's business.

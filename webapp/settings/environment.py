@@ -1,15 +1,18 @@
 """What the `ODDFRAME_*` variables say, and where things are kept. Importing this writes nothing to disk."""
 
 import hashlib
+import logging
 import os
 import re
 import secrets
 from pathlib import Path
 from urllib.parse import quote, urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 from filelock import FileLock
+from tzlocal import get_localzone_name
 
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -53,6 +56,24 @@ def server(name: str, schemes: tuple[str, ...]) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2]
     return url.replace(f"://{parts.netloc}", f"://{parts.username or ''}:{quote(password, safe='')}@{host}", 1)
+
+
+def time_zone() -> str:
+    """The machine's own unless one is named, since recorders that state no zone mean the local one."""
+    name = text("TIME_ZONE")
+    try:
+        return ZoneInfo(name or get_localzone_name() or "UTC").key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        if not name:
+            return "UTC"
+        raise ImproperlyConfigured(f"ODDFRAME_TIME_ZONE must be a name like Europe/Lisbon, not “{name}”.") from None
+
+
+def log_level() -> str:
+    level = text("LOG_LEVEL", "WARNING").upper()
+    if level not in logging.getLevelNamesMapping():
+        raise ImproperlyConfigured(f"ODDFRAME_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR, not “{level}”.")
+    return level
 
 
 def user_folder(variable: str, default: str) -> Path:

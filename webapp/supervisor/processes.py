@@ -77,6 +77,8 @@ class Family:
                 child.process, child.restart_at = None, now + child.pause
                 how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
                 logger.warning("The %s stopped (%s). Starting it again.", child.name, how)
+                if code > 0 and child.output:
+                    logger.warning("Its last words: %s", child.output.read_text().strip().rpartition("\n")[2])
             if child.process is None and now >= child.restart_at:
                 self._start(child)
 

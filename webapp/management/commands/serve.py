@@ -13,7 +13,8 @@ from django.core.management import BaseCommand
 from django.db import connection
 
 from analysis import storage
-from webapp.installation import password_notice
+from webapp.asgi import application
+from webapp.installation import password_notice, require_bucket
 from webapp.listening import add_address_options, listen, site_url
 
 # Clients send nothing of any size over a socket.
@@ -30,8 +31,7 @@ class Command(BaseCommand):
         parser.add_argument("--fd", type=int, help=SUPPRESS)
 
     def handle(self, *, host: str, port: int, fd: int | None, **options: Any) -> None:
-        from webapp.asgi.routing import application
-
+        require_bucket()
         import_module(settings.ROOT_URLCONF)
         if fd is None:
             listener = listen(host, port)

@@ -1,0 +1,31 @@
+"""Clearing this host's own disk, which no other host can do for it."""
+
+import time
+from contextlib import suppress
+
+from analysis import storage
+from analysis.models import Camera, Clip
+from analysis.storage.bucket import Bucket
+
+TIDY_SECONDS = 60
+# A new clip's file is stored just before its row is.
+NEWBORN_SECONDS = 60
+
+
+def tidy_host() -> None:
+    storage.clear_scratch()
+    store = storage.store()
+    if isinstance(store, Bucket):
+        _forget_deleted(store)
+        store.trim_cache()
+
+
+def _forget_deleted(bucket: Bucket) -> None:
+    """Footage that was deleted on another host must not live on in this one's cache."""
+    cached = list(bucket.cache.root.glob("*/*"))
+    alive = {owner.folder for owner in (*Clip.objects.only("uid"), *Camera.objects.only("pk"))}
+    for folder in cached:
+        prefix = folder.relative_to(bucket.cache.root).as_posix()
+        with suppress(FileNotFoundError):
+            if prefix not in alive and time.time() - folder.stat().st_mtime > NEWBORN_SECONDS:
+                bucket.cache.remove_folder(prefix)
