@@ -4,6 +4,7 @@ import { api } from "../api.js";
 import { on } from "../dom.js";
 import { refreshRegions } from "../regions.js";
 import { attempt, toast } from "../toast.js";
+import { setInAddress } from "./address.js";
 import { defineCommands, startCommands } from "./commands.js";
 import { startComparing } from "./compare.js";
 import { fill, reveal } from "./fields.js";
@@ -85,6 +86,7 @@ async function start() {
   const time = Math.max(0, Number.parseFloat(new URLSearchParams(location.search).get("t")) || 0);
   const [isOpen] = await Promise.all([viewer.open(clipId, time), loadSegments()]);
   if (isOpen && listState === "loaded") openFromAddress();
+  selection.addEventListener("select", keepSelectionInAddress);
 }
 
 // The header and notices are the server's to word, so fetch them again when the facts behind them change.
@@ -111,12 +113,9 @@ player.addEventListener("time", () => {
 });
 
 // So that a reload comes back to the same segment.
-selection.addEventListener("select", ({ detail }) => {
-  const url = new URL(location);
-  url.searchParams.set("segment", selection.currentId);
-  if (detail !== "stay") url.searchParams.delete("t");
-  history.replaceState(null, "", url);
-});
+function keepSelectionInAddress() {
+  setInAddress({ segment: selection.currentId, t: null });
+}
 
 on("click", "[data-clip-action]", (button) =>
   attempt(button, async () => {

@@ -3,6 +3,7 @@
 import { api } from "../api.js";
 import { onEvent } from "../live.js";
 import { toastError } from "../toast.js";
+import { setInAddress } from "./address.js";
 import { Curve } from "./curve.js";
 import { fill, reveal } from "./fields.js";
 import { oneAtATime } from "./one-at-a-time.js";
@@ -19,11 +20,7 @@ export function startComparing(bench, clipId) {
     bench.timeline.show({ otherCurve: shownScorer ? Curve.ofClip(clipId, scorer) : null });
     fill(legend, { scorer });
     reveal(legend, { curves: shownScorer, working: status === "queued" || status === "processing" });
-
-    const url = new URL(location);
-    if (scorer) url.searchParams.set("compare", scorer);
-    else url.searchParams.delete("compare");
-    history.replaceState(null, "", url);
+    setInAddress({ compare: scorer });
   }
 
   /** With `mayStart`, a scorer that has no curve for this clip is set to work. */

@@ -19,5 +19,7 @@ export function keepAttribute(element, name, value) {
   if (element.getAttribute(name) !== value) element.setAttribute(name, value);
 }
 
-/** A reason as the scorer words it, made to start a line. */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** The parts of a segment's reason, weightiest first, each made to start a line. */
+export const reasonsOf = (segment) => segment.reason.split("; ").map(sentence);

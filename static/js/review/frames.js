@@ -5,6 +5,7 @@ import { preferences } from "./preferences.js";
 
 const CHUNK_SECONDS = 10;
 const CHUNKS_KEPT = 12;
+const RETRY_MS = 1000;
 const TRAIL_SECONDS = 2;
 // Times are rounded on their way through containers, JSON and links.
 const ROUNDING_SECONDS = 0.001;
@@ -21,7 +22,6 @@ export function indexAt(times, time) {
 }
 
 function frameOf(chunk, time) {
-  if (!chunk.times.length) return null;
   const index = indexAt(chunk.times, time + ROUNDING_SECONDS);
   const number = chunk.first_frame + index;
   const trailFrom = chunk.first_frame + indexAt(chunk.times, time - TRAIL_SECONDS);
@@ -78,10 +78,11 @@ export class Frames {
     const chunk = {};
     chunk.loading = api.get(`clips/${this.#clipId}/overlay/`, query).then(
       (data) => (chunk.data = data),
-      () => {
+      async () => {
         // Ask again soon, but not for every frame that plays meanwhile.
-        setTimeout(() => this.#chunks.delete(key), 1000);
-        return (chunk.data = null);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        this.#chunks.delete(key);
+        return null;
       },
     );
     return chunk;

@@ -2,7 +2,7 @@
 
 import { el, icon } from "../dom.js";
 import { clock, counted, duration, moment } from "../format.js";
-import { fill, keepAttribute, reveal, sentence } from "./fields.js";
+import { fill, keepAttribute, reasonsOf, reveal } from "./fields.js";
 import { segmentUrl, STANDINGS, standingOf } from "./segments.js";
 
 const SIMILAR_SHOWN = 4;
@@ -30,22 +30,27 @@ function renderSimilar(root, similar) {
   fill(root, { similar: `${counted(similar.length, "similar segment")} waiting`, "group-size": similar.length + 1 });
 }
 
-function renderSegment(root, segment) {
+function renderSegment(root, segment, clip) {
+  const [reason, ...furtherReasons] = reasonsOf(segment);
+  // Where the file had no date, the API counts from the upload.
+  const isUndated = clip?.id === segment.clip && !clip.recorded_at;
   const standing = standingOf(segment);
   const quieter = segment.quieted_by;
   root.querySelector("[data-field=standing]").className = `badge ${STANDINGS[standing].tone}`;
   fill(root, {
-    reason: sentence(segment.reason),
+    reason,
     standing: STANDINGS[standing].label,
     by: segment.verdict ? byWhom(segment) : "",
     camera: segment.camera_name,
     clip: segment.clip_name,
-    recorded: moment(segment.recorded_at),
+    "dated-as": isUndated ? "Uploaded" : "Recorded",
+    date: moment(isUndated ? clip.created_at : segment.recorded_at),
     span: `${clock(segment.start, 1)} – ${clock(segment.end, 1)} (${duration(segment.length)})`,
     peak: segment.peak.toFixed(2),
     "saved-note": segment.note,
     "take-back": segment.origin === "manual" ? "Remove the mark" : "Take the verdict back",
   });
+  root.querySelector(".further-reasons").replaceChildren(...furtherReasons.map((text) => el("li", {}, text)));
   root.querySelector("a[data-field=clip]")?.setAttribute("href", segmentUrl(segment));
   root.querySelector("a[data-field=camera]")?.setAttribute("href", `/cameras/${segment.camera}/`);
   if (!quieter) return;
@@ -70,7 +75,10 @@ export function renderInspector(root, { segment, clip, similar, ticked, canJudge
     ticked,
     "last-step": lastStep,
   });
-  fill(root, { ticked: `${counted(ticked, "segment")} selected`, "last-step": lastStep?.label ?? "" });
+  fill(root, {
+    ticked: `${counted(ticked, "segment")} selected`,
+    "last-step": lastStep ? `Last: ${lastStep.label.toLowerCase()}` : "",
+  });
   renderSimilar(root, similar);
-  if (segment) renderSegment(root, segment);
+  if (segment) renderSegment(root, segment, clip);
 }

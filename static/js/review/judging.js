@@ -16,7 +16,7 @@ export function startJudging(bench) {
     const draft = drafts.get(key);
     drafts.delete(key);
     const changes = targets.map(({ id, note }) => ({ id, verdict, note: draft?.trim() ?? note }));
-    const extent = targets.length > 1 ? `: ${counted(targets.length, "segment")}` : "";
+    const extent = targets.length > 1 ? `, ${counted(targets.length, "segment")}` : "";
     if ((await decisions.judge(label + extent, changes)) || draft === undefined) return;
     drafts.set(key, draft);
     bench.render();

@@ -3,13 +3,24 @@
 import { svg } from "../dom.js";
 import { preferences } from "./preferences.js";
 
-const centre = (node) => `${node.x + node.w / 2} ${node.y + node.h / 2}`;
-const feet = (node) => `${node.x + node.w / 2} ${node.y + node.h}`;
+// A mover's box changes shape with each stride, so a trail averages so many positions on either side.
+const SMOOTHING = 3;
+
+const centre = (node) => [node.x + node.w / 2, node.y + node.h / 2];
+
+function smoothed(points) {
+  return points.map((_, index) => {
+    const reach = Math.min(SMOOTHING, index, points.length - 1 - index);
+    const near = points.slice(index - reach, index + reach + 1);
+    return [0, 1].map((axis) => near.reduce((sum, point) => sum + point[axis], 0) / near.length);
+  });
+}
 
 function trails(graphs) {
   const paths = new Map(graphs.at(-1).nodes.map((node) => [node.id, []]));
-  for (const node of graphs.flatMap((graph) => graph.nodes)) paths.get(node.id)?.push(feet(node));
-  return svg("path", { class: "trail", d: [...paths.values()].map((points) => `M${points.join("L")}`).join("") });
+  for (const node of graphs.flatMap((graph) => graph.nodes)) paths.get(node.id)?.push(centre(node));
+  const lines = [...paths.values()].map((points) => `M${smoothed(points).join("L")}`);
+  return svg("path", { class: "trail", d: lines.join("") });
 }
 
 function signedGraph({ nodes, edges }) {

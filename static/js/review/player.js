@@ -206,10 +206,15 @@ export class Player extends EventTarget {
   #identifyFrame() {
     const frames = this.shownTime !== null && this.footage?.frames;
     const frame = frames ? frames.at(this.shownTime) : null;
-    if (frame === undefined) frames.load(this.shownTime).then(() => this.#identifyFrame());
+    if (frame === undefined) this.#identifyOnceLoaded(frames, this.shownTime);
     this.frame = frame ?? null;
     this.#tell("frame");
   }
+
+  #identifyOnceLoaded = oneAtATime(async (frames, time) => {
+    await frames.load(time);
+    this.#identifyFrame();
+  });
 
   #moveTo(time) {
     this.time = time;

@@ -6,6 +6,8 @@ import { isWaiting } from "./segments.js";
 
 const PAGE_SIZE = 50;
 const LARGEST_PAGE = 500;
+// Thousands of segments may fold into a few rows, so the list never fills. Past this many, more come only on request.
+const MOST_UNASKED = 300;
 
 export class QueueFeed extends EventTarget {
   ids = [];
@@ -15,14 +17,17 @@ export class QueueFeed extends EventTarget {
   isLoaded = false;
   #segments;
   #query;
+  #stays;
   #next = null;
   #work = Promise.resolve();
   #isLoadingMore = false;
 
-  constructor(segments, query) {
+  /** `stays(id)` says whether a row is kept when it no longer matches. */
+  constructor(segments, query, stays) {
     super();
     this.#segments = segments;
     this.#query = query;
+    this.#stays = stays;
   }
 
   get hasMore() {
@@ -43,6 +48,11 @@ export class QueueFeed extends EventTarget {
       });
   }
 
+  /** Whether the next page is left for the user to ask for. */
+  get isHeldBack() {
+    return this.hasMore && this.#undecidedCount() >= MOST_UNASKED;
+  }
+
   loadMore() {
     if (!this.hasMore || this.#isLoadingMore || this.error) return;
     this.#isLoadingMore = true;
@@ -58,16 +68,19 @@ export class QueueFeed extends EventTarget {
     });
   }
 
-  /** Reads the list from the top. Rows that no longer match go, but for those of which `stays(id)` says otherwise. */
-  reload(stays) {
+  /** Reads the list from the top, as far as it had been read. */
+  reload() {
     return this.#inTurn(async () => {
       this.#recount();
-      // Rows that stay once they are decided are no reason to read further each time.
-      const fresh = await this.#fetchAtLeast(this.ids.filter((id) => !stays(id)).length);
-      this.ids = withStayers(fresh.ids, this.ids, stays);
+      const fresh = await this.#fetchAtLeast(this.#undecidedCount());
+      this.ids = withStayers(fresh.ids, this.ids, this.#stays);
       this.#next = fresh.next;
       this.isLoaded = true;
     });
+  }
+
+  #undecidedCount() {
+    return this.ids.filter((id) => !this.#stays(id)).length;
   }
 
   /** The rows don't wait for this, and if it fails they say why. */

@@ -22,18 +22,18 @@ let feed = null;
 const bench = new Workbench({
   acrossClips: true,
   rows: (currentId) => feed.rows(filters.foldsSimilar, currentId),
-  onNearEnd: () => feed.loadMore(),
+  onNearEnd: () => feed.isHeldBack || feed.loadMore(),
   onNoneWaiting: () => filters.showsWaiting && selection.select(null),
 });
 const { segments, selection, viewer, decisions } = bench;
 
 // What was decided here stays in the list, with its verdict, so that rows don't shift and a slip can be seen.
-const stays = (id) => id === selection.currentId || decisions.hasTouched(id);
-const refresh = oneAtATime(() => feed.reload(stays), REST_MS);
+const stays = (id) => id === selection.currentId || (decisions.hasTouched(id) && Boolean(segments.get(id)?.verdict));
+const refresh = oneAtATime(() => feed.reload(), REST_MS);
 
 function start() {
   feed?.removeEventListener("change", bench.render);
-  feed = new QueueFeed(segments, filters.query);
+  feed = new QueueFeed(segments, filters.query, stays);
   feed.addEventListener("change", bench.render);
   selection.untickAll();
   selection.select(null);
@@ -41,7 +41,7 @@ function start() {
   for (const link of document.querySelectorAll("[data-export]")) {
     link.href = apiUrl(`segments/export.${link.dataset.export}`, filters.query);
   }
-  feed.reload(stays);
+  feed.reload();
 }
 
 /** Why there is no segment to show, as a `data-when` of the stage. */
@@ -60,6 +60,7 @@ function render() {
 
   const state = current ? null : vacancy();
   if (state && state !== shownVacancy) viewer.close(state, feed.error?.message);
+  if (state === "loading") feed.loadMore();
   shownVacancy = state;
 
   const count =
@@ -71,13 +72,18 @@ function render() {
   const hiddenFilters = filters.narrowing.filter((field) => field.closest("[popover]")).length;
   fill(document, { count, "filter-count": hiddenFilters, error: feed.error?.message ?? "" });
   reveal(form, { "filter-count": hiddenFilters, clear: filters.narrowing.length });
-  reveal(listPanel, { loading: !feed.isLoaded && !feed.error, stale: feed.error && rows.length });
+  reveal(listPanel, {
+    loading: !feed.isLoaded && !feed.error,
+    stale: feed.error && rows.length,
+    more: feed.isHeldBack,
+  });
   document.querySelector(".workbench").classList.toggle("is-empty", !rows.length && state !== "loading");
 }
 
 onEvent((event) => ["segments", "connected"].includes(event.type) && refresh());
 defineCommands({
   "open-clip": { run: () => location.assign(momentUrl(bench)), enabled: () => bench.player.footage !== null },
+  "load-more": { run: () => feed.loadMore() },
   reload: {
     run() {
       refresh();

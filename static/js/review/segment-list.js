@@ -1,7 +1,7 @@
 // The list of segments. Only the rows in view are in the page, so that its length costs nothing.
 
 import { clock, duration } from "../format.js";
-import { fill, keepAttribute, reveal, sentence } from "./fields.js";
+import { fill, keepAttribute, reasonsOf, reveal } from "./fields.js";
 import { preferences } from "./preferences.js";
 import { startPreview, stopPreview } from "./previews.js";
 import { isWaiting, STANDINGS, standingOf } from "./segments.js";
@@ -113,7 +113,7 @@ export class SegmentList {
     element.querySelector("button").ariaCurrent = segment.id === this.#selection.currentId ? "true" : null;
     element.querySelector("[data-field=standing]").className = `badge ${STANDINGS[standing].tone}`;
     fill(element, {
-      reason: sentence(segment.reason),
+      reason: reasonsOf(segment)[0],
       place,
       length: duration(segment.length),
       peak: segment.peak.toFixed(2),

@@ -40,6 +40,7 @@ export const SHORTCUTS = {
     trails: { keys: ["T"], label: "Trails" },
     graph: { keys: ["G"], label: "Graph" },
     four: { keys: ["V"], label: "Four pictures" },
+    "full-screen": { keys: ["W"], label: "Full screen" },
   },
   Timeline: {
     "zoom-in": { keys: ["+", "="], label: "Zoom in", repeats: true },

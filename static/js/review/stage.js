@@ -47,12 +47,13 @@ export class Stage {
   }
 
   #render() {
-    const { footage, video, shownTime } = this.#player;
+    const { footage, video, shownTime, frame } = this.#player;
     const state = footage ? stateOf(this.#player) : this.#vacancy.state;
-    const isBuffering = state === "video" && (shownTime === null || video.readyState < video.HAVE_CURRENT_DATA);
-    this.#root.classList.toggle("is-buffering", isBuffering);
+    // A picture whose boxes have yet to come must not pass for one without any.
+    const isLacking = shownTime === null || video.readyState < video.HAVE_CURRENT_DATA || (footage?.isScored && !frame);
+    this.#root.classList.toggle("is-buffering", state === "video" && isLacking);
+    if (state === "video" && this.#root.dataset.state === state) return;
     this.#root.dataset.state = state;
-    if (state === "video" && this.#root.querySelector("[data-when]:not([hidden])") === null) return;
 
     const { clip } = footage ?? {};
     const message = clip ? (state === "playback-failed" ? clip.notes.at(-1) : clip.error) : this.#vacancy.message;

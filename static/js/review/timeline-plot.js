@@ -39,7 +39,7 @@ export function createPlot(host, scene) {
       const width = Math.max(right - left, NARROWEST_BAND_PIXELS * uPlot.pxRatio);
       const x = (left + right - width) / 2;
       ctx.fillStyle = inks[standingOf(segment)];
-      ctx.globalAlpha = segment.id === scene.current?.id ? 0.22 : 0.11;
+      ctx.globalAlpha = segment.id === scene.current?.id ? 0.13 : 0.07;
       ctx.fillRect(x, 0, width, bbox.top + bbox.height);
       ctx.globalAlpha = 1;
       ctx.fillRect(x, 0, width, LANE_PIXELS * uPlot.pxRatio);
@@ -75,7 +75,7 @@ export function createPlot(host, scene) {
     {
       width: host.clientWidth,
       height: host.clientHeight,
-      padding: [LANE_PIXELS + 4, 14, 0, 0],
+      padding: [LANE_PIXELS + 4, 24, 0, 0],
       legend: { show: false },
       cursor: { show: false },
       select: { show: false },

@@ -76,6 +76,11 @@ export function startTransport(root, bench) {
     trails: toggle("trails", hasOverlay),
     graph: toggle("graph", hasOverlay),
     four: toggle("four", hasVideo),
+    "full-screen": {
+      run: () =>
+        document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
+      enabled: () => document.fullscreenEnabled,
+    },
     previews: toggle("previews"),
     "zoom-in": { run: () => timeline.zoom(ZOOM_STEP) },
     "zoom-out": { run: () => timeline.zoom(1 / ZOOM_STEP) },

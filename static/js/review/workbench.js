@@ -146,7 +146,7 @@ export class Workbench extends EventTarget {
     const segment = this.selection.current;
     if (!segment) return;
     const isAnotherClip = segment.clip !== this.viewer.clipId;
-    this.#loadGroup();
+    if (!this.hasWholeGroup) this.#loadGroup();
     if (how === "stay") return this.viewer.repeat(null);
 
     const play = how === "play";
