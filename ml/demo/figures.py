@@ -39,7 +39,7 @@ class Figure:
 
     def draw(self, picture: np.ndarray, lens: Lens, time: float) -> None:
         travelled = self.velocity * (time - self.middle)
-        if abs(travelled) > 13:
+        if abs(travelled) > 12.5:
             return
         poses = {"walker": self._walking, "runner": self._running, "cyclist": self._cycling, "van": self._driving}
         strokes = poses[self.kind](abs(self.velocity) * (time - self.middle))

@@ -1,5 +1,7 @@
 """The demo's camera. The world is in metres: x along the walkway, y across it and away, z up."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -51,6 +53,7 @@ def points_of(strokes: list[Stroke]) -> np.ndarray:
     return np.array([point for points, _, _ in strokes for point in points], float)
 
 
+@lru_cache(maxsize=512)
 def tint(colour: Colour, factor: float) -> Colour:
     blue, green, red = (min(255, round(channel * factor)) for channel in colour)
     return blue, green, red

@@ -18,11 +18,16 @@ from ml.video.writing import Encoder, new_mp4
 
 STAGE = "Preparing playback"
 MOST_PIXELS = 1920 * 1088  # of a re-encoded copy; more would cost much time and show little more in a page
+# A plain MP4's whole index is loaded for every thumbnail, at about 90 bytes a frame. Past this, a copy is fragmented.
+LONG_FRAMES = 500_000
+LONG_BYTES = 10**9  # for a file that states no length
 
 
 def plays_as_is(source: Path) -> bool:
     """Whether the original can be served in place of a copy. Like remuxing, this decodes only the first frames."""
-    with suppress(CannotCopy), _copier(source) as (_, demuxer, copier):
+    with suppress(CannotCopy), _copier(source) as (video, demuxer, copier):
+        if _is_long(video, source):
+            return False
         is_mp4 = not demuxer.container.metadata.get("major_brand", "qt").startswith("qt")
         if not (is_mp4 and demuxer.container.format.name.startswith("mov")):
             return False
@@ -46,6 +51,12 @@ def make_playback(source: Path, out_mp4: Path, progress: Progress = quiet, *, da
         return _transcode(source, video, out_mp4, progress)
 
 
+def _is_long(video: Video, source: Path) -> bool:
+    if video.expected_duration is None:
+        return source.stat().st_size > LONG_BYTES
+    return video.expected_duration / video.source.step > LONG_FRAMES
+
+
 @contextmanager
 def _copier(source: Path) -> Iterator[tuple[Video, Demuxer, Copier]]:
     with open_video(source) as video, ExitStack() as resources:
@@ -57,7 +68,7 @@ def _copier(source: Path) -> Iterator[tuple[Video, Demuxer, Copier]]:
 
 def _remux(video: Video, demuxer: Demuxer, copier: Copier, out_mp4: Path, progress: Progress) -> list[str]:
     notes: list[str] = []
-    with new_mp4(out_mp4) as output:
+    with new_mp4(out_mp4, _is_long(video, demuxer.path)) as output:
         copy = output.add_stream_from_template(demuxer.stream, opaque=True)
         copy.codec_context.sample_aspect_ratio = demuxer.stream.sample_aspect_ratio or Fraction(1)
         with _sound(demuxer.path, video, output, notes) as sound:
@@ -76,7 +87,7 @@ def _transcode(source: Path, video: Video, out_mp4: Path, progress: Progress) ->
     scale = min(1.0, (MOST_PIXELS / (video.width * video.height)) ** 0.5)
     width, height = max(1, round(video.width * scale)), max(1, round(video.height * scale))
     notes = [f"The copy for playback is reduced to {width}×{height}; the original is what is scored."] * (scale < 1)
-    with new_mp4(out_mp4) as output:
+    with new_mp4(out_mp4, _is_long(video, source)) as output:
         encoder = Encoder(output, width, height, video.source.step)
         with _sound(source, video, output, notes) as sound:
             for frame in video:

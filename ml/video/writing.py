@@ -16,6 +16,7 @@ from ml.video.clock import TICKS_PER_SECOND
 
 TIME_BASE = Fraction(1, TICKS_PER_SECOND)
 KEYFRAME_SECONDS = 2  # bounds the decoding behind a seek or a thumbnail
+FRAGMENT_SECONDS = 10.0  # the index holds at most 65,535 fragments
 BT709, SMPTE170M = 1, 6  # FFmpeg's numbers for the colour matrices, as streams are tagged
 
 
@@ -24,9 +25,15 @@ def ticks(seconds: float) -> int:
 
 
 @contextmanager
-def new_mp4(path: Path) -> Iterator[OutputContainer]:
-    """An MP4 with its index in front, which appears at `path` only once it is whole."""
+def new_mp4(path: Path, in_fragments: bool = False) -> Iterator[OutputContainer]:
+    """An MP4 with its index in front, which appears at `path` only once it is whole.
+
+    In fragments, that index lists only the fragments, and a reader loads the frame tables of just those it needs.
+    """
     options = {"movflags": "+faststart", "video_track_timescale": str(TICKS_PER_SECOND)}
+    if in_fragments:
+        options["movflags"] = "+frag_keyframe+delay_moov+default_base_moof+global_sidx"
+        options["min_frag_duration"] = str(round(FRAGMENT_SECONDS * av.time_base))
     # FFmpeg gets the draft's name, since it opens the file a second time to move the index.
     with written_whole(path) as draft, av.open(f"file:{draft.name}", "w", "mp4", container_options=options) as output:
         yield output

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import pytest
 
+from ml.video import playback, writing
 from tests import clips
 from tests.browser.reviewing import expect_frame
 from tests.recordings import B_FRAMES, steady
@@ -26,6 +27,7 @@ KINDS = {
     "rotated.mp4": {"rotation": 90},
     "wide-pixels.mp4": {"pixel_aspect": 2},
     "mirrored-hevc.mov": {"rotation": 90, "mirror": True, "codec": "libx265", "sound": "pcm_alaw"},
+    "fragments.mp4": {"options": B_FRAMES, "sound": "aac"},
     "clock-set-back.mkv": {"stamps": steady(15, 0.04, start=9) + steady(15, 0.04)},
 }
 
@@ -69,6 +71,14 @@ def trimmed(path, seconds):
     path.write_bytes(content)
 
 
+def copied_as_if_very_long(path):
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr(playback, "LONG_FRAMES", 0)
+        patched.setattr(writing, "FRAGMENT_SECONDS", 0.1)
+        playback.make_playback(path, path)
+    assert b"sidx" in path.read_bytes() and playback.plays_as_is(path)
+
+
 @pytest.fixture(scope="module")
 def boxed_clips(stack, tmp_path_factory):
     folder, camera = tmp_path_factory.mktemp("clips"), stack.make_camera("Box sync")
@@ -77,6 +87,8 @@ def boxed_clips(stack, tmp_path_factory):
         path = clips.encode(folder / name, [square_in(number) for number in range(FRAMES)], rate=25, **options)
         if name.startswith("edit-list"):
             trimmed(path, 0.26)
+        if name.startswith("fragments"):
+            copied_as_if_very_long(path)
         ids[name] = stack.upload(camera, path)
     for clip in ids.values():
         facts = stack.wait_for(f"clips/{clip}/", status=("done", "failed"), playback=("ready", "failed"))

@@ -4,7 +4,7 @@ import pytest
 
 from ml.drawing import RED
 from ml.result import Boxes, Result
-from ml.video import playback
+from ml.video import playback, writing
 from ml.video.export import export_annotated
 from ml.video.playback import make_playback, plays_as_is
 from ml.video.stills import still_at
@@ -105,6 +105,17 @@ def test_numbered_frames_and_large_pictures(tmp_path, monkeypatch):
     assert not plays_as_is(folder)
     assert "reduced to 48×32" in make_playback(folder, tmp_path / "copy.mp4")[0]
     assert Read(copy_of(folder, tmp_path)).numbers == list(range(12))
+
+
+@pytest.mark.parametrize("kind", ["mp4-b-frames", "mov-hevc-10-bit", "ts"])
+def test_a_very_long_clip_is_copied_in_fragments(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(playback, "LONG_FRAMES", 20)
+    monkeypatch.setattr(writing, "FRAGMENT_SECONDS", 0.5)
+    source = STEADY[kind][0](tmp_path)
+    assert not plays_as_is(source)
+    copy = copy_of(source, tmp_path)
+    assert copy.read_bytes().count(b"moof") >= 2
+    assert [clips.number_in(still_at(copy, time)) for time in steady(30)] == list(range(30))
 
 
 def test_cancelling_leaves_no_file(tmp_path):
