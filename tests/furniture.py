@@ -16,7 +16,7 @@ def furnish(admin, camera, receiver, folder, scorer):
     """Returns the ids, by the name of their collection in the API."""
     admin.patch(f"/api/v1/cameras/{camera.pk}/", {"name": f"{PRIVATE} camera", "scorer": scorer})
     destination = add(admin, receiver.url, name=f"{PRIVATE} desk")["id"]
-    upload(admin, camera, walkway(folder / f"{PRIVATE} normal.mp4", seconds=4), purpose="normal")
+    upload(admin, camera, walkway(folder / f"{PRIVATE} normal.mp4"), purpose="normal")
     clip = upload(admin, camera, fast_mover(folder / f"{PRIVATE} clip.mp4", seconds=4)).json()["id"]
     run_pending()
     mark = admin.post("/api/v1/segments/", {"clip": clip, "start": 0, "end": 0.5, "note": f"{PRIVATE} note"}).json()

@@ -4,9 +4,11 @@ import logging
 import re
 from collections.abc import Sequence
 from datetime import timedelta
+from queue import Empty, SimpleQueue
+from threading import Thread
 from urllib.parse import unquote
 
-from apprise import Apprise, AppriseAsset, AppriseAttachment, NotifyBase, NotifyFormat, NotifyType
+from apprise import Apprise, AppriseAsset, AppriseAttachment, AppriseResult, NotifyBase, NotifyFormat, NotifyType
 from django.conf import settings
 
 from analysis.alerts import senders
@@ -23,7 +25,11 @@ logging.getLogger("apprise").propagate = False
 for _library in ("urllib3", "requests_oauthlib", "oauthlib"):
     logging.getLogger(_library).setLevel(logging.ERROR)
 
-_URGENT: dict[str, NotifyType] = {AlertEvent.FLAGGED: NotifyType.WARNING, AlertEvent.FAILED: NotifyType.FAILURE}
+_URGENT: dict[str, NotifyType] = {
+    AlertEvent.FLAGGED: NotifyType.WARNING,
+    AlertEvent.WRONG_VIEW: NotifyType.WARNING,
+    AlertEvent.FAILED: NotifyType.FAILURE,
+}
 
 
 def service_of(url: str) -> str:
@@ -33,21 +39,18 @@ def service_of(url: str) -> str:
 def send(destination: Destination, deliveries: Sequence[Delivery]) -> Outcome:
     urgent_first = sorted(deliveries, key=lambda delivery: delivery.event not in _URGENT)
     title, body = _message(urgent_first)
+    urgency = _URGENT.get(urgent_first[0].event, NotifyType.INFO)
     notifier = Apprise(_service(destination.url))
-    with notifier.notify(
-        body,
-        title,
-        _URGENT.get(urgent_first[0].event, NotifyType.INFO),
-        body_format=NotifyFormat.TEXT,
-        timeout=senders.TIMEOUT_SECONDS,
-    ) as result:
-        if result:
-            return Outcome(
-                True, "Sent." if len(deliveries) == 1 else f"Sent as one of {len(deliveries):,} in a digest."
-            )
-        if result.timeout_count:
-            return Outcome(False, f"No answer came within {senders.TIMEOUT_SECONDS} s.")
-        cause = next((entry.message for entry in result.logs()), "The service refused the message.")
+    # Not Apprise's own deadline: that uses one small pool of threads, which a few slow services would fill.
+    results: SimpleQueue[AppriseResult] = SimpleQueue()
+    Thread(target=lambda: results.put(notifier.notify(body, title, urgency, NotifyFormat.TEXT)), daemon=True).start()
+    try:
+        result = results.get(timeout=senders.TIMEOUT_SECONDS)
+    except Empty:
+        return senders.timed_out()
+    if result:
+        return Outcome(True, "Sent." if len(deliveries) == 1 else f"Sent in a digest of {len(deliveries):,}.")
+    cause = next((entry.message for entry in result.logs()), "The service refused the message.")
     return Outcome(False, _without_secrets(cause, destination.url)[:LONGEST_LINE])
 
 
@@ -60,6 +63,8 @@ def _service(url: str) -> NotifyBase:
         image_url_logo="",
         image_path_mask=False,
         http_redirects=False,
+        async_mode=False,
+        service_timeout=0,
     )
     try:
         service = Apprise.instantiate(url, asset=asset)

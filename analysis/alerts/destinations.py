@@ -30,7 +30,8 @@ def create_destination(*, user: User, kind: str, url: str, cameras: Sequence[int
         if Destination.objects.count() >= MAX_DESTINATIONS:
             raise Conflict(f"There can be at most {MAX_DESTINATIONS} destinations.")
         _save(destination, cameras)
-        audit.record(user=user, action="destination.created", target=destination.name, **_audited(destination))
+        scope = {name: value for name, value in _audited(destination).items() if name not in ("name", "enabled")}
+        audit.record(user=user, action="destination.created", target=destination.name, **scope)
     return destination
 
 

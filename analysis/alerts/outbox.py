@@ -1,6 +1,7 @@
 """Turning what has happened into deliveries, inside its transaction, so that no alert is lost or invented."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -27,9 +28,16 @@ def _alarms_raised(clip: Clip, segments: list[Segment], **_: Any) -> None:
 @receiver(signals.clip_finished)
 def _clip_finished(clip: Clip, **_: Any) -> None:
     news = messages.finished(clip)
-    if news.event == AlertEvent.FAILED:
+    listening = _listening(clip.camera, news.event)
+    # Such a clip raises no alarm, and silence would pass for all being well.
+    has_wrong_view = news.event == AlertEvent.FINISHED and clip.judgement == Clip.Judgement.WRONG_VIEW
+    if has_wrong_view:
+        warned = _listening(clip.camera, AlertEvent.WRONG_VIEW)
+        _post(replace(news, event=AlertEvent.WRONG_VIEW), warned)
+        listening = [each for each in listening if each.kind == Destination.Kind.WEBHOOK or each not in warned]
+    if has_wrong_view or news.event == AlertEvent.FAILED:
         events.notice(clip.camera_id, news.headline, news.path)
-    _post(news, _listening(clip.camera, news.event))
+    _post(news, listening)
 
 
 @receiver(signals.verdicts_changed)

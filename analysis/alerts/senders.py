@@ -18,6 +18,10 @@ class Outcome:
     gone: bool = False  # the receiver wants no more
 
 
+def timed_out() -> Outcome:
+    return Outcome(False, f"No answer came within {TIMEOUT_SECONDS} s.")
+
+
 class Sender(Protocol):
     BATCH: int  # deliveries in one message
     REST: timedelta  # after each message

@@ -50,7 +50,7 @@ def send(destination: Destination, deliveries: Sequence[Delivery]) -> Outcome:
     try:
         status = asyncio.run(_post(destination.url, body, headers))
     except TimeoutError:
-        return Outcome(False, f"No answer came within {senders.TIMEOUT_SECONDS} s.")
+        return senders.timed_out()
     except httpx.ConnectError as error:
         return Outcome(False, f"Could not connect: {error}")
     except httpx.HTTPError:

@@ -45,7 +45,7 @@ class DestinationWithSecretSerializer(DestinationSerializer):
 class DestinationChangeSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
     url = serializers.CharField(max_length=4000, help_text="An http(s) address, or an Apprise one. Never shown again.")
-    events = _events(default=[AlertEvent.FLAGGED.value, AlertEvent.FAILED.value])
+    events = _events(default=[AlertEvent.FLAGGED.value, AlertEvent.FAILED.value, AlertEvent.WRONG_VIEW.value])
     cameras = _cameras(default=None)
     enabled = serializers.BooleanField(required=False)
 

@@ -102,10 +102,18 @@ class TrendDaySerializer(serializers.Serializer):
     quieted = serializers.IntegerField()
 
 
+class MotionCellSerializer(serializers.Serializer):
+    row = serializers.IntegerField()
+    column = serializers.IntegerField()
+    share = serializers.FloatField(help_text="Of all the traffic.")
+    speed = serializers.FloatField(help_text="Picture heights a second.")
+    directions = serializers.ListField(child=serializers.FloatField(), help_text="Eight shares, clockwise from right.")
+
+
 class MotionMapSerializer(serializers.Serializer):
     rows = serializers.IntegerField()
     columns = serializers.IntegerField()
-    cells = serializers.ListField(child=serializers.DictField())
+    cells = MotionCellSerializer(many=True)
 
 
 def _shown(view: ApiViewSet, camera: Camera, code: int = status.HTTP_200_OK) -> Response:
@@ -115,6 +123,8 @@ def _shown(view: ApiViewSet, camera: Camera, code: int = status.HTTP_200_OK) -> 
 
 
 class CameraViewSet(CameraScopedViewSet):
+    """The cameras on which you have a role."""
+
     queryset = Camera.objects.all()
     serializer_class = CameraSerializer
     ordering = "id"
@@ -128,6 +138,7 @@ class CameraViewSet(CameraScopedViewSet):
 
     @extend_schema(request=CameraInputSerializer, responses={201: CameraSerializer})
     def create(self, request: Request) -> Response:
+        """For administrators."""
         access.require_administrator(self.user)
         camera = cameras.create_camera(user=self.user, **self.read_body(CameraInputSerializer))
         return _shown(self, camera, status.HTTP_201_CREATED)
@@ -157,6 +168,7 @@ class CameraViewSet(CameraScopedViewSet):
     @extend_schema(responses=file_of("image/jpeg"))
     @action(["get"], detail=True)
     def poster(self, request: Request, pk: str) -> HttpResponse:
+        """A picture of the camera's view."""
         for overview in overviews([self.get_object()], self.user):
             if overview.poster_clip:
                 return sendfile.send(access.clip_for(self.user, overview.poster_clip).poster_key, "image/jpeg")
@@ -174,6 +186,7 @@ class CameraViewSet(CameraScopedViewSet):
     @extend_schema(responses=inline_serializer("Trend", {"days": TrendDaySerializer(many=True)}))
     @action(["get"], detail=True)
     def trend(self, request: Request, pk: str) -> Response:
+        """Alarms and their verdicts, day by day."""
         return Response({"days": TrendDaySerializer(trend.trend(self.get_object()), many=True).data})
 
     @extend_schema(parameters=[BudgetSerializer], responses=SensitivitySerializer)

@@ -80,10 +80,27 @@ class OverlayQuerySerializer(serializers.Serializer):
         return given | {"end": min(given.get("end", latest), latest)}
 
 
+class NodeSerializer(serializers.Serializer):
+    id = serializers.IntegerField(help_text="The same for as long as the mover is in view.")
+    x = serializers.IntegerField()
+    y = serializers.IntegerField()
+    w = serializers.IntegerField()
+    h = serializers.IntegerField()
+
+
+class GraphSerializer(serializers.Serializer):
+    frame = serializers.IntegerField()
+    nodes = NodeSerializer(many=True)
+    edges = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField(), min_length=3, max_length=3),
+        help_text="Two nodes' ids, and a weight that is positive if they move alike.",
+    )
+
+
 class OverlaySerializer(FrameScoresSerializer):
     first_frame = serializers.IntegerField()
     boxes = BoxSerializer(many=True)
-    graph = serializers.ListField(child=serializers.DictField())
+    graph = GraphSerializer(many=True)
 
 
 class CurveSerializer(serializers.ModelSerializer):

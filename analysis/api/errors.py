@@ -1,6 +1,5 @@
 """The one shape of every error: {"error": {"code", "message", "fields"}}."""
 
-import errno
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from analysis.errors import Conflict, DiskFull
+from analysis.errors import Conflict, DiskFull, is_disk_full
 from analysis.services.locks import Gone
 from ml.errors import InputError
 
@@ -61,7 +60,7 @@ def no_such_call(request: HttpRequest) -> JsonResponse:
 
 
 def _as_api_exception(error: Exception) -> Exception:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         error = DiskFull()
     match error:
         case DiskFull():

@@ -38,7 +38,7 @@ class ExportViewSet(SegmentListing):
 
     @extend_schema(
         filters=True,
-        responses={200: {"type": "array", "items": {"type": "object"}}},
+        responses={200: {"type": "array", "items": {"type": "object", "required": list(COLUMNS)}}},
         operation_id="segments_export_json",
     )
     def as_json(self, request: Request) -> StreamingHttpResponse:

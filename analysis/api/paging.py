@@ -72,6 +72,11 @@ class KeysetPagination(CursorPagination):
             for name, (description, schema) in schemas.items()
         ]
 
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        link = {"type": "string", "format": "uri", "nullable": True}
+        properties = {"next": link, "previous": link, "results": schema}
+        return {"type": "object", "required": list(properties), "properties": properties}
+
     def _link(self, row: Any, *, back: bool) -> str:
         cursor = {"value": str(getattr(row, self._order.lstrip("-"))), "id": row.pk, "back": back}
         return replace_query_param(self._url, "cursor", signing.Signer(salt=self._order).sign_object(cursor))

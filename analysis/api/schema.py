@@ -1,5 +1,6 @@
 """What the OpenAPI schema says of every call alike."""
 
+import inspect
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
@@ -33,6 +34,11 @@ def error_responses(*statuses: str) -> dict[str, Any]:
 
 
 class Schema(AutoSchema):
+    def get_description(self) -> str:
+        """The call's own docstring. Those of base classes are for programmers here, not for callers."""
+        call = getattr(self.view, getattr(self.view, "action", self.method.lower()))
+        return inspect.cleandoc(call.__doc__ or type(self.view).__doc__ or "")
+
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         operation = super().get_operation(*args, **kwargs)
         if operation:

@@ -4,9 +4,15 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, NumberFilter
+from drf_spectacular.utils import extend_schema_field
 
 from analysis.api.base import IdFilter, MomentFilter
 from analysis.models import Segment, Verdict
+
+
+@extend_schema_field(str)
+class WordFilter(ChoiceFilter):
+    """Otherwise the schema takes its type from a column of a like name."""
 
 
 class SegmentFilter(FilterSet):
@@ -14,7 +20,7 @@ class SegmentFilter(FilterSet):
     camera = IdFilter()
     group = IdFilter()
     verdict = ChoiceFilter(choices=[("none", "None"), *Verdict.choices], method="by_verdict")
-    quieted = ChoiceFilter(
+    quieted = WordFilter(
         choices=[(choice, choice) for choice in ("false", "true", "any")],
         method="by_quieted",
         help_text="Segments that feedback has quieted are left out unless this is `true` or `any`.",

@@ -11,6 +11,7 @@ from analysis.models.camera import Camera
 class AlertEvent(models.TextChoices):
     FLAGGED = "segment.flagged", "A segment is flagged"
     FAILED = "clip.failed", "A clip fails"
+    WRONG_VIEW = "clip.wrong_view", "The view is wrong, moved or covered"
     FINISHED = "clip.finished", "A clip is finished"
     VERDICT = "verdict.changed", "A verdict is given or taken back"
 

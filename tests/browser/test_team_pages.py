@@ -120,7 +120,8 @@ def test_the_api_reference_makes_calls_under_the_policy_and_asks_no_other_site(s
     page.route(
         lambda url: not url.startswith(stack.url), lambda route: (elsewhere.append(route.request.url), route.abort())
     )
-    page.goto("/api/v1/docs/#/tokens/tokens_create")
+    page.goto("/api/v1/docs/")
+    page.locator("#operations-tokens-tokens_create .opblock-summary-control").click()
     press(page, "Try it out")
     page.locator("textarea.body-param__text").fill('{"name": "Tried in the reference"}')
     press(page, "Execute")

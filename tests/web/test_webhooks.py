@@ -49,6 +49,17 @@ def test_clips_and_verdicts_are_sent_and_a_quieted_segment_is_not(admin, camera,
     assert (taken_back["segment"]["verdict"], failed["clip"]["error"]) == (None, "It is no video.")
 
 
+def test_a_wrong_view_is_told_by_default_and_to_a_person_once(admin, camera, receiver):
+    clip = scored_clip(camera)
+    default = add(admin, receiver.url)["id"]
+    program = add(admin, receiver.url, events=AlertEvent.values)["id"]
+    person = add(admin, f"json://{receiver.address}", kind="apprise", events=AlertEvent.values)["id"]
+    clip.judgement = Clip.Judgement.WRONG_VIEW
+    signals.clip_finished.send(Clip, clip=clip)
+    told = [[each["event"] for each in log(admin, destination=pk)] for pk in (default, person, program)]
+    assert told == [["clip.wrong_view"], ["clip.wrong_view"], ["clip.finished", "clip.wrong_view"]]
+
+
 def test_a_destination_hears_only_what_it_asked_for(admin, camera, other_camera, receiver):
     add(admin, f"{receiver.url}/gate", cameras=[camera.pk])
     add(admin, f"{receiver.url}/yard", cameras=[other_camera.pk])
@@ -119,9 +130,10 @@ def test_a_slow_receiver_holds_up_no_other_and_is_sent_to_by_one_thread(admin, c
     assert len(log(admin, status="delivered")) == len(receiver.received) == 4
 
 
-def test_an_answer_that_trickles_is_cut_off(admin, camera, receiver, monkeypatch):
+@pytest.mark.parametrize(("kind", "scheme"), [("webhook", "http"), ("apprise", "json")])
+def test_an_answer_that_trickles_is_cut_off(admin, camera, receiver, monkeypatch, kind, scheme):
     monkeypatch.setattr(senders, "TIMEOUT_SECONDS", 0.3)
-    add(admin, f"{receiver.url}/slow")
+    add(admin, f"{scheme}://{receiver.address}/slow", kind=kind)
     scored_clip(camera, (10, 40))
     send_due()
     assert (log(admin)[0]["status"], log(admin)[0]["outcome"]) == ("pending", "No answer came within 0.3 s.")

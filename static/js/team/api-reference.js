@@ -16,7 +16,6 @@ followTheme();
 window.SwaggerUIBundle({
   url: apiUrl("schema/"),
   dom_id: "#reference",
-  deepLinking: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null, // It would send the schema's address to another site.
   requestInterceptor(request) {

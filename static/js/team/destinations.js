@@ -8,7 +8,7 @@ import { attempt, toast } from "../toast.js";
 import "../actions.js";
 import { showSecretOf } from "../secrets.js";
 
-const NEW = { name: "", kind: "apprise", events: ["segment.flagged", "clip.failed"], cameras: null };
+const NEW = { name: "", kind: "apprise", events: ["segment.flagged", "clip.failed", "clip.wrong_view"], cameras: null };
 const TEST_POLL_MS = 400;
 const TEST_PATIENCE_MS = 40_000;
 
