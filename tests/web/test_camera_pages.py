@@ -133,6 +133,18 @@ def test_training_shows_how_far_the_reading_is_and_then_why_it_failed(camera, ad
     assert "Nothing moves in it." in page and f"jobs/{job.pk}/retry/" in page
 
 
+def test_a_held_model_says_why_and_only_an_admin_can_switch_it_on(camera, admin, reviewer):
+    comparison = {"false_alarms": 0, "confirmed": 3, "before": {"confirmed": 3}, "after": {"confirmed": 2}}
+    held = camera.versions.create(
+        number=1, scorer="graph", summary={"seconds": 90}, comparison=comparison, held_reason="It would lose one."
+    )
+    assert "It would lose one." in browser_of(reviewer).get(f"/cameras/{camera.pk}/").text
+    for person in (admin, reviewer):
+        page = browser_of(person).get(f"/cameras/{camera.pk}/model/").text
+        assert "Of 3 confirmed incidents" in page
+        assert (f"models/{held.pk}/activate/" in page) == (person is admin)
+
+
 def test_every_scorer_can_be_chosen():
     assert list(SCORER_DESCRIPTIONS) == list(SCORERS)
 

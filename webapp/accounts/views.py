@@ -39,5 +39,5 @@ class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
 
 
 def tokens_page(request: HttpRequest) -> HttpResponse:
-    tokens = ApiToken.objects.filter(user__pk=request.user.pk).order_by("-pk")
+    tokens = ApiToken.objects.filter(user__pk=request.user.pk or 0).order_by("-pk")
     return render(request, "accounts/tokens.html", {"tokens": tokens})
