@@ -46,6 +46,8 @@ function renderList() {
   const reason = !selection.rows.length && emptiness(player.footage?.clip, all);
   for (const part of listPanel.querySelectorAll(".empty")) part.hidden = part.dataset.part !== reason;
   reveal(listPanel, { filters: all.length });
+  const isBare = !all.length && reason !== "loading" && !bench.decisions.last;
+  document.querySelector(".workbench").classList.toggle("is-bare", isBare);
   for (const [name, test] of Object.entries(FILTERS)) fill(listPanel, { [name]: all.filter(test).length });
 }
 
