@@ -42,7 +42,8 @@ class Decoding:
                     yield Stamped(None, stamp * self._unit)
             yield Stamped.of(picture, self._unit, has_stamps)
         if skipper:
-            yield from (Stamped(None, stamp * self._unit) for stamp in skipper.shown_before(None))
+            for stamp in skipper.shown_before(None):
+                yield Stamped(None, stamp * self._unit)
         self._finished = True
 
     def _decode(self) -> Iterator[av.VideoFrame]:

@@ -83,7 +83,8 @@ class Frame:
         if picture.format.name not in PLANAR_8_BIT:
             picture = self.layout.converter.reformat(picture, format="gray", dst_color_range=ColorRange.JPEG, threads=1)
         plane = picture.planes[0]
-        pixels: np.ndarray = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+        shape, strides = (plane.height, plane.width), (plane.line_size, 1)
+        pixels: np.ndarray = np.ndarray(shape, np.uint8, memoryview(plane), strides=strides)
         if picture.interlaced_frame:
             pixels = pixels[::2]  # one field: the other was taken at another moment, and combs whatever moves
         pixels = _shrink(pixels, *self.layout.stored_size(rows))

@@ -3,6 +3,7 @@
 import struct
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 from pathlib import Path
 from uuid import UUID
 
@@ -26,7 +27,7 @@ MATROSKA_SEGMENT = bytes.fromhex("18538067")
 
 def stated_step(container: InputContainer, stream: av.VideoStream) -> float | None:
     """The time between frames."""
-    rates = [stream.codec_context.framerate]
+    rates: list[Fraction | None] = [stream.codec_context.framerate]
     if container.format.name not in RAW_FORMATS:
         rates = [stream.guessed_rate, stream.average_rate, *rates]
     return next((float(1 / rate) for rate in rates if rate and 0 < rate <= 240), None)
