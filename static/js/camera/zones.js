@@ -20,7 +20,7 @@ function listZones(zones) {
     el(
       "li",
       { class: "row spread" },
-      el("span", {}, `Zone ${zone + 1} `, el("span", { class: "muted small" }, `${points.length} corners`)),
+      el("span", {}, `Zone ${zone + 1}`, el("span", { class: "muted small" }, ` · ${points.length} corners`)),
       editable &&
         el(
           "button",
