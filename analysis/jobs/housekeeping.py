@@ -6,7 +6,6 @@ from django.contrib.sessions.models import Session
 from django.db.models import Max
 from django.utils import timezone
 
-from analysis import storage
 from analysis.alerts import outbox
 from analysis.models import Job, Worker
 from analysis.services import retention, trash
@@ -19,7 +18,6 @@ KEEP_SILENT_WORKERS = timedelta(hours=1)
 def tidy() -> None:
     now = timezone.now()
     trash.empty()
-    storage.clear_scratch()
     clear_abandoned()
     outbox.prune()
     retention.remove_expired_clips()

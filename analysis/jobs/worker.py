@@ -1,6 +1,5 @@
 """What a worker does beside its jobs: prove that it lives, find work that no wake-up announced, and tidy up."""
 
-import gc
 import logging
 import os
 import socket
@@ -17,8 +16,7 @@ from analysis.alerts import courier
 from analysis.jobs import housekeeping, queue, runner, states
 from analysis.jobs.attempt import stopping
 from analysis.models import Job, Worker
-from ml.scorers.names import DEFAULT_SCORER
-from ml.scorers.registry import extractor_class, scorer_class
+from analysis.storage import upkeep
 
 logger = logging.getLogger(__name__)
 
@@ -34,20 +32,12 @@ def name() -> str:
 @signals.worker_ready.connect
 def _start(sender: Any, **_: Any) -> None:
     queues = sorted(sender.app.amqp.queues.consume_from)
-    _every(LOOK_SECONDS, lambda: _look(queues))
-    _every(HEARTBEAT_SECONDS, lambda: _report(queues))
+    every(LOOK_SECONDS, lambda: _look(queues))
+    every(HEARTBEAT_SECONDS, lambda: _report(queues))
+    every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
     if Job.Queue.QUICK in queues:
-        _every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
-        _every(LOOK_SECONDS, courier.dispatch)
-    if queues == [Job.Queue.SCORING]:
-        _warm_up()
-
-
-def _warm_up() -> None:
-    """Loading torch takes seconds, which the first upload should not wait for."""
-    scorer_class(DEFAULT_SCORER)
-    extractor_class(DEFAULT_SCORER)
-    gc.freeze()
+        every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
+        every(LOOK_SECONDS, courier.dispatch)
 
 
 @signals.worker_shutting_down.connect
@@ -81,7 +71,7 @@ def _device() -> str:
     return describe() if describe else ""
 
 
-def _every(seconds: float, chore: Callable[[], object]) -> None:
+def every(seconds: float, chore: Callable[[], object]) -> None:
     def repeat() -> None:
         while True:
             try:
