@@ -13,6 +13,8 @@ from django.core.management import BaseCommand
 from django.db import connection
 
 from analysis import storage
+from analysis.jobs.worker import every
+from analysis.storage import upkeep
 from webapp.asgi import application
 from webapp.installation import password_notice, require_bucket
 from webapp.listening import add_address_options, listen, site_url
@@ -56,7 +58,7 @@ class Command(BaseCommand):
         gc.freeze()  # What is loaded by now lives for good, and full collections need not walk it.
         # Uvicorn sends itself the signal again once it has shut down, which would skip the clearing up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        storage.clear_scratch()
+        every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
         with storage.scratch() as spool:
             # Django spools uploads to the temporary folder, which on many systems is held in memory.
             tempfile.tempdir = str(spool)
