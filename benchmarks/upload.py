@@ -3,7 +3,6 @@
 A 10-minute H.264 clip is uploaded and watched on its page in Chromium, with live frames, thumbnails and playback copy.
 """
 
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.browser import signed_in_page
 from benchmarks.exports import looped, set_parser
 from ml.evaluation.sets import open_set
 from tests.stack import MANAGE, Stack, wait_until
@@ -27,7 +27,7 @@ def watch(stack: Stack, page: Page, camera: int, video: Path) -> tuple[float, fl
     page.on("websocket", lambda socket: socket.on("framereceived", heard))
     clip = stack.upload(camera, video)
     uploaded = time.perf_counter()
-    page.goto(f"{stack.url}/clips/{clip}/")
+    page.goto(f"/clips/{clip}/")
     while stack.get(f"clips/{clip}/")["status"] in ("queued", "processing"):
         page.wait_for_timeout(200)
     done = time.perf_counter()
@@ -56,11 +56,8 @@ def main() -> None:
         subprocess.run([*MANAGE, "score", video, "--model", model, "--out", folder], check=True, capture_output=True)
         command = time.perf_counter() - began
 
-        context = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
-        cookies = stack.admin.cookies().items()
-        context.add_cookies([{"name": name, "value": value, "url": stack.url} for name, value in cookies])
-        page = context.new_page()
-        page.goto(f"{stack.url}/cameras/{camera}/")
+        page = signed_in_page(playwright, stack)
+        page.goto(f"/cameras/{camera}/")
         first, done, everything = watch(stack, page, camera, video)
     print(f"`score`, start-up included: {command:.1f} s")
     print(f"Upload to first score on the page: {first:.2f} s")
