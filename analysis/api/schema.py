@@ -34,7 +34,7 @@ def error_responses(*statuses: str) -> dict[str, Any]:
 
 
 class Schema(AutoSchema):
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         """The call's own docstring. Those of base classes are for programmers here, not for callers."""
         call = getattr(self.view, getattr(self.view, "action", self.method.lower()))
         return inspect.cleandoc(call.__doc__ or type(self.view).__doc__ or "")

@@ -11,6 +11,10 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name="delivery",
+            index=models.Index(fields=["status", "destination", "event", "next_attempt_at"], name="delivery_by_event"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
             index=models.Index(fields=["destination", "attempted_at"], name="analysis_de_destina_dd7267_idx"),
         ),
     ]

@@ -71,6 +71,7 @@ class Delivery(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["status", "destination", "next_attempt_at"]),
+            models.Index(fields=["status", "destination", "event", "next_attempt_at"], name="delivery_by_event"),
             models.Index(fields=["destination", "attempted_at"]),
         ]
 

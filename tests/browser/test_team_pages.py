@@ -2,7 +2,6 @@
 
 import uuid
 
-import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
@@ -10,11 +9,6 @@ from tests.browser.axe import assert_accessible
 from tests.receivers import receiving
 
 PASSWORD = "a long enough passphrase"
-
-
-@pytest.fixture(autouse=True)
-def patient():
-    expect.set_options(timeout=30_000)
 
 
 def press(place, name):
@@ -108,7 +102,7 @@ def test_a_failed_clip_is_announced_and_its_job_retried_from_the_status_page(sta
     with page.expect_websocket():
         page.goto(f"/status/?camera={camera}&kind=process")
     stack.upload(camera, tmp_path / "letter.mp4")
-    expect(page.locator("#toasts")).to_contain_text("Status page: letter.mp4 failed", timeout=90_000)
+    expect(page.locator("#toasts")).to_contain_text("Status page: letter.mp4 failed")
     press(page, "Retry")
     expect(page.locator("#jobs tbody tr")).to_have_count(2)
     expect(page.get_by_role("group", name="Workers")).to_contain_text("CPU")

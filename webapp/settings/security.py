@@ -55,6 +55,7 @@ AXES_LOCKOUT_CALLABLE = "webapp.security.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
+AXES_SENSITIVE_PARAMETERS = ["username"]  # The log names the address, but not what may be a misplaced password.
 AXES_VERBOSE = False
 
 AUTH_PASSWORD_VALIDATORS = [
