@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
 from ml.errors import InputError
+from ml.loading import collector_paused
 from webapp import __version__
 
 # These work on files alone, so they start without the site's settings, apps or data folder.
@@ -63,13 +64,15 @@ def main() -> None:
 def run(name: str, options: list[str]) -> None:
     argv = ["oddframe", name, *options]
     if name in FILE_COMMANDS:
-        command = load_command_class("analysis", name)
+        with collector_paused():
+            command = load_command_class("analysis", name)
         command.requires_system_checks = []
         command.run_from_argv(argv)
     elif name == "--version":
         print(__version__)
     else:
-        django.setup()
+        with collector_paused():
+            django.setup()
         with ExitStack() as held:
             if HELP_FLAGS.isdisjoint(options):
                 make_ready(name, options, held)

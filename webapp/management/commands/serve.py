@@ -15,7 +15,7 @@ from django.db import connection
 from analysis import storage
 from analysis.jobs.worker import every
 from analysis.storage import upkeep
-from webapp.asgi import application
+from ml.loading import collector_paused
 from webapp.installation import password_notice, require_bucket
 from webapp.listening import add_address_options, listen, site_url
 
@@ -34,7 +34,9 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, port: int, fd: int | None, **options: Any) -> None:
         require_bucket()
-        import_module(settings.ROOT_URLCONF)
+        with collector_paused():
+            application = import_module("webapp.asgi").application
+            import_module(settings.ROOT_URLCONF)
         if fd is None:
             listener = listen(host, port)
             settings.PUBLIC_URL = site_url(listener)

@@ -13,6 +13,7 @@ from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
 from analysis.models import Job, Worker
+from ml.loading import collector_paused
 from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.registry import scorer_class
 from webapp.celery import app
@@ -50,8 +51,9 @@ class Command(BaseCommand):
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view.
         warnings.simplefilter("ignore", SecurityWarning)  # It is about pickled messages, and ours are JSON.
         if not KEPT_WARM.isdisjoint(queues):
-            scorer_class(DEFAULT_SCORER)
-            import_module("analysis.jobs.handlers.scoring")
+            with collector_paused():
+                scorer_class(DEFAULT_SCORER)
+                import_module("analysis.jobs.handlers.scoring")
         gc.freeze()
         worker = app.Worker(
             hostname=f"{'+'.join(queues)}-{os.getpid()}@{socket.gethostname()}",
