@@ -20,8 +20,8 @@ MOVING = 0.02  # the mean square of a patch's volume above which it is a node
 class GraphLstm(Network):
     """The nodes are the patches in which something moves, each joined to those beside it.
 
-    Graph layers describe each node in each frame by its neighbourhood. Two LSTM layers fold a node's ten descriptions
-    into one code, and a third unfolds the code into the node's ten patches. A still patch is rebuilt as zeros.
+    Graph layers describe each node in each frame by its neighbourhood. Two LSTM layers read a node's ten descriptions,
+    which are then squeezed into one code; a third turns the code back into ten patches. A still patch is left at zero.
     """
 
     batch_size = 8

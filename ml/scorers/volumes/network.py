@@ -64,7 +64,6 @@ class Network(nn.Module):
         check = held_out.sample(HELD_OUT_VOLUMES, random)
         best_error, best_epoch, best_weights = math.inf, 0, self.state_dict()
         for epoch, _ in zip(range(MOST_EPOCHS), self.epochs(volumes, random, progress), strict=False):
-            self.eval()
             error = float(self.error_maps(check)[:, 0].mean())
             if error < best_error * 0.999:
                 best_error, best_epoch, best_weights = error, epoch, copy.deepcopy(self.state_dict())
@@ -81,7 +80,6 @@ class Network(nn.Module):
         parts = ShrinkingBatches(self.batch_size)
         steps = math.ceil(min(size, len(volumes)) / self.batch_size)
         for epoch in range(MOST_EPOCHS):
-            self.train()
             for step in range(steps):
                 progress("Learning", (epoch + step / steps) / MOST_EPOCHS)
                 batch = volumes.sample_crops(self.batch_size, side, random)

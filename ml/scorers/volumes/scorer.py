@@ -24,8 +24,8 @@ from ml.zones import zone_mask
 
 CELLS = SIDE // CELL
 SPAN = 3  # cells over which the error is averaged: about one person
-SLIGHT_MOTION = 0.2  # a mean square; the error of less motion than this counts in part
-LEAD = 2  # a volume's score starts this many frames into it
+SLIGHT_MOTION = 0.1  # a mean square; the error of less motion than this counts in part
+LEAD = 3  # a volume's score starts this many frames into it, so that it covers the middle ones
 LEAST_SPREAD = 0.01  # of errors; footage in which nothing moves would otherwise make any flicker an alarm
 # A share has no long tail, so its fall is taken to be no slower than a normal distribution's, 2.5 deviations out.
 NORMAL_TAIL = 1 / 2.5
@@ -33,12 +33,12 @@ KIND = "pattern"
 
 
 class VolumeScorer(Scorer):
-    """A volume's raw score is the highest local error of its reconstruction, averaged with the last volume's."""
+    """A volume's raw score is the highest local error of its reconstruction."""
 
     network_class: ClassVar[type[Network]]
 
     def __init__(self, network: Network, calibration: Calibration, usual_error: float) -> None:
-        self.network = network.eval()
+        self.network = network
         self.calibration = calibration
         self.usual_error = usual_error
 
@@ -56,7 +56,7 @@ class VolumeScorer(Scorer):
         for number, passage in enumerate(held_out):
             progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
             peaks = _local(network.error_maps(Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
-            curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), _steadied(peaks, peaks[:0])))
+            curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), peaks))
         normal = np.concatenate([peaks for _, peaks in curves])
         calibration = Calibration.fit(curves, LEAST_SPREAD, max(LEAST_SPREAD, NORMAL_TAIL * float(normal.std())))
         return cls(network, calibration, max(float(np.median(normal)), LEAST_SPREAD))
@@ -64,7 +64,7 @@ class VolumeScorer(Scorer):
     def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
         ignored = zone_mask(scoring.zones, CELLS, CELLS)
         frames, differences = np.zeros(0, np.int64), np.zeros((0, SIDE, SIDE), np.int8)
-        end_frame, peaks = 0, np.zeros(0)
+        end_frame = 0
         for chunk in chunks:
             frames = np.concatenate([frames, chunk.arrays["frames"]])
             differences = np.concatenate([differences, chunk.arrays["differences"]])
@@ -76,8 +76,7 @@ class VolumeScorer(Scorer):
             scored_frames = np.where(frames[starts] == 0, 0, frames[starts + LEAD])
             frames, differences = frames[starts[-1] + STEP :], differences[starts[-1] + STEP :]
             local = _local(maps, ignored)
-            before, peaks = peaks[-1:], local.max(axis=(1, 2))
-            scores = self.calibration.scale(_steadied(peaks, before))
+            scores = self.calibration.scale(local.max(axis=(1, 2)))
             flagged = scores > scoring.threshold
             boxes, evidence = self._boxes(scored_frames[flagged], maps[flagged, 0], local[flagged], scoring)
             yield Scored(int(frames[LEAD]), scored_frames, scores, boxes, evidence)
@@ -120,18 +119,12 @@ class VolumeScorer(Scorer):
 
 def _local(maps: np.ndarray, ignored: np.ndarray) -> np.ndarray:
     """The share of the motion around each cell that was not rebuilt. The error alone would grow with any crowd."""
-    errors, motion = uniform_filter(maps * ~ignored, SPAN, axes=(2, 3)).swapaxes(0, 1)
+    errors, motion = uniform_filter(maps * ~ignored, SPAN, mode="constant", axes=(2, 3)).swapaxes(0, 1)
     return errors / (motion + SLIGHT_MOTION) * ~ignored
-
-
-def _steadied(peaks: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """Each peak averaged with the one before it. `before` holds the one before the first, if there was one."""
-    return (peaks + np.concatenate([before if len(before) else peaks[:1], peaks[:-1]])) / 2
 
 
 def _hot_spots(errors: np.ndarray, local: np.ndarray, hot: np.ndarray) -> Iterator[tuple[float, ...]]:
     """For each patch of hot cells: left, top, width and height of the cells that make it so, and its peak."""
-    hot = hot | (local == local.max())
     count, labels = cv2.connectedComponents(cv2.dilate(hot.astype(np.uint8), np.ones((SPAN, SPAN), np.uint8)))
     for label in range(1, count):
         inside = labels == label

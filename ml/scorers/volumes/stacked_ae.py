@@ -9,8 +9,7 @@ from ml.scorers.volumes.network import Network
 from ml.scorers.volumes.scorer import VolumeScorer
 
 STRIDE = 5  # of the 15×15 layers
-GAIN = 0.5  # of the first weights
-DROPOUT = 0.5
+GAIN = 0.3  # of the first weights: small, so that what is learned soon outweighs them
 
 
 class StackedAutoencoder(Network):
@@ -21,29 +20,29 @@ class StackedAutoencoder(Network):
     """
 
     batch_size = 64
-    learning_rate = 6e-4
-    cpu_epoch_volumes = 640
+    learning_rate = 3e-4
+    cpu_epoch_volumes = 256
     cpu_side = 40
     half_precision = True
 
     def __init__(self) -> None:
         super().__init__()
         layers = [(DEPTH * STRIDE**2, 512, 15 // STRIDE), (512, 256, 4), (256, 128, 3)]
-        self.encoder = nn.ModuleList(nn.Conv2d(wide, deep, size, padding=size // 2) for wide, deep, size in layers)
-        self.decoder = nn.ModuleList(
-            nn.ConvTranspose2d(deep, wide, size, padding=size // 2) for wide, deep, size in layers
+        # With no biases, an empty scene is rebuilt exactly.
+        self.encoder = nn.ModuleList(
+            nn.Conv2d(given, filters, size, padding=size // 2, bias=False) for given, filters, size in layers
         )
-        # Each decoding layer starts as the transpose of its encoding layer, which nearly undoes it from the first step.
+        self.decoder = nn.ModuleList(
+            nn.ConvTranspose2d(filters, given, size, padding=size // 2, bias=False) for given, filters, size in layers
+        )
+        # Each decoding layer starts as the transpose of its encoding layer, and so already undoes it in part.
         with torch.no_grad():
-            for encoding, decoding in zip(self.encoder, self.decoder, strict=True):
-                decoding.weight.copy_(nn.init.orthogonal_(encoding.weight, GAIN))
-                encoding.bias.zero_()
-                decoding.bias.zero_()
+            for encoding, decoding in zip(self.encoder.parameters(), self.decoder.parameters(), strict=True):
+                decoding.copy_(nn.init.orthogonal_(encoding, GAIN))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, volumes: Tensor) -> Tensor:
-        # Unable to copy pixels that it is not shown, the network has to learn how normal things move.
-        picture = functional.pixel_unshuffle(functional.dropout(volumes, DROPOUT, self.training), STRIDE)
+        picture = functional.pixel_unshuffle(volumes, STRIDE)
         pools = []
         for layer in self.encoder[:2]:
             filtered = layer(picture)
