@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis import access
+from analysis.api.clips import ClipSerializer
 from analysis.models import Role
 from ml.scorers.names import SCORERS
 
@@ -13,6 +14,7 @@ def clip_page(request: HttpRequest, pk: int) -> HttpResponse:
     can_review = access.can(request.user, clip.camera, Role.REVIEWER)
     context = {
         "clip": clip,
+        "clip_document": ClipSerializer(clip).data,  # saves the timeline a round trip
         "can_review": can_review,
         "can_retry": access.can(request.user, clip.camera, access.role_to_upload(clip.purpose)),
         "other_scorers": [name for name in SCORERS if name != clip.camera.scorer],

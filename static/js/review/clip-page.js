@@ -1,13 +1,14 @@
 // The clip page: one clip, with all of its segments.
 
 import { api } from "../api.js";
-import { on } from "../dom.js";
+import { on, pageData } from "../dom.js";
 import { refreshRegions } from "../regions.js";
 import { attempt, toast } from "../toast.js";
 import { setInAddress } from "./address.js";
 import { defineCommands, startCommands } from "./commands.js";
 import { startComparing } from "./compare.js";
 import { fill, reveal } from "./fields.js";
+import { rememberFootage } from "./footage.js";
 import { followScoring } from "./live-scoring.js";
 import { isWaiting, standingOf } from "./segments.js";
 import { Workbench } from "./workbench.js";
@@ -18,7 +19,7 @@ const FILTERS = {
   quieted: (segment) => standingOf(segment) === "quieted",
 };
 
-const clipId = Number(document.querySelector("[data-clip]").dataset.clip);
+const clipId = rememberFootage(pageData("clip")).clip.id;
 const listPanel = document.getElementById("segments");
 let filter = "alarms";
 let listState = "loading";

@@ -31,9 +31,13 @@ const known = new Map();
 
 /** Fetches the clip anew. `earlier` is the footage that it replaces. */
 export async function loadFootage(clipId, earlier) {
-  const footage = new Footage(await api.get(`clips/${clipId}/`), earlier);
-  known.delete(clipId);
-  known.set(clipId, footage);
+  return rememberFootage(await api.get(`clips/${clipId}/`), earlier);
+}
+
+export function rememberFootage(clip, earlier) {
+  const footage = new Footage(clip, earlier);
+  known.delete(clip.id);
+  known.set(clip.id, footage);
   if (known.size > CLIPS_KEPT) known.delete(known.keys().next().value);
   return footage;
 }

@@ -21,13 +21,16 @@ function similarLink(segment) {
   );
 }
 
-function renderSimilar(root, similar) {
+function renderSimilar(root, similar, hasMore) {
   const strip = root.querySelector(".similar-strip");
   const shown = similar.slice(0, SIMILAR_SHOWN);
   const key = shown.map((segment) => segment.thumbnail ?? segment.id).join();
   if (strip.dataset.shows !== key) strip.replaceChildren(...shown.map(similarLink));
   strip.dataset.shows = key;
-  fill(root, { similar: `${counted(similar.length, "similar segment")} waiting`, "group-size": similar.length + 1 });
+  fill(root, {
+    similar: `${hasMore ? "Over " : ""}${counted(similar.length, "similar segment")} waiting`,
+    "group-size": `${hasMore ? "" : "all "}${similar.length + 1}`,
+  });
 }
 
 function renderSegment(root, segment, clip) {
@@ -62,7 +65,7 @@ function renderSegment(root, segment, clip) {
 }
 
 /** `similar` are the other waiting segments of its group; `ticked` counts those selected for a bulk verdict. */
-export function renderInspector(root, { segment, clip, similar, ticked, canJudge, lastStep }) {
+export function renderInspector(root, { segment, clip, similar, hasMoreSimilar, ticked, canJudge, lastStep }) {
   reveal(root, {
     vacant: !segment,
     segment,
@@ -79,6 +82,6 @@ export function renderInspector(root, { segment, clip, similar, ticked, canJudge
     ticked: `${counted(ticked, "segment")} selected`,
     "last-step": lastStep ? `Last: ${lastStep.label.toLowerCase()}` : "",
   });
-  renderSimilar(root, similar);
+  renderSimilar(root, similar, hasMoreSimilar);
   if (segment) renderSegment(root, segment, clip);
 }

@@ -90,9 +90,9 @@ export class Segments extends EventTarget {
     this.drop(before.filter((id) => !present.has(id)));
   }
 
-  /** Fetches the waiting members of a group, as many as one decision can cover, and resolves to their ids. */
-  async fetchGroup(group) {
-    return (await this.fetch("segments/", { group, verdict: "none", ordering: "-peak", limit: PAGE_SIZE })).ids;
+  /** Fetches the waiting members of a group, as many as one decision can cover. Resolves as `fetch` does. */
+  fetchGroup(group) {
+    return this.fetch("segments/", { group, verdict: "none", ordering: "-peak", limit: PAGE_SIZE });
   }
 
   /** Fetches one segment anew, and forgets it if it is gone. */

@@ -3,12 +3,14 @@
 import uPlot from "../../vendor/uplot/uPlot.esm.js";
 import { el } from "../dom.js";
 import { clock } from "../format.js";
+import { indexAt } from "./frames.js";
 import { standingOf } from "./segments.js";
 
 const TICK_SECONDS = [
   0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600,
 ];
 const FONT_PIXELS = 11;
+const MOST_POINTS_FOR_BOLD = 400;
 const LANE_PIXELS = 5;
 const NARROWEST_BAND_PIXELS = 3;
 const INKS = ["score", "over", "other", "text", "grid", "waiting", "confirmed", "false_alarm", "quieted"];
@@ -69,13 +71,13 @@ export function createPlot(host, scene) {
     return gradient;
   }
 
-  const line = { width: 1.25, points: { show: false }, spanGaps: true };
+  const line = { points: { show: false }, spanGaps: true };
   const axis = { stroke: () => inks.text, font, ticks: { show: false }, gap: 3 };
   const plot = new uPlot(
     {
       width: host.clientWidth,
       height: host.clientHeight,
-      padding: [LANE_PIXELS + 4, 24, 0, 0],
+      padding: [LANE_PIXELS + 4, 28, 0, 0],
       legend: { show: false },
       cursor: { show: false },
       select: { show: false },
@@ -117,6 +119,10 @@ export function createPlot(host, scene) {
   function paint() {
     const tables = [scene.curve?.table ?? nothing, scene.otherCurve?.table ?? nothing];
     if (tables.some((table, index) => table !== joined.tables[index])) joined = { tables, data: uPlot.join(tables) };
+    // A dense curve is easier to read, and quicker to paint, as a thin line.
+    const [times] = joined.data;
+    const isDense = indexAt(times, scene.end) - indexAt(times, scene.start) > MOST_POINTS_FOR_BOLD;
+    for (const series of plot.series.slice(1)) series.width = isDense ? 1 : 1.5;
     plot.setData(joined.data);
     plot.redraw(true, true);
   }

@@ -58,6 +58,7 @@ export class Workbench extends EventTarget {
     for (const source of [this.segments, this.selection, this.decisions])
       source.addEventListener("change", this.render);
     this.viewer.addEventListener("footage", this.render);
+    this.player.addEventListener("state", () => this.#prepareNext());
     withPreferences(this.render);
     this.selection.addEventListener("select", ({ detail }) => this.#showCurrent(detail));
     on("click", ".similar-strip a", (link, click) => {
@@ -124,15 +125,25 @@ export class Workbench extends EventTarget {
       segment: current,
       clip,
       similar: this.similar,
+      hasMoreSimilar: this.#group.hasMore,
       ticked: this.tickedCount,
       canJudge: targets.length > 0 && targets.every(this.canJudge),
       lastStep: this.decisions.last,
     });
     refreshCommands();
 
-    const next = current && (isWaiting(current) ? this.selection.nextWaiting() : this.selection.neighbour(1));
-    if (next && current.clip === clip?.id) this.viewer.prepare(next);
+    this.#prepareNext();
     this.dispatchEvent(new Event("render"));
+  }
+
+  /** Not before the current segment is on show, which a second download would delay. */
+  #prepareNext() {
+    const { current } = this.selection;
+    const { footage, video } = this.player;
+    const isLoading = footage?.videoUrl && video.readyState < video.HAVE_CURRENT_DATA;
+    if (!current || current.clip !== footage?.clip.id || isLoading) return;
+    const next = isWaiting(current) ? this.selection.nextWaiting() : this.selection.neighbour(1);
+    if (next) this.viewer.prepare(next);
   }
 
   #moveCommand(direction) {
@@ -162,8 +173,8 @@ export class Workbench extends EventTarget {
   #loadGroup = oneAtATime(async () => {
     const { current } = this.selection;
     if (!current) return;
-    const memberIds = current.group ? await this.segments.fetchGroup(current.group).catch(() => null) : [];
-    if (memberIds) this.#group = { id: current.group, memberIds };
+    const page = current.group ? await this.segments.fetchGroup(current.group).catch(() => null) : { ids: [] };
+    if (page) this.#group = { id: current.group, memberIds: page.ids, hasMore: Boolean(page.next) };
     this.render();
   });
 
