@@ -4,7 +4,7 @@ Both come from how high the raw scores of held-out normal footage peak, and how 
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +12,9 @@ import numpy as np
 from ml.errors import ModelError
 
 DEFAULT_BUDGET = 10.0  # false alarms an hour
-BLOCK_SECONDS = 2.0  # about the length of a false alarm, so that one block stands for one
+BLOCK_SECONDS = 2.0  # about the length of a false alarm
 DOUBTED_PEAKS = 8  # the highest peaks may be real incidents that slipped into the normal footage
+SCALE_SPREADS = 6  # a raw score this many spreads over the default threshold is 0.75
 ALARMS_TO_MEASURE = 3  # a rate cannot be measured on footage that should hold fewer alarms than this
 
 
@@ -26,25 +27,30 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, curves: Iterable[tuple[np.ndarray, np.ndarray]], least_spread: float = 1e-6, most_spread: float = np.inf
+        cls,
+        curves: Iterable[tuple[np.ndarray, np.ndarray]],
+        least_spread: float = 1e-6,
+        most_spread: float = np.inf,
+        lowest_level: float = -np.inf,
     ) -> Self:
-        """Learn from the (times, raw scores) of stretches of normal footage that the scorer did not learn from."""
+        """Learn from the (times, raw scores) of stretches of normal footage that the scorer did not learn from.
+
+        The other arguments are what a scorer knows of its own raw scores: bounds on their tail, and the lowest that
+        is worth an alarm at the default budget, however calm the normal footage.
+        """
         stretches = [(times, raw) for times, raw in curves if len(times) > 1]
         if not stretches:
             raise ModelError("There is too little normal footage to set a threshold.")
         seconds = float(sum(np.diff(times).clip(max=BLOCK_SECONDS).sum() for times, _ in stretches))
-        peaks = np.sort(np.concatenate([_block_peaks(times, raw) for times, raw in stretches]))[::-1]
+        peaks = np.sort(np.concatenate([_peaks(times, raw) for times, raw in stretches]))[::-1]
         top = min(DOUBTED_PEAKS, len(peaks) // 4) + 1
         ranks = np.unique(np.geomspace(top, len(peaks), 24).round().astype(int))
         # An exponential tail, measured just below the doubted peaks.
         lower = min(4 * top, len(peaks))
         spread = (peaks[top - 1] - peaks[lower - 1]) / np.log(max(lower / top, 2))
-        return cls(
-            seconds=seconds,
-            rates=(ranks * 3600 / seconds).tolist(),
-            levels=peaks[ranks - 1].tolist(),
-            spread=float(np.clip(spread, least_spread, most_spread)),
-        )
+        rates, levels = (ranks * 3600 / seconds).tolist(), peaks[ranks - 1]
+        measured = cls(seconds, rates, levels.tolist(), float(np.clip(spread, least_spread, most_spread)))
+        return replace(measured, levels=(levels + max(0, lowest_level - measured.level_for(DEFAULT_BUDGET))).tolist())
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
@@ -55,13 +61,14 @@ class Calibration:
 
     def scale(self, raw: np.ndarray) -> np.ndarray:
         """Scores from 0 to 1, in the same order as the raw ones. The default budget's threshold is 0.5."""
-        distance = (np.asarray(raw, np.float64) - self.level_for(DEFAULT_BUDGET)) / (2 * self.spread)
+        distance = (np.asarray(raw, np.float64) - self.level_for(DEFAULT_BUDGET)) / (SCALE_SPREADS * self.spread)
         # Unlike a logistic curve, this one still tells extreme scores apart in single precision.
         return (0.5 + np.arctan(distance) / np.pi).astype(np.float32)
 
     def level_for(self, budget: float) -> float:
         """The raw score that normal footage is expected to pass `budget` times an hour."""
-        beyond = max(0.0, np.log(self.rates[0] / budget))
+        # Outside the measured rates, in either direction, the tail goes on as it began.
+        beyond = np.log(np.clip(budget, self.rates[0], self.rates[-1]) / budget)
         return float(np.interp(np.log(budget), np.log(self.rates), self.levels) + self.spread * beyond)
 
     def threshold_for(self, budget: float) -> float:
@@ -74,15 +81,19 @@ class Calibration:
         if self.supports(budget):
             return None
         needed = ALARMS_TO_MEASURE * 3600 / budget
+        alarms = f"{float(f'{budget:.2g}'):g} false alarm{'' if budget == 1 else 's'}"
         return (
-            f"The threshold is an estimate: a budget of {budget:g} false alarm{'' if budget == 1 else 's'} an hour "
+            f"The threshold is an estimate: a budget of {alarms} an hour "
             f"takes about {_spoken(needed)} of normal footage to measure, and there is {_spoken(self.seconds)}."
         )
 
 
-def _block_peaks(times: np.ndarray, raw: np.ndarray) -> np.ndarray:
+def _peaks(times: np.ndarray, raw: np.ndarray) -> np.ndarray:
     blocks = (times - times[0]) // BLOCK_SECONDS
-    return np.maximum.reduceat(np.asarray(raw, np.float64), np.flatnonzero(np.diff(blocks, prepend=-1)))
+    highest = np.maximum.reduceat(np.asarray(raw, np.float64), np.flatnonzero(np.diff(blocks, prepend=-1)))
+    # However long an event lasts, it is one alarm.
+    around = np.pad(highest, 1, constant_values=-np.inf)
+    return highest[(highest >= around[:-2]) & (highest >= around[2:])]
 
 
 def _spoken(seconds: float) -> str:

@@ -6,12 +6,32 @@ verdict keeps its meaning after retraining.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from ml.errors import InputError
+
 VERSION = 1
 Signature = dict[str, Any]
+
+# How far two movers may differ in one respect and still be alike: speed, width, height and sway as logarithms of
+# ratios, x and y in picture heights, and heading in about radians. What matters depends on why they were odd: a
+# cyclist is a cyclist anywhere, but a short cut is allowed only where it was seen. Kinds on two lines are never alike.
+_ANY = np.inf
+_RULES = {
+    ("pattern",): (_ANY, 0.7, 0.7, _ANY, 0.15, 0.15, _ANY),
+    ("speed", "gait", "size"): (0.6, 0.5, 0.4, 0.7, _ANY, 0.6, _ANY),
+    ("place",): (1.0, 1.2, 1.2, 1.5, 0.22, 0.18, _ANY),
+    ("direction",): (1.0, 1.2, 1.2, 1.5, 0.5, 0.35, 0.8),
+    ("stay",): (_ANY, 1.2, 1.2, _ANY, 0.18, 0.15, _ANY),
+    ("crowd",): (0.8, 1.5, 1.5, _ANY, _ANY, _ANY, 1.5),
+}
+_RULE_OF = {kind: number for number, kinds in enumerate(_RULES) for kind in kinds}
+_TOLERANCES = np.array([(*tolerances, tolerances[-1]) for tolerances in _RULES.values()])
+_MEASURED = itemgetter("speed", "width", "height", "sway", "x", "y", "heading")
+SLOWER_IS_FINE = 0.25  # of the speed's tolerance: allowing a cyclist allows a slower one sooner than a faster one
 
 
 @dataclass(frozen=True)
@@ -25,6 +45,7 @@ class OddMover:
     height: float
     speed: float = 0.0  # a second
     heading: float = 0.0  # radians
+    sway: float = 0.0  # see ml.motion.movers
 
 
 def signature_of(movers: Iterable[OddMover]) -> Signature:
@@ -40,8 +61,10 @@ def quieted_by(
     """
     points, owners = _points(signatures)
     dismissed_points, dismissed_owners = _points(dismissed)
-    distance, nearest = _nearest(points, dismissed_points)
-    excused = (distance <= 1) & (distance < _nearest(points, _points(confirmed)[0])[0])
+    distance, nearest = _nearest(points, dismissed_points, allowance=SLOWER_IS_FINE)
+    excused = distance <= 1
+    rivals = _points(confirmed)[0]
+    excused[excused] = _nearest(points[excused], dismissed_points)[0] < _nearest(points[excused], rivals)[0]
     unexcused = np.bincount(owners[~excused], minlength=len(signatures))
     answer: list[int | None] = [None] * len(signatures)
     for owner, leading in zip(*np.unique(owners, return_index=True), strict=True):
@@ -51,33 +74,47 @@ def quieted_by(
 
 
 def group_alike(signatures: Sequence[Signature]) -> list[int]:
-    """For each signature, the index of its group's first member. Earlier members keep their groups."""
+    """For each signature, the index of its group's first member. Earlier members keep their groups.
+
+    A member and the first each have a like mover for every one of the other's, so one verdict is right for both.
+    """
     points, owners = _points(signatures)
     groups = np.arange(len(signatures))
-    counts = np.bincount(owners, minlength=len(signatures))
-    waiting = np.flatnonzero(counts)
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    waiting, counts = owners[starts], np.diff(starts, append=len(owners))
+    lengths = (points**2).sum(axis=1)
     while len(waiting):
-        first = waiting[0]
-        distance, _ = _nearest(points, points[owners == first])
-        unlike = np.bincount(owners[distance > 1], minlength=len(signatures)) > 0
-        groups[waiting[~unlike[waiting]]] = first
-        waiting = waiting[unlike[waiting]]
-        points, owners = points[unlike[owners]], owners[unlike[owners]]
+        first = slice(counts[0])
+        alike = lengths[first, None] + lengths - 2 * points[first] @ points.T <= 1
+        starts = np.cumsum(counts) - counts
+        joins = np.logical_and.reduceat(alike.any(axis=0), starts)
+        joins &= np.logical_or.reduceat(alike, starts, axis=1).all(axis=0)
+        groups[waiting[joins]] = waiting[0]
+        rows = np.flatnonzero((~joins).repeat(counts))
+        points, lengths = points.take(rows, axis=0), lengths[rows]
+        waiting, counts = waiting[~joins], counts[~joins]
     return groups.tolist()
 
 
 def _points(signatures: Sequence[Signature]) -> tuple[np.ndarray, np.ndarray]:
     """Each mover as a point, scaled so that like movers lie within 1 of each other, and the signature it is from."""
-    movers = [(owner, mover) for owner, each in enumerate(signatures) for mover in (each or {}).get("movers", ())]
-    measures = np.array([[m["width"], m["height"], m["speed"]] for _, m in movers]).reshape(-1, 3)
-    return np.log(measures + 0.01) / 0.6, np.array([owner for owner, _ in movers], int)
+    if any(each and each["version"] > VERSION for each in signatures):
+        raise InputError("These segments were found by a newer Oddframe; upgrade to compare them.")
+    movers = [(owner, mover) for owner, each in enumerate(signatures) if each for mover in each["movers"]]
+    rules = np.array([_RULE_OF.get(mover["kind"], 0) for _, mover in movers], int)
+    speed, width, height, sway, x, y, heading = np.array([_MEASURED(mover) for _, mover in movers]).reshape(-1, 7).T
+    sizes = np.log([speed + 0.02, width + 0.005, height + 0.005, sway + 0.05])
+    scaled = np.column_stack([*sizes, x, y, np.cos(heading), np.sin(heading)]) / _TOLERANCES[rules]
+    return np.column_stack([scaled, 2 * rules]), np.array([owner for owner, _ in movers], int)
 
 
-def _nearest(points: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(points: np.ndarray, others: np.ndarray, allowance: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    """The distance to each point's nearest other, and its index. `allowance` favours points that are slower."""
+    others = others - allowance * (np.arange(others.shape[1]) == 0)
+    lengths = (others**2).sum(axis=1) / 2
     distance, index = np.full(len(points), np.inf), np.zeros(len(points), int)
-    for start in range(0, len(points) if len(others) else 0, 1024):
-        block = slice(start, start + 1024)
-        squared = (others**2).sum(1) - 2 * points[block] @ others.T
-        index[block] = squared.argmin(1)
+    for start in range(0, len(points) if len(others) else 0, 256):
+        block = slice(start, start + 256)
+        index[block] = (points[block] @ others.T - lengths).argmax(axis=1)
         distance[block] = np.linalg.norm(points[block] - others[index[block]], axis=1)
     return distance, index

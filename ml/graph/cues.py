@@ -9,11 +9,10 @@ from ml.motion.movers import Movers, Trails
 from ml.motion.table import range_sums, run_bounds
 
 # In seconds.
-PACE_MEMORY = 0.6
+PACE_MEMORY = 1.0
 MEMORY = 1.5  # for the slower cues; a gait takes a few steps to show
-FORESIGHT = 0.2
+FORESIGHT = 0.3
 
-FEET_CUT_OFF = 0.98  # a box that reaches this far down the picture shows no gait
 MOST_NOVEL = 5.0
 
 
@@ -35,21 +34,20 @@ def cues_of(movers: Movers, usual: Usual) -> np.ndarray:
     trails = Trails(movers)
     pace, sway, bulk = usual.excess(movers).T
     weight = movers.points * movers.seen
-    gait_weight = weight * (movers.box[:, 3] < FEET_CUT_OFF)
     novelty = np.minimum(usual.novelty(movers), MOST_NOVEL)
-    summed = [np.ones(len(movers)), weight, gait_weight, gait_weight * np.exp(sway), weight * bulk]
-    age, weights, gait_weights, sways, bulks, *novelties = trails.sums(
+    summed = [np.ones(len(movers)), weight, weight * np.exp(sway), weight * bulk]
+    age, weights, sways, bulks, *novelties = trails.sums(
         np.column_stack([*summed, novelty * weight[:, None]]), MEMORY, FORESIGHT
     ).T
 
     cues = np.empty((len(movers), len(Cue)), np.float32)
     cues[:, Cue.PACE] = trails.means(pace[:, None], weight, PACE_MEMORY, FORESIGHT)[:, 0]
-    cues[:, Cue.GLIDE] = -np.log((sways + 5) / (gait_weights + 5))
+    cues[:, Cue.GLIDE] = -np.log((sways + 5) / (weights + 5))  # a gait barely seen is the usual one
     cues[:, Cue.BULK] = bulks / weights
     cues[:, Cue.PLACE], cues[:, Cue.HEADING] = novelties / weights
     cues[:, Cue.POINTS] = np.log(movers.points / 12)
     cues[:, Cue.AGE] = np.log(age / 8)
-    cues[:, Cue.GAIT_SEEN] = np.log(gait_weights / 100 + 0.1)
+    cues[:, Cue.GAIT_SEEN] = np.log(weights / 100 + 0.1)
     return cues
 
 

@@ -5,17 +5,18 @@ import numpy as np
 from ml.graph.footage import Stretch
 
 CALM = -8.0  # the raw score of a frame in which nothing is odd at all
-SMOOTHING = 0.15  # seconds, as a Gaussian's deviation
+SMOOTHING = 0.2  # seconds, as a Gaussian's deviation
 SMOOTHING_REACH = 0.4
 
 
 def frame_curve(stretch: Stretch, logits: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The oddest mover's log-odds, smoothed over the analysed frames around each of `times`."""
-    oddest = np.full(len(stretch.frames), CALM)
-    np.maximum.at(oddest, np.searchsorted(stretch.frames, stretch.movers.frame), logits)
+    """The log-odds that any mover is odd, smoothed over the analysed frames around each of `times`."""
+    odds = np.exp(np.clip(logits, CALM, 50)) - np.exp(CALM)
+    step = np.searchsorted(stretch.frames, stretch.movers.frame)
+    anyone = np.log(np.bincount(step, odds, len(stretch.frames)) + np.exp(CALM))
     first = np.searchsorted(stretch.times, times - SMOOTHING_REACH)
     end = np.searchsorted(stretch.times, times + SMOOTHING_REACH)
     steps = first[:, None] + np.arange((end - first).max(initial=0))
     gaps = stretch.times.take(steps, mode="clip") - times[:, None]
     weights = np.exp(-0.5 * (gaps / SMOOTHING) ** 2) * (steps < end[:, None])
-    return CALM + (weights * (oddest.take(steps, mode="clip") - CALM)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
+    return CALM + (weights * (anyone.take(steps, mode="clip") - CALM)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)

@@ -11,13 +11,14 @@ from ml.archive import Arrays, under
 from ml.features import Features
 from ml.motion.movers import Movers
 from ml.progress import Progress
-from ml.settings import Zones
+from ml.settings import Lesson, Zones
 from ml.zones import zone_mask
 
 STRETCH_SECONDS = 30.0
 FEWEST_STRETCHES = 4  # shorter footage is cut finer, so that there is some to hold out
 MOST_ROWS = 250_000  # of movers and analysed frames: about 20 min of a busy scene, or a day of an empty one
 STORED_WITHIN = 2.0  # seconds; a frame's movers wait for its future, so they may be stored in a later chunk
+MOST_LESSONS = 1000
 ZONE_ROWS = 240
 
 
@@ -28,10 +29,7 @@ class Ignored:
         self._mask = zone_mask(zones, ZONE_ROWS, max(1, round(ZONE_ROWS * aspect))) if zones else None
 
     def without(self, movers: Movers) -> Movers:
-        if self._mask is None:
-            return movers
-        column, row = (movers.centre * ZONE_ROWS).astype(np.intp).T
-        return movers[~self._mask.ravel()[np.ravel_multi_index((row, column), self._mask.shape, mode="clip")]]
+        return movers if self._mask is None else movers[~self._mask.ravel()[movers.cells(self._mask.shape)]]
 
 
 @dataclass
@@ -68,6 +66,10 @@ class Stretch:
         rows = slice(*np.searchsorted(self.movers.frame, [first_frame, last_frame + 1]))
         return Stretch(self.frames[steps], self.times[steps], self.movers[rows])
 
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1] - self.times[0]) if len(self.times) else 0.0
+
     def without(self, ignored: Ignored) -> "Stretch":
         return replace(self, movers=ignored.without(self.movers))
 
@@ -91,3 +93,18 @@ def sample_footage(
         if rows >= MOST_ROWS:
             break
     return [chosen[number] for number in sorted(chosen)]
+
+
+def sample_lessons(lessons: Sequence[Lesson], ignored: Ignored, rng: np.random.Generator) -> list[Stretch]:
+    """The footage of the lessons, or of as many as is worth reading. Of a long one, the middle."""
+    stretches, rows = [], 0
+    for number in rng.permutation(len(lessons))[:MOST_LESSONS].tolist():
+        lesson = lessons[number]
+        features = Features(lesson.features)
+        if features.kind != "tracks" or rows >= MOST_ROWS // 4:
+            continue
+        longest = round(STRETCH_SECONDS * features.facts.frames / features.facts.duration)
+        spare = max(0, lesson.last_frame - lesson.first_frame - longest) // 2
+        stretches.append(Stretch.read(features, lesson.first_frame + spare, lesson.last_frame - spare).without(ignored))
+        rows += len(stretches[-1].movers)
+    return stretches

@@ -1,30 +1,32 @@
 """Puts the measurements of a segment's odd movers into words, and into its signature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ml.archive import Arrays
 from ml.feedback import OddMover, signature_of
 from ml.graph.cues import Cue
+from ml.motion.stays import LONGEST_STAY
 from ml.motion.table import lengths
 from ml.scorers.base import Description
 
 # How large each cue is when it is worth a mention, which also puts them on one scale.
-NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.55, Cue.PLACE: 1.5, Cue.HEADING: 1.5}
+NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.7, Cue.PLACE: 2.2, Cue.HEADING: 2.0}
 KINDS = {Cue.PACE: "speed", Cue.GLIDE: "gait", Cue.PLACE: "place", Cue.HEADING: "direction"}
 LARGE = 1.3
 FEWEST_IN_CROWD = 4
+CROWD_SHARE = 0.35  # of all that moves
 MINOR = 0.1  # a mover with less than this share of the leading one's evidence is a fragment of it, or noise
-MOST_IN_SIGNATURE = 12
+AMPLE = 25.0  # unless it has this much: about a second of a clear, solid mover
+MOST_IN_SIGNATURE = 24
 
 
 @dataclass
 class Suspect:
     """One odd mover, averaged over its time in the segment."""
 
-    weight: float
-    cues: np.ndarray
+    phrases: list[str]
     measured: OddMover
 
 
@@ -32,31 +34,37 @@ def describe(evidence: Arrays) -> Description:
     if not len(evidence.get("frame", ())):
         return Description("Unusual movement", "movement", None)
     suspects = _suspects(evidence)
-    signature = signature_of(suspect.measured for suspect in suspects[:MOST_IN_SIGNATURE])
     if crowd := _crowd_reason(evidence):
-        return Description(crowd, "crowd", signature)
-    reason = ", ".join(_phrases(suspects[0].cues))
+        return Description(crowd, "crowd", signature_of(replace(each.measured, kind="crowd") for each in suspects))
+    reason = "; ".join(suspects[0].phrases)
+    signature = signature_of(each.measured for each in suspects)
     return Description(reason[0].upper() + reason[1:], suspects[0].measured.kind, signature)
 
 
 def _suspects(evidence: Arrays) -> list[Suspect]:
     """The most telling first."""
     _, owner = np.unique(evidence["id"], return_inverse=True)
-    weight = evidence["score"] * np.sqrt(evidence["points"])
+    weight = evidence["score"].astype(float) ** 2 * np.sqrt(evidence["points"])
     totals = np.bincount(owner, weight)
-    suspects = []
-    for number in np.argsort(-totals, kind="stable")[:MOST_IN_SIGNATURE]:
-        if totals[number] < MINOR * totals.max():
-            break
-        own = owner == number
-        cues, box, velocity = (
-            np.average(evidence[name][own], axis=0, weights=weight[own]) for name in ("cues", "box", "velocity")
-        )
-        speed = np.average(lengths(evidence["velocity"][own]), weights=weight[own])
-        measures = (*(box[:2] + box[2:]) / 2, *(box[2:] - box[:2]), speed, np.arctan2(velocity[1], velocity[0]))
-        measured = OddMover(_kind(cues), *(round(float(measure), 4) for measure in measures))
-        suspects.append(Suspect(float(totals[number]), cues, measured))
-    return suspects
+    telling = [
+        n
+        for n in np.argsort(-totals, kind="stable")[:MOST_IN_SIGNATURE]
+        if totals[n] >= min(MINOR * totals.max(), AMPLE)
+    ]
+    return [_suspect({name: rows[owner == n] for name, rows in evidence.items()}, weight[owner == n]) for n in telling]
+
+
+def _suspect(own: Arrays, weights: np.ndarray) -> Suspect:
+    cues, box, velocity, sway = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity", "sway"))
+    speed = np.average(lengths(own["velocity"]), 0, weights)
+    measures = (*(box[:2] + box[2:]) / 2, *(box[2:] - box[:2]), speed, np.arctan2(velocity[1], velocity[0]), sway)
+    stay = own["stay"].max()
+    kind, phrases = ("stay", [_stay_phrase(stay)]) if stay else (_kind(cues), _phrases(cues))
+    return Suspect(phrases, OddMover(kind, *(round(float(measure), 4) for measure in measures)))
+
+
+def _stay_phrase(seconds: float) -> str:
+    return f"stops and stays for {'2 min or more' if seconds > LONGEST_STAY - 3 else f'{seconds:.0f} s'}"
 
 
 def _ranked(cues: np.ndarray) -> list[Cue]:
@@ -77,7 +85,7 @@ def _kind(cues: np.ndarray) -> str:
 def _phrases(cues: np.ndarray) -> list[str]:
     words = {
         Cue.PACE: f"{np.exp(cues[Cue.PACE]):.1f}× the usual speed here",
-        Cue.GLIDE: "glides, with less sway than is usual here",
+        Cue.GLIDE: "glides along without the usual sway",
         Cue.PLACE: "in a place where little usually moves",
         Cue.HEADING: "against the usual direction",
     }
@@ -87,9 +95,16 @@ def _phrases(cues: np.ndarray) -> list[str]:
 
 def _crowd_reason(evidence: Arrays) -> str | None:
     """A sentence if, at some moment, most of a crowd is too fast at once."""
-    fast = (evidence["cues"][:, Cue.PACE] >= NOTABLE[Cue.PACE]) & (evidence["points"] >= 8)
+    fast = evidence["cues"][:, Cue.PACE] >= NOTABLE[Cue.PACE]
     _, first, step, counts = np.unique(evidence["frame"][fast], True, True, True)
-    together = (counts >= FEWEST_IN_CROWD) & (counts >= 0.4 * evidence["company"][fast][first])
+    points = evidence["points"][fast]
+    largest = np.zeros(len(counts), int)
+    np.maximum.at(largest, step, points)
+    # Without the largest, so that one vehicle and its loose parts are no crowd.
+    others = (np.bincount(step, points, len(counts)) - largest) / np.maximum(
+        evidence["company"][fast][first] - largest, 1
+    )
+    together = (counts >= FEWEST_IN_CROWD) & (others >= CROWD_SHARE)
     if together.sum() < 3:
         return None
     rows = np.flatnonzero(fast)[together[step]]

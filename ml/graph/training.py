@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 from torch_geometric.utils import scatter
 
@@ -13,14 +14,19 @@ from ml.graph.edges import NEIGHBOURS
 from ml.graph.invention import invent
 from ml.graph.network import Graph, MoverNetwork
 from ml.graph.nodes import Nodes
+from ml.motion.table import spans_of
 
-STEPS = 300
+FEWEST_STEPS, MOST_STEPS = 100, 300
+NODES_A_STEP = 20  # of normal footage; less of it takes less fitting
 BATCH_NODES = 1024
+PRIOR_NODES = 24  # in each batch
 LEARNING_RATE = 0.02
 DECAY = 0.05
-PRIOR_NODES = 24  # in each batch
+DOUBT = 0.002  # in every invented label, which keeps the log-odds from growing without end
+
 LESSON_NODES = 192
-CONFIRMED_WEIGHT = 0.02
+LESSON_WEIGHT = 0.02
+CONFIRMED_AT = 4.0  # log-odds
 
 
 class Frames:
@@ -36,8 +42,7 @@ class Frames:
         """Whole frames at random, with about this many nodes in all."""
         chosen = rng.integers(len(self._counts), size=max(1, round(nodes * len(self._counts) / len(self._nodes))))
         counts = self._counts[chosen]
-        rows = (self._starts[chosen] - np.cumsum(counts) + counts).repeat(counts) + np.arange(counts.sum())
-        return replace(self._nodes[rows], frame=np.arange(len(chosen)).repeat(counts))
+        return replace(self._nodes[spans_of(self._starts[chosen], counts)], frame=np.arange(len(chosen)).repeat(counts))
 
 
 def train_network(
@@ -52,25 +57,26 @@ def train_network(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(int(rng.integers(2**31)))
         network = MoverNetwork().to(device)
+    steps = int(np.clip(sum(map(len, normal)) // NODES_A_STEP, FEWEST_STEPS, MOST_STEPS))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=STEPS, pct_start=0.1)
-    pools = [(_pool(normal), BATCH_NODES), (_pool(dismissed), LESSON_NODES)]
-    incidents = _pool(confirmed)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)
+    footage, false_alarms, incidents = _pool([*normal, *dismissed]), _pool(dismissed), _pool(confirmed)
 
-    for step in range(STEPS):
-        report(step / STEPS)
-        drawn = [pool.draw(size, rng) for pool, size in pools if pool]
-        nodes, odd = invent(
-            Nodes.join([*drawn, _ordinary_nodes(PRIOR_NODES if pools[0][0] else BATCH_NODES, rng)]), rng
-        )
-        loss = binary_cross_entropy_with_logits(
-            network(Graph.of(nodes, device)), torch.from_numpy(odd).to(device).float()
-        )
+    def oddest(frames: Frames) -> Tensor:
+        """A verdict does not say which mover it is about, so each frame's oddest is taken to be the one."""
+        nodes = frames.draw(LESSON_NODES, rng)
+        return scatter(network(Graph.of(nodes, device)), torch.from_numpy(nodes.frame).to(device), reduce="max")
+
+    for step in range(steps):
+        report(step / steps)
+        drawn = [footage.draw(BATCH_NODES, rng)] if footage else []
+        nodes, odd = invent(Nodes.join([*drawn, _ordinary_nodes(PRIOR_NODES if footage else BATCH_NODES, rng)]), rng)
+        labels = torch.from_numpy(np.where(odd, 1 - DOUBT, DOUBT / 50).astype(np.float32)).to(device)
+        loss = binary_cross_entropy_with_logits(network(Graph.of(nodes, device)), labels)
+        if false_alarms:
+            loss = loss + LESSON_WEIGHT * softplus(oddest(false_alarms)).mean()
         if incidents:
-            # A verdict does not say which mover was odd, so each frame's oddest is taken to be the one.
-            nodes = incidents.draw(LESSON_NODES, rng)
-            oddest = scatter(network(Graph.of(nodes, device)), torch.from_numpy(nodes.frame).to(device), reduce="max")
-            loss = loss + CONFIRMED_WEIGHT * softplus(3 - oddest).mean()
+            loss = loss + LESSON_WEIGHT * softplus(CONFIRMED_AT - oddest(incidents)).mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -16,6 +16,7 @@ class Change(NamedTuple):
     before: np.ndarray  # the last picture kept, at the exposure of the new one
     moving: np.ndarray  # by cell: changed since the picture before that, so that slow movers count
     fresh: np.ndarray  # by cell: moving, and still changing now
+    amount: np.ndarray  # by cell: the mean change in grey levels
     contrast: float
 
 
@@ -28,24 +29,28 @@ class ChangeDetector:
     def compare(self, picture: np.ndarray) -> Change:
         sample = _sample(picture)
         self._follow_exposure(sample)
-        contrast = max(cv2.meanStdDev(sample)[1].item(), LEAST_CONTRAST)
+        contrast = contrast_of(sample)
         recent = self._grid.cell_means(cv2.absdiff(picture, self._before)).ravel()
         longer = self._grid.cell_means(cv2.absdiff(picture, self._earlier)).ravel()
-        least = max(CHANGE * contrast, ABOVE_NOISE * _quantile(longer[::7], 0.35))
+        least = max(CHANGE * contrast, ABOVE_NOISE * quantile(longer[::7], 0.35))
         moving = longer > least
-        return Change(self._before, moving, moving & (recent > least / 2), contrast)
+        return Change(self._before, moving, moving & (recent > least / 2), recent, contrast)
 
     def keep(self, picture: np.ndarray) -> None:
         self._earlier, self._before = self._before, picture
 
     def _follow_exposure(self, sample: np.ndarray) -> None:
         """Relight the kept pictures when most of the picture has become brighter or darker."""
-        if abs(_quantile(sample - self._sample, 0.5)) >= 1:
+        if abs(quantile(sample - self._sample, 0.5)) >= 1:
             gain, offset = exposure_between(self._sample, sample)
             self._earlier, self._before = (
                 cv2.addWeighted(kept, gain, kept, 0, offset) for kept in (self._earlier, self._before)
             )
         self._sample = sample
+
+
+def contrast_of(brightness: np.ndarray) -> float:
+    return max(cv2.meanStdDev(brightness)[1].item(), LEAST_CONTRAST)
 
 
 def exposure_between(old: np.ndarray, new: np.ndarray) -> tuple[float, float]:
@@ -64,7 +69,7 @@ def _sample(picture: np.ndarray) -> np.ndarray:
     return picture[4::12, 4::12].astype(np.float32).ravel()
 
 
-def _quantile(values: np.ndarray, share: float) -> float:
+def quantile(values: np.ndarray, share: float) -> float:
     """As numpy.quantile, at a twentieth of its cost on a few hundred values."""
     rank = int(share * len(values))
     return float(np.partition(values, rank)[rank])

@@ -1,5 +1,7 @@
 """Chooses which frames to analyse, and turns them into movers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ml.archive import Arrays, prefixed
@@ -8,6 +10,7 @@ from ml.motion.grid import Grid
 from ml.motion.grouping import Grouper
 from ml.motion.movers import Movers
 from ml.motion.points import PointTracker
+from ml.motion.stays import Stay, StayWatcher
 from ml.motion.tracklets import FUTURE, PAST, Sightings, steady_tracklets
 from ml.scorers.base import Extractor
 from ml.video.reader import Frame
@@ -20,8 +23,18 @@ SLACK = 0.012  # for timestamps that are rounded
 FEWEST_CHANGED_CELLS = 3
 
 
+class Step(NamedTuple):
+    """An analysed frame."""
+
+    frame: int
+    time: float
+    point_ids: np.ndarray
+    positions: np.ndarray
+    stays: list[Stay]
+
+
 class TrackExtractor(Extractor):
-    """Its arrays are the `frames` that were analysed, their `times`, and the `movers` in them."""
+    """Its arrays are the `frames` that were analysed, their `times`, the `movers` in them, and whether it is `last`."""
 
     interval = INTERVAL
 
@@ -30,65 +43,85 @@ class TrackExtractor(Extractor):
         self._grid = Grid.of(width, height)
         self._tracker = PointTracker(self._grid)
         self._grouper = Grouper(self._grid)
-        self._changes: ChangeDetector | None = None
         self._due = self._wait = 0.0
-        # The analysed frames that are still needed; the first `_taken` of them only as the others' past.
-        self._frames: list[int] = []
-        self._times: list[float] = []
-        self._points: list[tuple[np.ndarray, np.ndarray]] = []
+        self._steps: list[Step] = []  # those still needed; the first `_taken` only as the others' past
         self._taken = 0
 
     def add(self, frame: Frame) -> None:
         if not frame.decoded or (frame.time < self._due - SLACK and not frame.after_gap):
             return
         picture = self._grid.picture(frame)
-        if self._changes is None or frame.after_gap:
+        if not self._steps or frame.after_gap:
             self._changes = ChangeDetector(self._grid, picture)
+            self._watcher = StayWatcher(self._grid, picture, frame.time)
             self._tracker.forget()
             self._note(frame, INTERVAL)
             return
 
         change = self._changes.compare(picture)
-        elapsed = frame.time - self._times[-1]
-        if np.count_nonzero(change.fresh) >= FEWEST_CHANGED_CELLS:
-            # After an idle wait, whatever has appeared is too far from where it was to be followed.
-            if self._wait == INTERVAL:
-                self._points[-1] = self._tracker.follow(change, picture, elapsed)
-            wait = INTERVAL
-        elif len(self._tracker.ids) and elapsed < LONGEST_REPEAT:
+        previous = self._steps[-1]
+        elapsed = frame.time - previous.time
+        still = np.count_nonzero(change.fresh) < FEWEST_CHANGED_CELLS
+        if still and self._wait == INTERVAL and elapsed < LONGEST_REPEAT:
             return
-        else:
+        if still:
             self._tracker.forget()
-            wait = IDLE_INTERVAL
+        elif self._wait == INTERVAL:  # after an idle wait, whatever appeared has come too far to be followed
+            ids, positions = self._tracker.follow(change, picture, elapsed)
+            self._steps[-1] = previous._replace(point_ids=ids, positions=positions)
+            self._watcher.visit(self._tracker.travelled_cells(), frame.time)
         self._changes.keep(picture)
-        self._note(frame, wait)
+        self._watcher.look(picture, frame.index, frame.time)
+        self._note(frame, IDLE_INTERVAL if still else INTERVAL)
 
     def take(self, last: bool) -> Arrays:
-        frames, times = np.array(self._frames, np.int64), np.array(self._times)
-        # The newest frame's points are not all known yet, and the others wait for their future.
-        ready = len(times) if last else int(np.searchsorted(times, times[-1] - FUTURE - 0.02))
-        steps = range(self._taken, max(self._taken, ready if last else min(ready, len(times) - 2)))
-        movers = self._movers(frames, times, steps)
+        frames = np.array([step.frame for step in self._steps], np.int64)
+        times = np.array([step.time for step in self._steps])
+        # A frame waits for its future, and the newest one's points are not all known yet.
+        ready = len(times) if last else min(int(np.searchsorted(times, times[-1] - FUTURE - 0.02)), len(times) - 2)
+        steps = range(self._taken, max(self._taken, ready))
+        movers = self._moving(frames, times, steps)
+        if any(self._steps[step].stays for step in steps):
+            movers = Movers.join([movers, _staying(self._steps[steps.start : steps.stop])])
+            movers = movers[np.argsort(movers.frame, kind="stable")]
 
-        self._taken = steps.stop
         if not last:
-            spent = max(0, int(np.searchsorted(times, times[self._taken] - PAST - 0.02)) - 1)
-            del self._frames[:spent], self._times[:spent], self._points[:spent]
-            self._taken -= spent
+            spent = max(0, int(np.searchsorted(times, times[steps.stop] - PAST - 0.02)) - 1)
+            del self._steps[:spent]
+            self._taken = steps.stop - spent
         analysed = {"frames": frames[steps], "times": times[steps], "last": np.array([last])}
         return analysed | prefixed("movers", movers.arrays)
 
     def _note(self, frame: Frame, wait: float) -> None:
-        self._frames.append(frame.index)
-        self._times.append(frame.time)
-        self._points.append((self._tracker.ids, self._tracker.positions))
+        tracker = self._tracker
+        self._steps.append(Step(frame.index, frame.time, tracker.ids, tracker.positions, self._watcher.stays))
         # On the beat, where the reader is sure to decode a frame.
         self._due, self._wait = (frame.time + SLACK) // INTERVAL * INTERVAL + wait, wait
 
-    def _movers(self, frames: np.ndarray, times: np.ndarray, steps: range) -> Movers:
-        counts = [len(ids) for ids, _ in self._points]
+    def _moving(self, frames: np.ndarray, times: np.ndarray, steps: range) -> Movers:
+        counts = [len(step.point_ids) for step in self._steps]
         if not steps or not any(counts):
             return Movers.empty()
-        ids, pixels = (np.concatenate(column) for column in zip(*self._points, strict=True))
-        sightings = Sightings(np.arange(len(counts)).repeat(counts), ids, (pixels + 0.5) / self._grid.picture_rows)
+        sightings = Sightings(
+            step=np.arange(len(counts)).repeat(counts),
+            point=np.concatenate([step.point_ids for step in self._steps]),
+            position=(np.concatenate([step.positions for step in self._steps]) + 0.5) / self._grid.picture_rows,
+        )
         return self._grouper.group(steady_tracklets(sightings, times, steps), frames, times, steps)
+
+
+def _staying(steps: list[Step]) -> Movers:
+    rows = [(step.frame, step.time, *stay) for step in steps for stay in step.stays]
+    frame, time, ids, seconds, cells, box = zip(*rows, strict=True)
+    zeros = np.zeros(len(rows), np.float32)
+    return Movers(
+        frame=np.array(frame, np.int32),
+        time=np.array(time),
+        id=np.array(ids, np.int32),
+        points=np.array(cells, np.int32),
+        box=np.array(box, np.float32),
+        velocity=np.column_stack([zeros, zeros]),
+        seen=zeros,
+        sway=zeros,
+        stay=np.array(seconds, np.float32),
+    )

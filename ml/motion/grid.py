@@ -8,7 +8,7 @@ import numpy as np
 
 from ml.video.reader import Frame
 
-PIXELS = 360 * 240  # whatever the clip's size and shape, so that the cost of a frame is the same
+PIXELS = 300 * 200  # whatever the clip's size and shape, so that the cost of a frame is the same
 CELL = 5  # pixels; a cell holds at most one tracked point
 
 

@@ -11,11 +11,11 @@ from ml.motion.tracklets import Tracklets
 
 # The cells, as (down, across), in which a point looks for its like. Further down than across, as people are tall.
 REACH = [(0, 1), (1, -1), (1, 0), (1, 1), (2, -1), (2, 0), (2, 1)]
-ALIKE = 0.1  # velocities differ by less than this share of the speed
-AKIN = 0.5
-FRAGMENT = 3
+ALIKE = 0.07  # velocities differ by less than this share of the speed
+AKIN = 0.4  # the same, for a fragment to join a neighbour
+FRAGMENT = 5  # points, at most
 ROUNDS = 2
-TRACKING_NOISE = 0.004  # picture heights a second, which tracking noise alone can make
+TRACKING_NOISE = 0.003  # picture heights a second, which tracking noise alone can make
 FEWEST_POINTS = 3
 
 
@@ -47,7 +47,9 @@ class Grouper:
         labels, step = numbers[labels], tracklets.step[oldest[by_time]]
         positions = tracklets.position.take(order, axis=0)
         corners = np.minimum.reduceat(positions, starts), np.maximum.reduceat(positions, starts)
-        box = np.hstack(corners)[by_time] + np.array([-0.5, -0.5, 0.5, 0.5]) * self._grid.cell
+        # A point's window reaches past it, so the outermost ones already lie on the mover's outline.
+        middle, half = (corners[0] + corners[1]) / 2, np.maximum((corners[1] - corners[0]) / 2, 0.75 * self._grid.cell)
+        box = np.hstack([middle - half, middle + half])[by_time]
 
         ids = self._identify(tracklets, labels, steps)
         return _measure(tracklets, labels, frames[step], times[step], ids, box)
@@ -67,7 +69,7 @@ class Grouper:
         speed = lengths(velocity)
         difference = lengths(velocity.take(one, axis=0) - velocity.take(other, axis=0))
         unlikeness = (difference - TRACKING_NOISE) / (speed[one] + speed[other]) * 2
-        labels = _connect(count, one, other, unlikeness < ALIKE)
+        labels = connect(count, one, other, unlikeness < ALIKE)
 
         # Limbs, and runners, hold together less well. Each fragment joins what it is most like, and only that, so
         # that it cannot bridge two movers.
@@ -79,7 +81,7 @@ class Grouper:
             for end in ends:
                 np.minimum.at(best, end, unlikeness)
             best[sizes > FRAGMENT] = np.inf
-            labels = _connect(len(sizes), *ends, (unlikeness == best[ends[0]]) | (unlikeness == best[ends[1]]))[labels]
+            labels = connect(len(sizes), *ends, (unlikeness == best[ends[0]]) | (unlikeness == best[ends[1]]))[labels]
         return labels
 
     def _identify(self, tracklets: Tracklets, labels: np.ndarray, steps: range) -> np.ndarray:
@@ -111,7 +113,7 @@ class Grouper:
         return ids
 
 
-def _connect(count: int, one: np.ndarray, other: np.ndarray, linked: np.ndarray) -> np.ndarray:
+def connect(count: int, one: np.ndarray, other: np.ndarray, linked: np.ndarray) -> np.ndarray:
     """The connected component of each of `count` nodes, given pairs of them and which of those are linked."""
     pairs = np.flatnonzero(linked)
     edges = coo_array((np.ones(len(pairs)), (one[pairs], other[pairs])), shape=(count, count))
@@ -137,4 +139,5 @@ def _measure(
         velocity=np.stack([mean(component, trust) for component in tracklets.velocity.T], axis=1),
         seen=mean(tracklets.seconds, every),
         sway=mean(tracklets.unsteadiness, lower + 0.01),
+        stay=np.zeros(len(ids), np.float32),
     )

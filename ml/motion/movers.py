@@ -20,15 +20,25 @@ class Movers(Table):
     velocity: np.ndarray  # [n, 2] a second
     seen: np.ndarray  # how many seconds its points' velocities were measured over, on average
     sway: np.ndarray  # how much the velocity of its lower points varies, over their speed: legs do, wheels do not
+    stay: np.ndarray  # for how many seconds it has stood still; 0 while it moves
 
     @classmethod
     def empty(cls) -> Self:
         whole, real = np.zeros(0, np.int32), np.zeros(0, np.float32)
-        return cls(whole, np.zeros(0), whole, whole, real.reshape(0, 4), real.reshape(0, 2), real, real)
+        return cls(whole, np.zeros(0), whole, whole, real.reshape(0, 4), real.reshape(0, 2), real, real, real)
+
+    @property
+    def moving(self) -> Self:
+        return self[self.stay == 0] if self.stay.any() else self
 
     @property
     def speed(self) -> np.ndarray:
         return np.maximum(lengths(self.velocity), 1e-3)
+
+    @property
+    def heading(self) -> np.ndarray:
+        """[n, 2] of length 1."""
+        return self.velocity / self.speed[:, None]
 
     @property
     def centre(self) -> np.ndarray:
@@ -38,6 +48,11 @@ class Movers(Table):
     def size(self) -> np.ndarray:
         """[n, 2] width and height."""
         return self.box[:, 2:] - self.box[:, :2]
+
+    def cells(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Where each centre lies in a grid of (rows, columns) over the picture, counted row by row."""
+        column, row = (self.centre * shape[0]).astype(np.intp).T
+        return np.ravel_multi_index((row, column), shape, mode="clip")
 
     def pixel_boxes(self, width: int, height: int) -> np.ndarray:
         """[n, 4] x, y, width and height, inside a picture of this size."""

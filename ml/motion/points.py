@@ -5,11 +5,15 @@ import numpy as np
 
 from ml.motion.change import Change
 from ml.motion.grid import CELL, Grid
+from ml.motion.table import lengths
 
 WINDOW = (8, 8)  # OpenCV's vector code takes 8 pixels at a time
 LEVELS = 3
 CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.04)
-WORST_MATCH = 0.5  # of the picture's contrast
+WORST_MATCH = 0.33  # of the picture's contrast
+BETTER_THAN_STILL = 0.4  # or this share of the change where the point was, if that is more
+CUT = 0.35
+FEWEST_WITNESSES = 8
 MOST_POINTS = 900  # bounds the cost of a frame in which everything moves
 
 
@@ -22,6 +26,7 @@ class PointTracker:
         self._centres = (np.stack([column, row], 1) * CELL + (CELL - 1) / 2).astype(np.float32)
         self._corner = np.array([grid.columns, grid.rows], np.float32) * CELL - 1
         self._next_id = 0
+        self._on_course = 0.0  # the recent share of points that went on as they were going
         self.forget()
 
     def forget(self) -> None:
@@ -30,6 +35,11 @@ class PointTracker:
         self.cells = np.zeros(0, np.intp)
         self._velocities = np.zeros((0, 2), np.float32)
         self._resting = np.zeros(0, bool)
+        self._origins = self.positions
+
+    def travelled_cells(self) -> np.ndarray:
+        """Where the points are that have come some way."""
+        return self.cells[lengths(self.positions - self._origins) > 2 * CELL]
 
     def follow(self, change: Change, picture: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Move on to the next picture. Returns the ids and positions of the points that were on the last one."""
@@ -41,6 +51,7 @@ class PointTracker:
         self._next_id += len(seeds)
         start = np.concatenate([self.positions, self._centres.take(seeds, axis=0)])
         guess = start + seconds * np.concatenate([self._velocities, self._velocities_near(seeds)])
+        predicted = guess[:known].copy()  # OpenCV writes over the guess
         end, found, mismatch = cv2.calcOpticalFlowPyrLK(
             change.before,
             picture,
@@ -51,8 +62,15 @@ class PointTracker:
             criteria=CRITERIA,
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
+        # A bright coat on a dark ground never matches closely, but still far better than if it had stood still.
+        unmoved = change.amount[np.concatenate([self.cells, seeds])]
+        tolerance = np.maximum(WORST_MATCH * change.contrast, np.float32(BETTER_THAN_STILL) * unmoved)
         inside = (end > 0) & (end < self._corner)
-        kept = np.flatnonzero(found[:, 0] & (mismatch[:, 0] < WORST_MATCH * change.contrast) & inside.all(axis=1))
+        kept = np.flatnonzero(found[:, 0] & (mismatch[:, 0] < tolerance) & inside.all(axis=1))
+        if self._is_cut(kept, start[:known], predicted, end[:known]):
+            seen = self.ids, self.positions
+            self.forget()
+            return seen
         cells = self._grid.cells_of(end.take(kept, axis=0))
 
         # A point goes once it has been still twice running, or when an older one is in its cell.
@@ -66,9 +84,22 @@ class PointTracker:
 
         self.ids, self.cells, self._resting = ids[kept], cells[lively], resting[lively]
         self.positions = end.take(kept, axis=0)
+        self._origins = np.concatenate([self._origins, start[known:]]).take(kept, axis=0)
         self._velocities = (self.positions - start.take(kept, axis=0)) / np.float32(seconds)
         seen = np.concatenate([np.arange(known), kept[kept >= known]])
         return ids[seen], start.take(seen, axis=0)
+
+    def _is_cut(self, kept: np.ndarray, start: np.ndarray, predicted: np.ndarray, end: np.ndarray) -> bool:
+        """Whether the recording jumps here without saying so: all at once, few points are where they were heading."""
+        stride = lengths(predicted - start)
+        going = stride > 0.5
+        count = np.count_nonzero(going)
+        if count < FEWEST_WITNESSES:
+            return False
+        on_course = going & (lengths(end - predicted) < 0.5 * stride + 0.3)
+        share = np.count_nonzero(on_course[kept[kept < len(start)]]) / count
+        usually, self._on_course = self._on_course, 0.7 * self._on_course + 0.3 * share
+        return bool(share < CUT * usually)
 
     def _seeds(self, change: Change) -> np.ndarray:
         free = change.fresh.copy()

@@ -43,3 +43,8 @@ def range_sums(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.nd
     totals = np.zeros((len(values) + 1, *values.shape[1:]))
     np.cumsum(values, axis=0, dtype=np.float64, out=totals[1:])
     return totals.take(last + 1, axis=0) - totals.take(first, axis=0)
+
+
+def spans_of(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The rows from each start on, so many of each, one span after another."""
+    return (starts - np.cumsum(counts) + counts).repeat(counts) + np.arange(counts.sum())

@@ -7,9 +7,9 @@ import numpy as np
 from ml.motion.table import Table, lengths, range_sums, run_bounds
 
 # In seconds. Windows are set in time, so that the measures do not depend on the frame rate.
-PAST = 0.6
-FUTURE = 0.4
-SHORTEST = 0.29  # briefer tracks are mostly noise
+PAST = 0.4
+FUTURE = 0.3
+SHORTEST = 0.18  # briefer tracks are mostly noise
 SLOWEST = 0.01  # picture heights a second
 
 

@@ -14,10 +14,13 @@ from ml.calibration import Calibration
 from ml.device import best_device
 from ml.features import Chunk, Features
 from ml.graph import reasons
-from ml.graph.curve import frame_curve
-from ml.graph.footage import Ignored, Stretch, sample_footage
+from ml.graph.cues import Cue
+from ml.graph.curve import CALM, frame_curve
+from ml.graph.footage import Ignored, Stretch, sample_footage, sample_lessons
+from ml.graph.motion_map import motion_map
 from ml.graph.network import Graph, MoverNetwork
 from ml.graph.nodes import Nodes
+from ml.graph.patience import Patience
 from ml.graph.stream import score_stream
 from ml.graph.training import train_network
 from ml.graph.usual import Usual
@@ -28,13 +31,17 @@ from ml.settings import Lesson, Zones
 
 FOLDS = 4
 NETWORKS = 2
-SPREADS = (0.5, 0.7)
+# Raw scores are log-odds. Well-calibrated ones have a tail no heavier than e^-x, which bounds a guess at it made
+# from a few peaks, and an alarm is never raised for what is about as likely normal as not.
+LEAST_SPREAD, MOST_SPREAD = 0.4, 0.6
+LOWEST_THRESHOLD = 1.5
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any mover will raise an alarm."
 
 
 @dataclass
 class GraphScorer(Scorer):
     usual: Usual
+    patience: Patience
     networks: nn.ModuleList
     calibration: Calibration
 
@@ -45,8 +52,10 @@ class GraphScorer(Scorer):
         rng = np.random.default_rng(seed)
         aspect = clips[0].facts.width / clips[0].facts.height
         ignored = Ignored(zones, aspect)
-        stretches = sample_footage(clips, ignored, rng, part_of(progress, 0, 0.1))
-        return cls.learn(stretches, [], [], aspect, rng, part_of(progress, 0.1, 1))
+        normal = sample_footage(clips, ignored, rng, part_of(progress, 0, 0.1))
+        dismissed = sample_lessons([lesson for lesson in lessons if not lesson.anomalous], ignored, rng)
+        confirmed = sample_lessons([lesson for lesson in lessons if lesson.anomalous], ignored, rng)
+        return cls.learn(normal, dismissed, confirmed, aspect, rng, part_of(progress, 0.1, 1))
 
     @classmethod
     def learn(
@@ -58,18 +67,20 @@ class GraphScorer(Scorer):
         rng: np.random.Generator,
         progress: Progress,
     ) -> Self:
-        def usual_of(stretches: Iterable[Stretch]) -> Usual:
-            return Usual.fit(Stretch.join([*stretches, *dismissed]).movers, aspect)
+        def norms_of(stretches: Iterable[Stretch]) -> tuple[Usual, Patience]:
+            stretches = [*stretches, *dismissed]
+            movers, seconds = Stretch.join(stretches).movers, sum(stretch.seconds for stretch in stretches)
+            return Usual.fit(movers.moving, aspect), Patience.fit(movers[movers.stay > 0], seconds, aspect)
 
         # Each stretch is compared with what is usual in the others, as new footage will be.
-        fold_of = np.arange(len(normal)) * FOLDS // len(normal)
-        nodes: list[Nodes] = []
-        for fold in np.unique(fold_of):
+        folds = (np.arange(len(normal)) * FOLDS // len(normal)).tolist()
+        norms = {}
+        for fold in sorted(set(folds)):
             progress("Learning", 0.2 * fold / FOLDS)
-            others = usual_of(normal[number] for number in np.flatnonzero(fold_of != fold))
-            nodes += [Nodes.of(normal[number].movers, others) for number in np.flatnonzero(fold_of == fold)]
-        usual = usual_of(normal)
-        lessons = [[Nodes.of(stretch.movers, usual) for stretch in stretches] for stretches in (dismissed, confirmed)]
+            norms[fold] = norms_of(stretch for stretch, its in zip(normal, folds, strict=True) if its != fold)
+        nodes = [Nodes.of(stretch.movers.moving, norms[fold][0]) for stretch, fold in zip(normal, folds, strict=True)]
+        usual, patience = norms_of(normal)
+        lessons = [[Nodes.of(stretch.movers.moving, usual) for stretch in side] for side in (dismissed, confirmed)]
 
         # Each network is kept from a share of the stretches, and its scores on those set the threshold.
         networks, held_out = nn.ModuleList(), []
@@ -77,24 +88,32 @@ class GraphScorer(Scorer):
             report = part_of(progress, 0.2 + 0.8 * number / NETWORKS, 0.2 + 0.8 * (number + 1) / NETWORKS)
             seen = [part for place, part in enumerate(nodes) if place % NETWORKS != number]
             networks.append(train_network(seen, *lessons, rng, best_device(), partial(report, "Learning")))
-            for stretch, unseen in zip(normal[number::NETWORKS], nodes[number::NETWORKS], strict=True):
-                held_out.append((stretch.times, frame_curve(stretch, _logits(networks[-1:], unseen), stretch.times)))
-        return cls(usual, networks, Calibration.fit(held_out, *SPREADS))
+            for place in range(number, len(normal), NETWORKS):
+                stretch = normal[place]
+                logits = _log_odds(stretch.movers, nodes[place], networks[-1:], norms[folds[place]][1])
+                held_out.append((stretch.times, frame_curve(stretch, logits, stretch.times)))
+        return cls(usual, patience, networks, Calibration.fit(held_out, LEAST_SPREAD, MOST_SPREAD, LOWEST_THRESHOLD))
 
     def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
         return score_stream(chunks, scoring, self.judge, self.calibration)
 
     def judge(self, movers: Movers) -> tuple[np.ndarray, np.ndarray]:
-        """The log-odds that each mover is odd, and its cues."""
-        nodes = Nodes.of(movers, self.usual)
-        return _logits(self.networks, nodes), nodes.cues
+        """The log-odds that each mover is odd, and its cues, which are 0 for one that stands still."""
+        cues = np.zeros((len(movers), len(Cue)), np.float32)
+        if not len(movers):
+            return np.zeros(0), cues
+        nodes = Nodes.of(movers.moving, self.usual)
+        cues[movers.stay == 0] = nodes.cues
+        return _log_odds(movers, nodes, self.networks, self.patience), cues
 
     def describe(self, evidence: Arrays) -> Description:
         return reasons.describe(evidence)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         weights = {name: tensor.cpu().numpy() for name, tensor in self.networks.state_dict().items()}
-        arrays = prefixed("usual", self.usual.arrays) | prefixed("networks", weights)
+        arrays = (
+            prefixed("usual", self.usual.arrays) | prefixed("networks", weights) | {"patience": self.patience.limits}
+        )
         return {"calibration": self.calibration.to_json()}, arrays
 
     @classmethod
@@ -102,15 +121,23 @@ class GraphScorer(Scorer):
         networks = nn.ModuleList(MoverNetwork() for _ in range(NETWORKS))
         networks.load_state_dict({name: torch.tensor(weights) for name, weights in under("networks", arrays).items()})
         calibration = Calibration.from_json(document["calibration"])
-        return cls(Usual(**under("usual", arrays)), networks.to(best_device()).eval(), calibration)
+        return cls(
+            Usual(**under("usual", arrays)),
+            Patience(arrays["patience"]),
+            networks.to(best_device()).eval(),
+            calibration,
+        )
 
     def summary(self) -> dict[str, Any]:
-        return {"notes": [DESERTED_NOTE] if self.usual.deserted else [], "motion_map": self.usual.motion_map()}
+        return {"notes": [DESERTED_NOTE] if self.usual.deserted else [], "motion_map": motion_map(self.usual)}
 
 
 @torch.inference_mode()
-def _logits(networks: nn.ModuleList, nodes: Nodes) -> np.ndarray:
-    if not len(nodes):
-        return np.zeros(0, np.float32)
-    graph = Graph.of(nodes, next(networks.parameters()).device)
-    return torch.stack([network(graph) for network in networks]).mean(dim=0).cpu().numpy()
+def _log_odds(movers: Movers, nodes: Nodes, networks: nn.ModuleList, patience: Patience) -> np.ndarray:
+    """`nodes` are those of the movers that move."""
+    logits, staying = np.empty(len(movers)), movers.stay > 0
+    logits[staying] = patience.log_odds(movers[staying])
+    if len(nodes):
+        graph = Graph.of(nodes, next(networks.parameters()).device)
+        logits[~staying] = torch.stack([network(graph) for network in networks]).mean(dim=0).cpu().numpy()
+    return np.maximum(logits, CALM)
