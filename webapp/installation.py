@@ -95,9 +95,13 @@ def sole_installer() -> Iterator[None]:
         with FileLock(settings.DATA_DIR / "run" / "migrate.lock"):
             yield
         return
+    import psycopg  # Slow to load, and SQLite does without it.
+
     # A connection outside the pool reports a wrong password or address at once, and closing it frees the lock.
-    with connection.wrap_database_errors, connection.Database.connect(**connection.get_connection_params()) as lock:
-        lock.autocommit = True
+    with (
+        connection.wrap_database_errors,
+        psycopg.connect(**connection.get_connection_params(), autocommit=True) as lock,
+    ):
         lock.execute("SELECT pg_advisory_lock(%s)", [POSTGRES_LOCK])
         yield
 

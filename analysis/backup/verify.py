@@ -89,7 +89,7 @@ def _check_features(path: Path) -> None:
     _require(sum(len(chunk.times) for chunk in features.chunks()) == len(features.times), "Frames are missing.")
 
 
-def _check_result(clip: Clip, alarms: list[int], is_reviewed: bool, path: Path) -> None:
+def _check_result(clip: Clip, alarms: list[int | None], is_reviewed: bool, path: Path) -> None:
     result = Result.load(path)
     if clip.status == Clip.Status.DONE:
         _require(len(result.scores) == clip.frames, f"It scores {len(result.scores):,} frames of {clip.frames}.")

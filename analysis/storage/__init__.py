@@ -21,7 +21,7 @@ def store() -> Folder | Bucket:
 
 @cache
 def _bucket() -> Bucket:
-    return Bucket(settings.S3, Folder(settings.DATA_DIR / "cache"), settings.S3_CACHE_BYTES)
+    return Bucket(settings.S3 or {}, Folder(settings.DATA_DIR / "cache"), settings.S3_CACHE_BYTES)
 
 
 def checked(key: str) -> str:

@@ -23,7 +23,7 @@ def tidy_host() -> None:
 def _forget_deleted(bucket: Bucket) -> None:
     """Footage that was deleted on another host must not live on in this one's cache."""
     cached = list(bucket.cache.root.glob("*/*"))
-    alive = {owner.folder for owner in (*Clip.objects.only("uid"), *Camera.objects.only("pk"))}
+    alive = {clip.folder for clip in Clip.objects.only("uid")} | {camera.folder for camera in Camera.objects.all()}
     for folder in cached:
         prefix = folder.relative_to(bucket.cache.root).as_posix()
         with suppress(FileNotFoundError):
