@@ -7,6 +7,7 @@ import { attempt, toast } from "../toast.js";
 import { setInAddress } from "./address.js";
 import { defineCommands, startCommands } from "./commands.js";
 import { startComparing } from "./compare.js";
+import { linkExports } from "./exports.js";
 import { fill, reveal } from "./fields.js";
 import { rememberFootage } from "./footage.js";
 import { followScoring } from "./live-scoring.js";
@@ -139,6 +140,7 @@ for (const name of Object.keys(FILTERS)) {
 defineCommands({ reload: { run: () => (player.footage && listState === "loaded" ? viewer.reload() : start()) } });
 
 bench.addEventListener("render", renderList);
+linkExports({ clip: clipId, quieted: "any", ordering: "start" });
 followScoring(bench);
 startComparing(bench, clipId);
 startCommands();

@@ -1,9 +1,9 @@
 // The queue: the segments of every camera, one key a decision.
 
-import { apiUrl } from "../api.js";
 import { counted } from "../format.js";
 import { onEvent } from "../live.js";
 import { defineCommands, startCommands } from "./commands.js";
+import { linkExports } from "./exports.js";
 import { fill, reveal } from "./fields.js";
 import { oneAtATime } from "./one-at-a-time.js";
 import { QueueFeed } from "./queue-feed.js";
@@ -38,9 +38,7 @@ function start() {
   selection.untickAll();
   selection.select(null);
   listPanel.querySelector(".segment-scroller").scrollTop = 0;
-  for (const link of document.querySelectorAll("[data-export]")) {
-    link.href = apiUrl(`segments/export.${link.dataset.export}`, filters.query);
-  }
+  linkExports(filters.query);
   feed.reload();
 }
 

@@ -103,8 +103,8 @@ export class SegmentList {
   #fillRow(element, segment) {
     const { acrossClips, canJudge } = this.#options;
     const standing = standingOf(segment);
-    const place = acrossClips
-      ? `${segment.camera_name} · ${briefMoment.format(new Date(segment.recorded_at))}`
+    const when = acrossClips
+      ? briefMoment.format(new Date(segment.recorded_at))
       : `${clock(segment.start, 1)} – ${clock(segment.end, 1)}`;
     const similar = isWaiting(segment) && acrossClips ? segment.group_size - 1 : 0;
     const quieter = segment.quieted_by;
@@ -114,17 +114,18 @@ export class SegmentList {
     element.querySelector("[data-field=standing]").className = `badge ${STANDINGS[standing].tone}`;
     fill(element, {
       reason: reasonsOf(segment)[0],
-      place,
+      camera: segment.camera_name,
+      when,
       length: duration(segment.length),
       peak: segment.peak.toFixed(2),
       standing: standing === "quieted" ? `Quieted by ${quieter.verdict_by}’s verdict` : STANDINGS[standing].label,
       similar: `+${similar} similar`,
     });
-    reveal(element, { standing: standing !== "waiting", similar: similar > 0 });
+    reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar: similar > 0 });
     Object.assign(element.querySelector("input"), {
       checked: this.#selection.ticked.has(segment.id),
       hidden: !canJudge(segment),
-      ariaLabel: `Select ${segment.reason}, ${place}`,
+      ariaLabel: `Select ${segment.reason}, ${when}`,
     });
 
     const thumbnail = element.querySelector(".thumbnail");
