@@ -106,13 +106,14 @@ def looped(clips: Sequence[Path], seconds: float, path: Path) -> Path:
         written = Fraction(0)
         for clip in cycle(clips):
             with av.open(str(clip)) as source:
-                packets = [packet for packet in source.demux(video=0) if packet.size]
-                for packet in packets:
+                for packet in (packet for packet in source.demux(video=0) if packet.size):
                     assert packet.pts is not None and packet.dts is not None and packet.time_base
                     offset = round(written / packet.time_base)
                     packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, stream
                     output.mux(packet)
-            written += Fraction(len(packets), RATE)
+                video = source.streams.video[0]
+                assert video.duration and video.time_base
+                written += video.duration * video.time_base
             if written >= seconds:
                 break
     return path

@@ -45,10 +45,10 @@ class ViewSampler:
         if frame.time >= self._due and frame.decoded:
             self._due = frame.time + SAMPLE_SECONDS - 0.01
             self._frames.append(frame.index)
-            self._thumbnails.append(cv2.resize(frame.luma(4 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
+            self._thumbnails.append(cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
 
     def take(self) -> Arrays:
-        taken = {
+        taken: Arrays = {
             "frames": np.array(self._frames, np.int64),
             "thumbnails": np.array(self._thumbnails, np.uint8).reshape(-1, ROWS, COLUMNS),
         }

@@ -1,8 +1,7 @@
 """An evaluation's figures, as JSON and as a table: the mean over its seeds, and their range."""
 
+from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from ml.evaluation.trial import Evaluation
 from ml.video.notes import counted
@@ -37,7 +36,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "test_clips": len(labelled.test),
         "test_frames": sum(len(result.times) for result in runs[0].results),
         "seeds": [run.seed for run in runs],
-        **{name: _rounded(np.mean(each)) if each else None for name, each in values.items()},
+        **{name: _rounded(fmean(each)) if each else None for name, each in values.items()},
         "range": {name: [_rounded(min(each)), _rounded(max(each))] for name, each in values.items() if each},
         "runs": [{"seed": run.seed, **{name: _rounded(run.figures[name]) for name in TITLES}} for run in runs],
         "notes": evaluation.notes,

@@ -57,7 +57,7 @@ def evaluate(
         for path, truth in zip(test.features, labelled.truths, strict=True):
             truth.check_fits(Features(path).times)
         train = _extract(labelled.train, Path(train_folder), scorer, part_of(progress, 0.1, 0.2), processes)
-        runs, notes = [], []
+        runs = []
         for number, seed in enumerate(seeds):
             start, end = (0.2 + 0.8 * done / len(seeds) for done in (number, number + 1))
             run, notes = _run(labelled, scorer, seed, train, test, part_of(progress, start, end))

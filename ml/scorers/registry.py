@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 
 from ml.errors import ModelError
+from ml.loading import collector_paused
 from ml.scorers.base import Extractor, Scorer
 from ml.scorers.names import SCORERS
 
@@ -26,7 +27,8 @@ def features_kind(scorer: str) -> str:
 
 def scorer_class(scorer: str) -> type[Scorer]:
     features_kind(scorer)
-    return resolve_name(_SCORER_CLASSES[scorer])
+    with collector_paused():
+        return resolve_name(_SCORER_CLASSES[scorer])
 
 
 def extractor_class(scorer: str) -> type[Extractor]:

@@ -44,7 +44,7 @@ class VolumeExtractor(Extractor):
         self._differences.append(difference)
 
     def take(self, last: bool) -> Arrays:
-        taken = {
+        taken: Arrays = {
             "frames": np.array(self._frames, np.int64),
             "differences": np.array(self._differences, np.int8).reshape(-1, SIDE, SIDE),
         }
@@ -62,4 +62,4 @@ def _prepared(frame: Frame) -> np.ndarray:
 
 def _redundant(difference: np.ndarray) -> bool:
     # Compression makes a repeated frame differ a little from its original.
-    return np.count_nonzero(np.abs(difference) > 2 * NOISE) < 3
+    return int(np.count_nonzero(np.abs(difference) > 2 * NOISE)) < 3

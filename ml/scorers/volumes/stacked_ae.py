@@ -54,7 +54,7 @@ class StackedAutoencoder(Network):
 
         picture = self.decoder[2](code).tanh()
         for layer, (places, size) in zip(self.decoder[1::-1], reversed(pools), strict=True):
-            picture = layer(functional.max_unpool2d(picture, places, 2, output_size=size)).tanh()
+            picture = layer(functional.max_unpool2d(picture, places, (2, 2), output_size=size)).tanh()
         return functional.pixel_shuffle(picture, STRIDE)
 
 
