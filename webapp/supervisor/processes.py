@@ -29,7 +29,7 @@ class Child:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     descriptors: tuple[int, ...] = ()
-    output: Path | None = None  # Where its standard output goes, if not to ours.
+    output: Path | None = None  # Keeps its standard output, which is chatter. Its standard error is ours.
 
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     started_at: float = field(default=0.0, init=False)
@@ -58,7 +58,7 @@ class Family:
                 cwd=self.folder,
                 env=os.environ | child.environment,
                 stdin=subprocess.DEVNULL,
-                stdout=output if child.output else None,
+                stdout=output,
                 pass_fds=child.descriptors,
                 process_group=self.tether.pid,
             )
