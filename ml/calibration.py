@@ -13,7 +13,7 @@ from ml.errors import ModelError
 
 DEFAULT_BUDGET = 10.0  # false alarms an hour
 BLOCK_SECONDS = 2.0  # about the length of a false alarm
-DOUBTED_PEAKS = 8  # the highest peaks may be real incidents that slipped into the normal footage
+DOUBTED_PEAKS = 6  # the highest peaks may be real incidents that slipped into the normal footage
 SCALE_SPREADS = 6  # a raw score this many spreads over the default threshold is 0.75
 ALARMS_TO_MEASURE = 3  # a rate cannot be measured on footage that should hold fewer alarms than this
 
@@ -42,7 +42,7 @@ class Calibration:
         if not stretches:
             raise ModelError("There is too little normal footage to set a threshold.")
         seconds = float(sum(np.diff(times).clip(max=BLOCK_SECONDS).sum() for times, _ in stretches))
-        peaks = np.sort(np.concatenate([_peaks(times, raw) for times, raw in stretches]))[::-1]
+        peaks = np.sort(np.concatenate([peaks_of(times, raw) for times, raw in stretches]))[::-1]
         top = min(DOUBTED_PEAKS, len(peaks) // 4) + 1
         ranks = np.unique(np.geomspace(top, len(peaks), 24).round().astype(int))
         # An exponential tail, measured just below the doubted peaks.
@@ -88,7 +88,8 @@ class Calibration:
         )
 
 
-def _peaks(times: np.ndarray, raw: np.ndarray) -> np.ndarray:
+def peaks_of(times: np.ndarray, raw: np.ndarray) -> np.ndarray:
+    """The height of each separate rise in a curve."""
     blocks = (times - times[0]) // BLOCK_SECONDS
     highest = np.maximum.reduceat(np.asarray(raw, np.float64), np.flatnonzero(np.diff(blocks, prepend=-1)))
     # However long an event lasts, it is one alarm.

@@ -12,7 +12,8 @@ from ml.result import Boxes
 
 STEADYING = 0.3  # seconds each way, over which a mover's box and score are averaged
 LONGEST_STEP = 0.6  # seconds that a box is carried on for
-SAME_THING = 0.3  # the share of the smaller box that two parts of one thing have in common
+GAP = 0.04  # picture heights; a plain panel has no points, so parts may lie this far apart
+SAME_THING = 0.25  # the share of the smaller box that two parts of one thing have in common
 
 
 def steadied(movers: Movers, logits: np.ndarray) -> tuple[Movers, np.ndarray]:
@@ -30,7 +31,7 @@ def whole_things(odd: Movers) -> tuple[Movers, np.ndarray]:
     _, last = run_bounds(odd.frame)
     one, other = rows.repeat(last - rows), spans_of(rows + 1, last - rows)
     start, end, area = odd.box[:, :2], odd.box[:, 2:], odd.size.prod(axis=1)
-    common = (np.minimum(end[one], end[other]) - np.maximum(start[one], start[other])).clip(0).prod(axis=1)
+    common = (np.minimum(end[one], end[other]) - np.maximum(start[one], start[other]) + GAP).clip(0).prod(axis=1)
     together = (common > SAME_THING * np.minimum(area[one], area[other])) & (
         signs_between(odd.velocity, one, other) > 0
     )

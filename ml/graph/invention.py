@@ -12,6 +12,7 @@ from ml.graph.cues import MOST_NOVEL, Cue
 from ml.graph.nodes import Nodes
 
 ODD_SHARE = 0.08  # of movers
+RIDER_SHARE = 0.4  # of those that already move as riders do
 PANIC_SHARE = 0.03  # of frames
 COMPANY = 0.25  # the chance that an odd mover's nearest neighbour does the same, as riders in a pair do
 # The shares of odd movers that run, ride, roll at a walking pace, drive, stray off the paths, or go the wrong way.
@@ -21,10 +22,15 @@ KINDS = {"run": 0.25, "ride": 0.3, "roll": 0.1, "drive": 0.1, "stray": 0.125, "t
 FAST = 0.5
 SMOOTH_RIDE = 0.7
 NOVEL = 2.5
+HASTE = (0.5, 1.3)  # the range that a whole crowd's pace is raised by
 
 # New footage always shows a little that the normal footage did not. These shares of normal movers are made to take
 # a new path or heading, or to be a speck of bad tracking, which limits how sure the network can be about such things.
 NEW_PLACE, NEW_HEADING, BAD_TRACK = 0.02, 0.001, 0.015
+
+
+def is_rider(cues: np.ndarray) -> np.ndarray:
+    return cues[:, Cue.PACE] + cues[:, Cue.GLIDE] > 1
 
 
 def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
@@ -61,16 +67,23 @@ def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
     lift(drive, Cue.PACE, 0, 2)
     lift(drive, Cue.GLIDE, 0.3, 2)
     lift(drive, Cue.BULK, 1, 3)
+    # Where riders are normal, one that is far larger or faster still is not.
+    riders = some(RIDER_SHARE * is_rider(nodes.cues) * solid)
+    larger, faster = riders[::2], riders[1::2]
+    lift(larger, Cue.BULK, 0.7, 2)
+    lift(faster, Cue.PACE, 0.5, 1.5)
     for cue in (Cue.POINTS, Cue.GAIT_SEEN):
-        cues[drive, cue] += cues[drive, Cue.BULK] - nodes.cues[drive, Cue.BULK]
+        cues[:, cue] += cues[:, Cue.BULK] - nodes.cues[:, Cue.BULK]
     draw(stray, Cue.PLACE, NOVEL, MOST_NOVEL)
     draw(turn, Cue.HEADING, NOVEL, MOST_NOVEL)
     swerve(turn, np.pi / 4)
 
     starts = nodes.frame_starts()
     panicking = (rng.random(len(starts) - 1) < PANIC_SHARE).repeat(np.diff(starts))
-    fleeing = some(0.8 * solid * panicking)
-    lift(fleeing, Cue.PACE, FAST - 0.1, 1.5)
+    fleeing = some(0.85 * panicking)
+    haste = rng.uniform(*HASTE, len(starts) - 1).repeat(np.diff(starts))
+    cues[fleeing, Cue.PACE] = np.maximum(cues[fleeing, Cue.PACE], -0.3) + haste[fleeing]
+    fleeing = fleeing[rng.random(len(fleeing)) < 0.3 + solid[fleeing]]
     swerve(fleeing[::2], 0)
     velocity *= np.exp(cues[:, Cue.PACE] - nodes.cues[:, Cue.PACE])[:, None]
 
@@ -79,5 +92,5 @@ def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
     cues[followers], velocity[followers] = cues[leaders], velocity[leaders]
 
     odd = np.zeros(count, bool)
-    odd[np.concatenate([chosen, fleeing, followers])] = True
+    odd[np.concatenate([chosen, riders, fleeing, followers])] = True
     return replace(nodes, cues=cues, velocity=velocity), odd

@@ -11,7 +11,7 @@ from torch_geometric.utils import scatter
 
 from ml.graph.cues import Cue
 from ml.graph.edges import NEIGHBOURS
-from ml.graph.invention import invent
+from ml.graph.invention import invent, is_rider
 from ml.graph.network import Graph, MoverNetwork
 from ml.graph.nodes import Nodes
 from ml.motion.table import spans_of
@@ -70,6 +70,7 @@ def train_network(
     for step in range(steps):
         report(step / steps)
         drawn = [footage.draw(BATCH_NODES, rng)] if footage else []
+        drawn += [_slowed(false_alarms.draw(2 * LESSON_NODES, rng), rng)] if false_alarms else []
         nodes, odd = invent(Nodes.join([*drawn, _ordinary_nodes(PRIOR_NODES if footage else BATCH_NODES, rng)]), rng)
         labels = torch.from_numpy(np.where(odd, 1 - DOUBT, DOUBT / 50).astype(np.float32)).to(device)
         loss = binary_cross_entropy_with_logits(network(Graph.of(nodes, device)), labels)
@@ -86,6 +87,13 @@ def train_network(
 
 def _pool(parts: Sequence[Nodes]) -> Frames | None:
     return Frames(parts) if any(len(part) for part in parts) else None
+
+
+def _slowed(dismissed: Nodes, rng: np.random.Generator) -> Nodes:
+    """To allow a rider is to allow a slower one. Their frames are numbered apart from the batch's others."""
+    riders = np.flatnonzero(is_rider(dismissed.cues))
+    dismissed.cues[riders, Cue.PACE] -= rng.uniform(0, 0.4, len(riders))
+    return replace(dismissed, frame=dismissed.frame + 2**19)
 
 
 def _ordinary_nodes(count: int, rng: np.random.Generator) -> Nodes:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ml.motion.grid import Grid
+from ml.video.reader import Frame
 
 LEAST_CONTRAST = 24.0  # grey levels; a flatter picture is a plain scene, not a faint one
 CHANGE = 0.09  # of the contrast
@@ -33,11 +34,22 @@ class ChangeDetector:
         recent = self._grid.cell_means(cv2.absdiff(picture, self._before)).ravel()
         longer = self._grid.cell_means(cv2.absdiff(picture, self._earlier)).ravel()
         least = max(CHANGE * contrast, ABOVE_NOISE * quantile(longer[::7], 0.35))
-        moving = longer > least
+        moving, self._least = longer > least, least
         return Change(self._before, moving, moving & (recent > least / 2), recent, contrast)
 
     def keep(self, picture: np.ndarray) -> None:
         self._earlier, self._before = self._before, picture
+
+    def rest(self, frame: Frame) -> None:
+        """Take this frame as the still scene that `nothing_new` compares with."""
+        self._at_rest = self._glance(frame)
+
+    def nothing_new(self, frame: Frame) -> bool:
+        """A quick look that settles most frames of an empty scene. When in doubt, it says no."""
+        return cv2.norm(self._glance(frame), self._at_rest, cv2.NORM_INF) <= 2 * self._least
+
+    def _glance(self, frame: Frame) -> np.ndarray:
+        return frame.luma(self._grid.rows * 3 // 2)
 
     def _follow_exposure(self, sample: np.ndarray) -> None:
         """Relight the kept pictures when most of the picture has become brighter or darker."""

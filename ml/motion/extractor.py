@@ -46,9 +46,16 @@ class TrackExtractor(Extractor):
         self._due = self._wait = 0.0
         self._steps: list[Step] = []  # those still needed; the first `_taken` only as the others' past
         self._taken = 0
+        # Made at the first frame, and anew after each gap.
+        self._changes: ChangeDetector
+        self._watcher: StayWatcher
 
     def add(self, frame: Frame) -> None:
         if not frame.decoded or (frame.time < self._due - SLACK and not frame.after_gap):
+            return
+        if self._wait == IDLE_INTERVAL and not frame.after_gap and self._changes.nothing_new(frame):
+            self._watcher.wait(frame.index, frame.time)
+            self._note(frame, IDLE_INTERVAL)
             return
         picture = self._grid.picture(frame)
         if not self._steps or frame.after_gap:
@@ -71,6 +78,8 @@ class TrackExtractor(Extractor):
             self._steps[-1] = previous._replace(point_ids=ids, positions=positions)
             self._watcher.visit(self._tracker.travelled_cells(), frame.time)
         self._changes.keep(picture)
+        if still:
+            self._changes.rest(frame)
         self._watcher.look(picture, frame.index, frame.time)
         self._note(frame, IDLE_INTERVAL if still else INTERVAL)
 

@@ -28,7 +28,8 @@ class StayWatcher:
     def __init__(self, grid: Grid, picture: np.ndarray, time: float) -> None:
         self.stays: list[Stay] = []
         self._grid = grid
-        self._time = time
+        self._picture, self._time = picture, time
+        self._looked, self._anything_taken = True, np.False_
         self._scene = grid.cell_means(picture).astype(np.float32)
         self._standing = self._scene.copy()
         self._stood = np.zeros_like(self._scene)
@@ -41,17 +42,26 @@ class StayWatcher:
         self._visited.ravel()[cells] = time
 
     def look(self, picture: np.ndarray, frame: int, time: float) -> None:
-        elapsed = time - self._time
-        if elapsed < INTERVAL:
-            return
-        self._time = time
-        now = self._grid.cell_means(picture).astype(np.float32)
+        self._picture, self._looked = picture, False
+        self.wait(frame, time)
+
+    def wait(self, frame: int, time: float) -> None:
+        """Time passes, and the picture is as it last was."""
+        if self._looked and not self._anything_taken:
+            self._time = time
+        elif time - self._time >= INTERVAL:
+            self._update(frame, time)
+
+    def _update(self, frame: int, time: float) -> None:
+        elapsed, self._time = time - self._time, time
+        now = self._grid.cell_means(self._picture).astype(np.float32)
         if abs(quantile((now - self._scene).ravel()[::5], 0.5)) >= 2:
             gain, offset = exposure_between(self._scene.ravel()[::5], now.ravel()[::5])
             self._scene, self._standing = self._scene * gain + offset, self._standing * gain + offset
 
         contrast = contrast_of(self._scene)
         taken = cv2.absdiff(now, self._scene) > DIFFERENT * contrast
+        self._looked, self._anything_taken = True, taken.any()
         same = cv2.absdiff(now, self._standing) < SAME * contrast
         # Somebody passing in front costs a stay some of its time, and does not end it.
         self._stood = np.where(same, self._stood + elapsed, np.maximum(self._stood * 0.8 - elapsed, 0)) * taken

@@ -14,13 +14,14 @@ from ml.calibration import Calibration
 from ml.device import best_device
 from ml.features import Chunk, Features
 from ml.graph import reasons
-from ml.graph.cues import Cue
+from ml.graph.cues import Cue, cues_of
 from ml.graph.curve import CALM, frame_curve
 from ml.graph.footage import Ignored, Stretch, sample_footage, sample_lessons
 from ml.graph.motion_map import motion_map
 from ml.graph.network import Graph, MoverNetwork
 from ml.graph.nodes import Nodes
 from ml.graph.patience import Patience
+from ml.graph.screening import PATTERN, screened, without_one_offs
 from ml.graph.stream import score_stream
 from ml.graph.training import train_network
 from ml.graph.usual import Usual
@@ -36,6 +37,10 @@ NETWORKS = 2
 LEAST_SPREAD, MOST_SPREAD = 0.4, 0.6
 LOWEST_THRESHOLD = 1.5
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any mover will raise an alarm."
+ONE_OFF_NOTE = (
+    f"It takes {PATTERN} false alarms on fast or gliding movers to learn them as normal. "
+    "Until then, those verdicts quiet only the segments that are closely alike."
+)
 
 
 @dataclass
@@ -44,6 +49,7 @@ class GraphScorer(Scorer):
     patience: Patience
     networks: nn.ModuleList
     calibration: Calibration
+    notes: list[str]
 
     @classmethod
     def fit(
@@ -78,8 +84,13 @@ class GraphScorer(Scorer):
         for fold in sorted(set(folds)):
             progress("Learning", 0.2 * fold / FOLDS)
             norms[fold] = norms_of(stretch for stretch, its in zip(normal, folds, strict=True) if its != fold)
-        nodes = [Nodes.of(stretch.movers.moving, norms[fold][0]) for stretch, fold in zip(normal, folds, strict=True)]
+        others = [norms[fold][0] for fold in folds]
+        normal = screened(
+            normal, [cues_of(each.movers.moving, usual) for each, usual in zip(normal, others, strict=True)]
+        )
+        nodes = [Nodes.of(stretch.movers.moving, usual) for stretch, usual in zip(normal, others, strict=True)]
         usual, patience = norms_of(normal)
+        dismissed, one_offs = without_one_offs(dismissed, [cues_of(each.movers.moving, usual) for each in dismissed])
         lessons = [[Nodes.of(stretch.movers.moving, usual) for stretch in side] for side in (dismissed, confirmed)]
 
         # Each network is kept from a share of the stretches, and its scores on those set the threshold.
@@ -92,7 +103,9 @@ class GraphScorer(Scorer):
                 stretch = normal[place]
                 logits = _log_odds(stretch.movers, nodes[place], networks[-1:], norms[folds[place]][1])
                 held_out.append((stretch.times, frame_curve(stretch, logits, stretch.times)))
-        return cls(usual, patience, networks, Calibration.fit(held_out, LEAST_SPREAD, MOST_SPREAD, LOWEST_THRESHOLD))
+        calibration = Calibration.fit(held_out, LEAST_SPREAD, MOST_SPREAD, LOWEST_THRESHOLD)
+        notes = [note for note, holds in ((DESERTED_NOTE, usual.deserted), (ONE_OFF_NOTE, one_offs)) if holds]
+        return cls(usual, patience, networks, calibration, notes)
 
     def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
         return score_stream(chunks, scoring, self.judge, self.calibration)
@@ -114,22 +127,18 @@ class GraphScorer(Scorer):
         arrays = (
             prefixed("usual", self.usual.arrays) | prefixed("networks", weights) | {"patience": self.patience.limits}
         )
-        return {"calibration": self.calibration.to_json()}, arrays
+        return {"calibration": self.calibration.to_json(), "notes": self.notes}, arrays
 
     @classmethod
     def from_state(cls, document: dict[str, Any], arrays: Arrays) -> Self:
         networks = nn.ModuleList(MoverNetwork() for _ in range(NETWORKS))
         networks.load_state_dict({name: torch.tensor(weights) for name, weights in under("networks", arrays).items()})
         calibration = Calibration.from_json(document["calibration"])
-        return cls(
-            Usual(**under("usual", arrays)),
-            Patience(arrays["patience"]),
-            networks.to(best_device()).eval(),
-            calibration,
-        )
+        usual, patience = Usual(**under("usual", arrays)), Patience(arrays["patience"])
+        return cls(usual, patience, networks.to(best_device()).eval(), calibration, document["notes"])
 
     def summary(self) -> dict[str, Any]:
-        return {"notes": [DESERTED_NOTE] if self.usual.deserted else [], "motion_map": motion_map(self.usual)}
+        return {"notes": self.notes, "motion_map": motion_map(self.usual)}
 
 
 @torch.inference_mode()
