@@ -102,6 +102,8 @@ class Assembly:
         held = np.searchsorted(analysed, np.arange(first, scored.end_frame), side="right") - 1
         scores = np.concatenate([self._scores[-1:] or [0.0], scored.scores])[held]
         self._scores.frombytes(scores.astype(np.float32).tobytes())
+        if scored.end_frame <= self._view.settled_until and self._view.wrong(first, scored.end_frame).all():
+            return Boxes.empty()  # in another view everything is odd, and hours of that would fill the memory
         if len(scored.evidence.get("frame", ())):
             self._evidence.append(scored.evidence)
         if not len(last_boxes) and not len(scored.boxes):

@@ -5,13 +5,11 @@ from torch import Tensor, nn
 from torch_geometric.nn import GraphConv
 from torch_geometric.utils import subgraph
 
-from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import DEPTH
 from ml.scorers.volumes.network import Network
+from ml.scorers.volumes.patches import GRID, PATCH, to_patches, to_volumes
 from ml.scorers.volumes.scorer import VolumeScorer
 
-PATCH = 5  # pixels across a node
-GRID = SIDE // PATCH
 WIDTH = 32  # features of a node in one frame
 CODE = 16  # numbers for all of a node's frames
 MOVING = 0.02  # the mean square of a patch's volume above which it is a node
@@ -44,12 +42,10 @@ class GraphLstm(Network):
         self.pixels = nn.Linear(WIDTH, PATCH**2)
 
     def forward(self, volumes: Tensor) -> Tensor:
-        count = len(volumes)
-        patches = volumes.view(count, DEPTH, GRID, PATCH, GRID, PATCH).permute(0, 2, 4, 1, 3, 5)
-        patches = patches.reshape(-1, DEPTH, PATCH**2)  # [every patch, frames, pixels]
+        patches = to_patches(volumes)
         moving = patches.square().mean(dim=(1, 2)) > MOVING
         moving[0] = True  # an LSTM refuses an empty batch
-        edges, _ = subgraph(moving, _grid_edges(count, volumes.device), relabel_nodes=True)
+        edges, _ = subgraph(moving, _grid_edges(len(volumes), volumes.device), relabel_nodes=True)
 
         # Each layer adds to its input, without which so deep a stack takes many times longer to learn.
         first, *others = self.graph_layers
@@ -61,7 +57,7 @@ class GraphLstm(Network):
 
         rebuilt = torch.zeros_like(patches)
         rebuilt[moving] = self.pixels(nodes).tanh()
-        return rebuilt.view(count, GRID, GRID, DEPTH, PATCH, PATCH).permute(0, 3, 1, 4, 2, 5).reshape(volumes.shape)
+        return to_volumes(rebuilt)
 
 
 def _grid_edges(count: int, device: torch.device) -> Tensor:

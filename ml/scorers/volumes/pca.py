@@ -1,4 +1,4 @@
-"""The paper's point of comparison: a volume rebuilt from the principal components of normal volumes."""
+"""The paper's point of comparison: a volume rebuilt from the principal components of normal volumes' patches."""
 
 from collections.abc import Iterator
 
@@ -7,35 +7,35 @@ import torch
 from torch import Tensor, nn
 
 from ml.progress import Progress
-from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import DEPTH, Volumes
 from ml.scorers.volumes.network import Network
+from ml.scorers.volumes.patches import PATCH, to_patches, to_volumes
 from ml.scorers.volumes.scorer import VolumeScorer
 
 COMPONENTS = 16
-MOST_VOLUMES = 512
-MOST_ROUNDS = 12
+PIXELS = DEPTH * PATCH**2
+EPOCHS = 16
+EPOCH_VOLUMES = 16
 
 
 class PrincipalComponents(Network):
+    """Differences from a background average zero, so there is no mean to take away."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.mean = nn.Parameter(torch.zeros(DEPTH * SIDE**2), requires_grad=False)
-        self.components = nn.Parameter(torch.zeros(DEPTH * SIDE**2, COMPONENTS), requires_grad=False)
+        self.components = nn.Parameter(torch.zeros(PIXELS, COMPONENTS), requires_grad=False)
 
     def forward(self, volumes: Tensor) -> Tensor:
-        code = (volumes.flatten(1) - self.mean) @ self.components
-        return torch.addmm(self.mean, code, self.components.T).view(volumes.shape)
+        return to_volumes(to_patches(volumes).flatten(1) @ self.components @ self.components.T)
 
     def epochs(self, volumes: Volumes, random: np.random.Generator, progress: Progress) -> Iterator[None]:
-        """Subspace iteration, which unlike one large decomposition can report, be cancelled and stop early."""
-        sample = self.as_input(volumes.sample(MOST_VOLUMES, random)).flatten(1)
-        self.mean.copy_(sample.mean(dim=0))
-        sample -= self.mean
-        self.components.normal_()
-        for done in range(MOST_ROUNDS):
-            progress("Learning", done / MOST_ROUNDS)
-            self.components.copy_(torch.linalg.qr(sample.T @ (sample @ self.components)).Q)
+        """Each epoch adds a fresh sample to the covariance."""
+        covariance = torch.zeros(PIXELS, PIXELS, dtype=torch.float64, device=self.device)
+        for epoch in range(EPOCHS):
+            progress("Learning", epoch / EPOCHS)
+            patches = to_patches(self.as_input(volumes.sample(EPOCH_VOLUMES, random))).flatten(1)
+            covariance += patches.T @ patches
+            self.components.copy_(torch.linalg.eigh(covariance).eigenvectors[:, -COMPONENTS:])
             yield
 
 
