@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.exports import looped
 from tests import clips
 from tests.crowd import crowd
-from tests.kills import Drill, looped, twin
+from tests.kills import Drill, twin
 from tests.stack import Stack
 
 
@@ -20,7 +21,7 @@ def main() -> None:
     with TemporaryDirectory() as name, Stack(Path(name, "data"), WORKERS="") as stack, ThreadPoolExecutor() as pool:
         folder = Path(name)
         drill = Drill(stack, folder)
-        watched = looped(drill.short, folder / "watched.mp4", times=6 * options.minutes)
+        watched = looped([drill.short], 60 * options.minutes, folder / "watched.mp4")
         small = clips.walkway(folder / "small.mp4", seconds=2)
         files = [twin(small, folder / f"{number}.mp4", padding=options.megabytes * 10**6) for number in range(20)]
         parts = {"Web server": "serve --fd", "Broker": "valkey", "Largest worker": "worker --queue"}

@@ -10,32 +10,16 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-import av
 import httpx
 import psutil
 
+from benchmarks.exports import looped
 from tests import clips
 from tests.stack import wait_until
 
 VICTIMS = {"worker": "worker --queue", "broker": "valkey", "web": "serve --fd", "all": ""}
 PHASES = ("upload", "training", "scoring")
 TUS = {"Tus-Resumable": "1.0.0"}
-
-
-def looped(source, path, times):
-    """A clip over and over, without encoding it again."""
-    with av.open(source) as original, av.open(path, "w") as output:
-        stream = original.streams.video[0]
-        copy = output.add_stream_from_template(stream)
-        for turn in range(times):
-            original.seek(0)
-            for packet in original.demux(stream):
-                if packet.size:
-                    packet.pts += turn * stream.duration
-                    packet.dts += turn * stream.duration
-                    packet.stream = copy
-                    output.mux(packet)
-    return path
 
 
 def twin(source, path, padding=16):
@@ -85,7 +69,7 @@ class Drill:
         self.camera = stack.make_camera("Drill")
         stack.upload(self.camera, clips.walkway(folder / "normal.mp4", seconds=16), "normal")
         self.short = clips.fast_mover(folder / "short.mp4")
-        self.footage = looped(self.short, folder / "review.mp4", times=4)
+        self.footage = looped([self.short], 40, folder / "review.mp4")
         self.wait_until_idle()
         clip = stack.upload(self.camera, self.footage)
         self.wait_until_idle()

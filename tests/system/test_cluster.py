@@ -13,9 +13,10 @@ from datetime import datetime
 
 import pytest
 
+from benchmarks.exports import looped
 from tests import clips, servers
 from tests.crowd import scores_heard
-from tests.kills import looped, send_resumably, spans
+from tests.kills import send_resumably, spans
 from tests.programs import program
 from tests.ranges import assert_serves_ranges
 from tests.stack import MANAGE, ROOT, Site, wait_until
@@ -127,7 +128,7 @@ def test_composes_health_checks_pass(cluster):
 
 
 def test_a_job_that_outlasts_the_visibility_timeout_runs_once_while_a_second_worker_goes_on(cluster):
-    long = cluster.upload(cluster.camera, looped(cluster.footage, cluster.folder / "long.mp4", times=30))
+    long = cluster.upload(cluster.camera, looped([cluster.footage], 300, cluster.folder / "long.mp4"))
     short = cluster.upload(cluster.camera, clips.walkway(cluster.folder / "short.mp4", seconds=2))
     heard = scores_heard(cluster, long)
     cluster.wait_until_idle()

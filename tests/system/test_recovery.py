@@ -6,9 +6,10 @@ import psutil
 import pytest
 
 from analysis.jobs.states import MAX_ATTEMPTS
+from benchmarks.exports import looped
 from tests import clips
 from tests.crowd import crowd
-from tests.kills import Drill, looped, twin
+from tests.kills import Drill, twin
 from tests.stack import Stack
 
 
@@ -27,7 +28,7 @@ def test_an_accepted_clip_finishes_by_itself(drill, victim, phase):
 
 def test_a_clip_that_kills_its_worker_fails_with_a_reason_and_blocks_nothing(drill):
     stack = drill.stack
-    deadly = stack.upload(drill.camera, looped(drill.short, drill.folder / "deadly.mp4", times=20))
+    deadly = stack.upload(drill.camera, looped([drill.short], 200, drill.folder / "deadly.mp4"))
     path = twin(drill.footage, drill.folder / "next.mp4")
     behind = stack.upload(drill.camera, path)
     for attempt in range(1, MAX_ATTEMPTS + 1):
