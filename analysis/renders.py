@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +22,8 @@ MAX_EXPORT_SECONDS = 3600
 
 # Each decoder holds several whole frames, so a page full of thumbnails must not start one for each.
 _glances = threading.Semaphore(2)
-_encodings = threading.Semaphore(2)
+_previews = threading.Semaphore(2)
+_exports = threading.Semaphore(2)  # these can take minutes, which previews must not wait for
 
 
 def playback_key(clip: Clip) -> str:
@@ -51,7 +53,7 @@ def thumbnail_key(segment: Segment) -> str:
     def make(path: Path) -> None:
         path.write_bytes(frame(clip, time=segment.peak_time, view=view, rows=THUMBNAIL_ROWS, exact=True))
 
-    return _kept(clip, f"{segment.peak_frame}.jpg", make)
+    return _kept(clip, f"{segment.peak_frame}.jpg", make, nullcontext())
 
 
 def preview_key(segment: Segment) -> str:
@@ -71,18 +73,19 @@ def export_key(segment: Segment) -> str:
 def _video(clip: Clip, first: int, last: int, rows: int | None) -> str:
     def make(path: Path) -> None:
         video = storage.fetch(playback_key(clip))
-        with _encodings:
-            export_annotated(video, load_result(clip.result_key), first, last, path, rows=rows)
+        export_annotated(video, load_result(clip.result_key), first, last, path, rows=rows)
 
-    return _kept(clip, f"{first}-{last}-{rows or 'full'}.mp4", make)
+    return _kept(clip, f"{first}-{last}-{rows or 'full'}.mp4", make, _previews if rows else _exports)
 
 
-def _kept(clip: Clip, name: str, make: Callable[[Path], None]) -> str:
+def _kept(clip: Clip, name: str, make: Callable[[Path], None], turn: AbstractContextManager[object]) -> str:
     key = f"{clip.renders_folder}/{name}"
-    if not storage.exists(key):
-        with storage.scratch() as scratch:
+    if storage.exists(key):
+        return key
+    with turn, storage.scratch() as scratch:
+        if not storage.exists(key):  # another request may have made it meanwhile
             make(scratch / name)
             storage.put(scratch / name, key)
-        if not Clip.objects.filter(pk=clip.pk).exists():  # deleted while this was being made
-            storage.remove_folder(clip.folder)
+    if not Clip.objects.filter(pk=clip.pk).exists():  # deleted while this was being made
+        storage.remove_folder(clip.folder)
     return key

@@ -20,8 +20,8 @@ from ml.scorers.names import DEFAULT_SCORER
 logger = logging.getLogger(__name__)
 
 WAKE_TASK = "analysis.work"
-# A clip to review waits this long for its camera's first model, and is then scored against itself.
-WAIT_FOR_FIRST_MODEL = timedelta(minutes=3)
+# A clip to review waits this long for a model that is on its way, and is then scored with what there is.
+WAIT_FOR_MODEL = timedelta(minutes=3)
 UPLOAD_IN_FLIGHT = timedelta(seconds=10)
 
 _QUEUES: dict[str, str] = {
@@ -51,6 +51,7 @@ def enqueue(kind: str, *, camera_id: int, clip_id: int | None = None, scorer: st
             "camera_id": camera_id,
             "clip_id": clip_id,
             "scorer": scorer,
+            "can_wait": _can_wait(kind, clip_id),
             "not_before": timezone.now() + timedelta(seconds=delay),
         },
     )
@@ -58,6 +59,12 @@ def enqueue(kind: str, *, camera_id: int, clip_id: int | None = None, scorer: st
         wake(queue)
     events.changed(camera_id, clip_id)
     return job
+
+
+def _can_wait(kind: str, clip_id: int | None) -> bool:
+    if kind == Job.Kind.PLAYBACK:  # normal footage is seldom watched
+        return Clip.objects.filter(pk=clip_id or 0, purpose=Clip.Purpose.NORMAL).exists()
+    return kind == Job.Kind.GROUP
 
 
 def wake(queue: str) -> None:
@@ -73,7 +80,7 @@ def _wake_now(queue: str) -> None:
 
 
 def runnable(queues: Sequence[str]) -> QuerySet[Job]:
-    """The waiting jobs that nothing holds back, oldest first."""
+    """The waiting jobs that nothing holds back, in the order to take them."""
     now = timezone.now()
     of_camera = Q(camera=OuterRef("camera"))
     normal = of_camera & Q(purpose=Clip.Purpose.NORMAL)
@@ -81,15 +88,14 @@ def runnable(queues: Sequence[str]) -> QuerySet[Job]:
     normal_footage_is_coming = Exists(
         Clip.objects.filter(normal, status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])
     ) | Exists(Upload.objects.filter(normal, clip=None, touched_at__gt=now - UPLOAD_IN_FLIGHT))
-    first_model_is_coming = Q(
+    model_is_coming = Q(
         Exists(Job.objects.filter(of_camera, kind=Job.Kind.TRAIN, status__in=Job.ACTIVE, scorer=DEFAULT_SCORER)),
-        camera__model=None,
-        created_at__gt=now - WAIT_FOR_FIRST_MODEL,
+        created_at__gt=now - WAIT_FOR_MODEL,
     )
     return (
         Job.objects.filter(status=Job.Status.QUEUED, queue__in=queues, not_before__lte=now)
         .exclude(twin_runs)
         .exclude(Q(kind__in=[Job.Kind.TRAIN, Job.Kind.CURVE]) & normal_footage_is_coming)
-        .exclude(Q(kind=Job.Kind.PROCESS, clip__purpose=Clip.Purpose.REVIEW) & first_model_is_coming)
-        .order_by("pk")
+        .exclude(Q(kind=Job.Kind.PROCESS, clip__purpose=Clip.Purpose.REVIEW) & model_is_coming)
+        .order_by("can_wait", "pk")
     )

@@ -87,10 +87,14 @@ def hand_back(job: Job) -> None:
     _requeue(job, attempts=job.attempts - 1, delay=0)
 
 
-def requeue_stale() -> None:
-    """Give the jobs of workers that have died to others."""
+def silent_jobs() -> list[Job]:
     silent_since = timezone.now() - timedelta(seconds=settings.JOB_STALE_SECONDS)
-    for job in Job.objects.filter(status=Job.Status.RUNNING, heartbeat_at__lt=silent_since):
+    return list(Job.objects.filter(status=Job.Status.RUNNING, heartbeat_at__lt=silent_since))
+
+
+def requeue_if_still_silent(job: Job) -> None:
+    """Give the job of a worker that has died to another."""
+    if held(job).filter(heartbeat_at=job.heartbeat_at).exists():
         try_again(job, last_words=KILLED_ITS_WORKER)
 
 

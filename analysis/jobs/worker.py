@@ -62,7 +62,10 @@ def _look(queues: list[str]) -> None:
 def _report(queues: list[str]) -> None:
     facts = {"queues": queues, "device": _device(), "seen_at": timezone.now()}
     Worker.objects.update_or_create(name=name(), defaults=facts)
-    states.requeue_stale()
+    # After a laptop's sleep every job looks silent, so their workers get a moment to speak up.
+    if (silent := states.silent_jobs()) and not stopping.wait(2 * LOOK_SECONDS):
+        for job in silent:
+            states.requeue_if_still_silent(job)
 
 
 def _device() -> str:

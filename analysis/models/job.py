@@ -44,6 +44,7 @@ class Job(models.Model):
     # Equal for jobs that do the same work: at most one of them waits and one runs.
     subject = models.CharField(max_length=80)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    can_wait = models.BooleanField(default=False, help_text="It goes after the others of its queue.")
     stage = models.CharField(max_length=100, blank=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
@@ -63,7 +64,7 @@ class Job(models.Model):
             models.UniqueConstraint(fields=["subject"], condition=Q(status="running"), name="one_job_runs"),
         ]
         indexes = [
-            models.Index(fields=["status", "queue"]),
+            models.Index(fields=["status", "queue", "can_wait"]),
             models.Index(fields=["camera", "kind", "status"]),
             models.Index(fields=["subject", "status"]),
         ]

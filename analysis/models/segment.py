@@ -1,5 +1,7 @@
 """A stretch of a clip that the scorer flagged or a reviewer marked, with its verdict."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
@@ -22,6 +24,8 @@ class Segment(models.Model):
     class Origin(models.TextChoices):
         DETECTED = "detected"
         MANUAL = "manual"
+
+    WRONG_VIEW = "view"  # the `kind` of a stretch that is not this camera's view
 
     clip = models.ForeignKey(Clip, db_index=False, on_delete=models.CASCADE, related_name="segments")
     # Camera, length and recording time repeat what the clip knows, so that the queue sorts from one table.
@@ -82,3 +86,13 @@ class Segment(models.Model):
     def is_reviewed(self) -> bool:
         """Whether a person has decided something about it, which rescoring must leave as it is."""
         return bool(self.verdict) or self.origin == self.Origin.MANUAL or self.detected_frames is not None
+
+    @property
+    def is_trimmed(self) -> bool:
+        first, last = self.detected_frames or (self.first_frame, self.last_frame)
+        return bool(self.first_frame > first or self.last_frame < last)
+
+    def place(self, *, start: float, end: float) -> None:
+        """Set its times, and the columns that follow from them."""
+        self.start, self.end, self.length = start, end, end - start
+        self.recorded_at = self.clip.starts_at + timedelta(seconds=start)

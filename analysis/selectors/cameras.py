@@ -68,7 +68,7 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
             Overview(
                 camera=camera,
                 role=Role.ADMIN if user.is_superuser else roles.get(camera.pk, Role.VIEWER),
-                status=_status(camera, {job.kind for job in active}),
+                status=_status(camera, own),
                 model=camera.model,
                 activity=next(iter(active), None),
                 failure=next((job for job in own if job.status == Job.Status.FAILED), None),
@@ -87,7 +87,10 @@ def _telling_jobs(cameras: list[Camera]) -> list[Job]:
     return sorted(telling, key=lambda job: (CAMERA_JOBS.index(Job.Kind(job.kind)), job.pk))
 
 
-def _status(camera: Camera, active_kinds: set[str]) -> str:
+def _status(camera: Camera, jobs: list[Job]) -> str:
+    active = {job.kind for job in jobs if job.status in Job.ACTIVE}
     if camera.model is None:
-        return Camera.Status.TRAINING if Job.Kind.TRAIN in active_kinds else Camera.Status.UNTRAINED
-    return Camera.Status.TRAINING if active_kinds.intersection(LEARNING) else Camera.Status.READY
+        return Camera.Status.TRAINING if Job.Kind.TRAIN in active else Camera.Status.UNTRAINED
+    # A failed training leaves the old model in force. Other failures leave something not in force.
+    failed = {job.kind for job in jobs if job.status == Job.Status.FAILED} - {Job.Kind.TRAIN}
+    return Camera.Status.TRAINING if (active | failed).intersection(LEARNING) else Camera.Status.READY

@@ -45,7 +45,7 @@ def update_camera(*, camera: Camera, user: User, **settings: Any) -> Camera:
     audit.record(user=user, action="camera.changed", target=camera.name, camera=camera, **changes)
     if changes.keys() & {"alarm_budget", "zones"}:
         learning.retune(camera)
-    if "scorer" in changes:
+    if changes.keys() & {"scorer", "zones"}:  # a model has learned nothing of what lay inside a zone
         learning.footage_changed(camera)
     events.changed(camera.pk)
     return camera

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import unicodedata
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,10 @@ def add_clip(
             created = clip is new
         finally:
             trash.give_up([new.original_key])
+    elif clip.status == Clip.Status.FAILED:  # what stopped it, such as a full disk, may have passed
+        with suppress(Conflict):
+            retry_clip(clip=clip)
+        clip.refresh_from_db()
     source.unlink(missing_ok=True)
     return clip, created
 

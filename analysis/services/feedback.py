@@ -19,7 +19,10 @@ def quieters(camera_id: int, signatures: Sequence[Any]) -> list[int | None]:
     if not signatures:
         return []
     segments = _comparable(camera_id)
-    dismissed: list[tuple[int, Any]] = list(segments.filter(verdict=Verdict.FALSE_ALARM).values_list("pk", "signature"))
+    false_alarms = segments.filter(verdict=Verdict.FALSE_ALARM)
+    # A signature covers all that was detected, and the part trimmed away may have been trimmed for being real.
+    trimmed = [each.pk for each in false_alarms.filter(detected_frames__isnull=False) if each.is_trimmed]
+    dismissed: list[tuple[int, Any]] = list(false_alarms.exclude(pk__in=trimmed).values_list("pk", "signature"))
     if not dismissed:
         return [None] * len(signatures)
     confirmed: list[Any] = list(segments.filter(verdict=Verdict.CONFIRMED).values_list("signature", flat=True))
@@ -29,7 +32,7 @@ def quieters(camera_id: int, signatures: Sequence[Any]) -> list[int | None]:
 
 def quieting_changes(camera_id: int) -> Changes:
     """Slow, so call it outside a transaction. A segment whose edges were moved has a reviewer's eye on it."""
-    waiting = _comparable(camera_id).filter(verdict="", detected_frames__isnull=True)
+    waiting = _comparable(camera_id).filter(verdict="", detected_frames__isnull=True, origin=Segment.Origin.DETECTED)
     rows = list(waiting.values_list("pk", "quieted_by", "signature"))
     return _changes(rows, quieters(camera_id, [signature for _, _, signature in rows]))
 
@@ -44,7 +47,10 @@ def apply_quieting(camera_id: int, changes: Changes) -> None:
 def grouping_changes(camera_id: int) -> Changes:
     rows: list[tuple[int, int | None, Any]] = list(_comparable(camera_id).values_list("pk", "group", "signature"))
     firsts = feedback.group_alike([signature for _, _, signature in rows])
-    return _changes(rows, [rows[first][0] for first in firsts])
+    # Footage sent to the wrong camera comes by the folder, and should take one decision.
+    wrong_views = Segment.objects.filter(camera=camera_id, kind=Segment.WRONG_VIEW).order_by("pk")
+    views: list[tuple[int, int | None, Any]] = list(wrong_views.values_list("pk", "group", "signature"))
+    return _changes(rows + views, [rows[first][0] for first in firsts] + [views[0][0] for _ in views])
 
 
 def apply_grouping(changes: Changes) -> None:

@@ -30,7 +30,7 @@ def request_training(*, camera: Camera, user: User | None) -> Job:
 
 
 def footage_changed(camera: Camera) -> None:
-    """Train again by itself, as the normal clips or the scorer are not what they were."""
+    """Train again by itself, as the normal clips, the zones or the scorer are not what they were."""
     if normal_clips(camera).exists():
         _train(camera, delay=MORE_MAY_FOLLOW)
     else:

@@ -8,12 +8,12 @@ from analysis import events, signals
 from analysis.jobs.queue import enqueue
 from analysis.models import Clip, Job, Segment
 from analysis.services import feedback, trash
-from analysis.services.segments import place
 from ml import result as ml
 
 # An alarm is the reviewed segment's own unless it reaches further than both of these beyond it.
 SLACK_SECONDS = 2.0
 SLACK_SHARE = 0.25
+MORE_MAY_FOLLOW = 0.5  # seconds: grouping reads all of a camera's segments, so once serves a batch of results
 
 
 def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: int) -> None:
@@ -29,12 +29,12 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     clip.reading_notes = result.notes
     clip.save()
 
-    fresh = _reconcile(clip, result)
+    fresh = reconcile(clip, result)
     raised = [segment for segment in fresh if segment.quieted_by_id is None]
-    if is_news and raised:
+    if is_news and raised and clip.judgement != Clip.Judgement.WRONG_VIEW:  # which has an alert of its own
         signals.alarms_raised.send(Clip, clip=clip, segments=raised)
     if result.segments:
-        enqueue(Job.Kind.GROUP, camera_id=clip.camera_id)
+        enqueue(Job.Kind.GROUP, camera_id=clip.camera_id, delay=MORE_MAY_FOLLOW)
         if is_news and clip.playback == Clip.Playback.READY:
             enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
     if tuning_revision != clip.camera.tuning_revision:
@@ -43,7 +43,7 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     events.segments_changed(clip.camera_id, clip.pk)
 
 
-def _reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
+def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
     """Bring the clip's segments in line with the result, and return those that are new.
 
     A reviewed segment stays exactly as it is. A waiting one keeps its id for as long as an alarm overlaps it.
@@ -113,4 +113,4 @@ def _describe(segment: Segment, alarm: ml.Segment, index: int, result: ml.Result
         setattr(segment, name, getattr(alarm, name))
     segment.peak_time = float(result.times[alarm.peak_frame])
     segment.alarm_index = index
-    place(segment, start=alarm.start, end=alarm.end)
+    segment.place(start=alarm.start, end=alarm.end)

@@ -1,7 +1,5 @@
 """Reviewers' corrections: a segment's edges, and incidents that were missed."""
 
-from datetime import timedelta
-
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,8 +9,8 @@ from analysis import events
 from analysis.errors import Conflict, Refused
 from analysis.jobs.queue import enqueue
 from analysis.models import Clip, Job, Segment, Verdict
-from analysis.selectors.results import frame_at, result_of
-from analysis.services import audit, verdicts
+from analysis.selectors.results import frame_at, load_result, result_of
+from analysis.services import audit, results, verdicts
 from analysis.services.clips import lock_clip
 from ml.result import Result
 
@@ -32,6 +30,10 @@ def mark_missed(*, clip: Clip, start: float, end: float, note: str, user: User) 
         verdict_at=timezone.now(),
     )
     _span(segment, result_of(clip), start, end)
+    # If it was found but quieted, it now speaks against the dismissal that quiets its like.
+    overlapping = clip.segments.filter(first_frame__lte=segment.last_frame, last_frame__gte=segment.first_frame)
+    if quieted := overlapping.exclude(quieted_by=None).order_by("-peak").first():
+        segment.signature = quieted.signature
     segment.save()
     _record(segment, "segment.marked", user)
     verdicts.announce([segment], user)
@@ -50,7 +52,10 @@ def move_edges(
     start, end = segment.start if start is None else start, segment.end if end is None else end
     _span(segment, result_of(segment.clip), start, end)
     segment.revision += 1
+    segment.quieted_by = None
     segment.save()
+    if segment.verdict:
+        enqueue(Job.Kind.FEEDBACK, camera_id=segment.camera_id)
     _record(segment, "segment.moved", user, frames_before=before)
     events.segments_changed(segment.camera_id, segment.clip_id)
     return segment
@@ -66,12 +71,8 @@ def remove_mark(*, segment: Segment, user: User, revision: int | None = None) ->
     enqueue(Job.Kind.FEEDBACK, camera_id=segment.camera_id)
     events.segments_changed(segment.camera_id, segment.clip_id)
     segment.delete()
-
-
-def place(segment: Segment, *, start: float, end: float) -> None:
-    """Set the segment's times, and the columns that follow from them."""
-    segment.start, segment.end, segment.length = start, end, end - start
-    segment.recorded_at = segment.clip.starts_at + timedelta(seconds=start)
+    if segment.alarm_index is not None and segment.clip.purpose == Clip.Purpose.REVIEW:
+        results.reconcile(segment.clip, load_result(segment.clip.result_key))  # the mark stood in for an alarm
 
 
 def _span(segment: Segment, result: Result, start: float, end: float) -> None:
@@ -88,7 +89,7 @@ def _span(segment: Segment, result: Result, start: float, end: float) -> None:
     segment.peak = float(result.scores[segment.peak_frame])
     segment.peak_time = float(result.times[segment.peak_frame])
     ends_at = result.times[last + 1] if last + 1 < len(result.times) else duration
-    place(segment, start=float(result.times[first]), end=float(ends_at))
+    segment.place(start=float(result.times[first]), end=float(ends_at))
 
 
 def _record(segment: Segment, action: str, user: User, **details: object) -> None:

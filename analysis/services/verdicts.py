@@ -9,7 +9,7 @@ from django.utils import timezone
 from analysis import events, signals
 from analysis.errors import Conflict
 from analysis.jobs.queue import enqueue
-from analysis.models import Job, Segment, Verdict
+from analysis.models import Clip, Job, Segment, Verdict
 from analysis.services import audit
 from analysis.services.locks import Gone, lock_camera
 
@@ -23,6 +23,8 @@ def set_verdicts(*, seen: Mapping[int, int | None], verdict: str | None, note: s
     segments = lock_segments(list(seen))
     for segment in segments:
         check_unchanged(segment, seen[segment.pk], user)
+        if segment.clip.purpose == Clip.Purpose.NORMAL and verdict != Verdict.FALSE_ALARM:
+            raise Conflict(f"“{segment.clip.name}” is normal footage now. Move it back to review to change this.")
     changed = [segment for segment in segments if _apply(segment, verdict or "", note if verdict else "", user)]
     # What a dismissal quieted comes back at once. The job may find another dismissal that covers it.
     if verdict != Verdict.FALSE_ALARM:

@@ -12,6 +12,7 @@ from analysis.jobs.runner import run_next, run_pending
 from analysis.models import Clip, Job
 from analysis.services.clips import add_clip
 from tests.clips import numbered
+from tests.results import rescored, scored_clip, upload
 
 SCORING = [Job.Queue.SCORING]
 
@@ -24,7 +25,8 @@ def clip(camera, tmp_path):
 
 def die():
     Job.objects.filter(status="running").update(heartbeat_at=timezone.now() - timedelta(hours=1))
-    states.requeue_stale()
+    for job in states.silent_jobs():
+        states.requeue_if_still_silent(job)
 
 
 def state_of(clip):
@@ -117,3 +119,38 @@ def test_an_autoencoder_trains_in_a_queue_of_its_own(clip, camera, admin):
     admin.patch(f"/api/v1/cameras/{camera.pk}/", {"scorer": "stacked-ae"})
     waiting = camera.jobs.filter(kind="train", status="queued")
     assert list(waiting.values_list("scorer", "queue")) == [("stacked-ae", "autoencoders")]
+
+
+def test_a_job_that_speaks_up_after_a_silence_is_left_alone(clip):
+    job = states.claim(SCORING, "worker")
+    states.held(job).update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    [silent] = states.silent_jobs()
+    states.held(job).update(heartbeat_at=timezone.now())
+    states.requeue_if_still_silent(silent)
+    assert states.held(job).exists()
+
+
+def test_sending_a_failed_file_again_tries_it_again(clip, camera, admin, tmp_path):
+    admin.post(f"/api/v1/clips/{clip.pk}/cancel/")
+    again = upload(admin, camera, numbered(tmp_path / "a.mp4"), purpose="normal")
+    assert (again.status_code, again.json()["id"], again.json()["status"]) == (200, clip.pk, "queued")
+
+
+def test_a_clip_to_review_gets_its_playback_copy_before_normal_footage(clip, camera, admin, tmp_path):
+    review = upload(admin, camera, numbered(tmp_path / "b.mp4", first=50)).json()["id"]
+    assert states.claim(["media"], "worker").clip_id == review
+
+
+def test_a_clip_that_keeps_breaking_a_rescoring_is_passed_over(camera, admin, monkeypatch):
+    good, bad = scored_clip(camera), scored_clip(camera)
+
+    def rescore(_attempt, _camera, clip, _share):
+        if clip == bad:
+            raise MemoryError
+        rescored(clip, (10, 40))
+
+    monkeypatch.setattr("analysis.jobs.handlers.scoring._rescore", rescore)
+    admin.patch(f"/api/v1/cameras/{camera.pk}/", {"alarm_budget": 5})
+    run_pending()
+    assert good.segments.count() == 1
+    assert "keeps its older scores" in Clip.objects.get(pk=bad.pk).notes[-1]

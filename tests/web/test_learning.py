@@ -72,6 +72,7 @@ def test_a_provisional_result_gives_way_to_the_model_and_follows_the_settings(
     assert (preview["alarms_now"], preview["alarms"]) == (len(result["segments"]), len(eager["segments"]))
 
     admin.patch(f"/api/v1/cameras/{camera.pk}/", {"zones": [[[0, 0], [1, 0], [1, 1], [0, 1]]], "alarm_budget": 10})
+    assert camera_of(admin, camera)["activity"]["kind"] == "train"
     run_pending()
     assert admin.get(f"{clip}scores/").json()["segments"] == []
 

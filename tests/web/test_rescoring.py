@@ -83,3 +83,11 @@ def test_no_run_of_results_moves_a_verdict_or_hides_an_alarm(camera, reviewer):
             assert Segment.objects.filter(first_frame__lte=last, last_frame__gte=first).exists()
         if waiting and rng.random() < 0.4:
             confirm(reviewer, rng.choice(waiting))
+
+
+def test_removing_a_mark_brings_back_the_alarm_that_it_stood_in_for(camera, reviewer):
+    clip = scored_clip(camera)
+    mark = reviewer.post("/api/v1/segments/", {"clip": clip.pk, "start": 1, "end": 4}).json()
+    assert spans(rescored(clip, (10, 40))) == [(10, 39, "confirmed")]
+    reviewer.delete(f"/api/v1/segments/{mark['id']}/")
+    assert spans(clip) == [(10, 40, "")]

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from analysis.jobs.runner import run_pending
-from analysis.models import AuditEvent
+from analysis.models import AuditEvent, Segment
 from tests.results import CYCLIST, VAN, scored_clip
 
 
@@ -126,3 +128,38 @@ def test_edges_snap_to_frames_and_a_missed_incident_counts_as_confirmed(reviewer
     )
     assert reviewer.delete(f"/api/v1/segments/{missed['id']}/").status_code == 204
     assert reviewer.post("/api/v1/segments/", {"clip": segment.clip_id, "start": 61, "end": 62}).status_code == 400
+
+
+def test_dismissing_a_trimmed_segment_does_not_quiet_what_was_trimmed_away(camera, reviewer):
+    both = scored_clip(camera, (10, 200, CYCLIST, VAN)).segments.get()
+    van = scored_clip(camera, (10, 40, VAN))
+    give(reviewer, both)
+    run_pending()
+    assert listed(reviewer, clip=van.pk) == []
+    reviewer.patch(f"/api/v1/segments/{both.pk}/", {"end": 5})
+    run_pending()
+    assert len(listed(reviewer, clip=van.pk)) == 1
+
+
+def test_marking_a_quieted_incident_as_missed_brings_its_like_back(camera, reviewer, segment):
+    quick = replace(CYCLIST, speed=CYCLIST.speed * 1.05)
+    wrongly_quieted, like_it = scored_clip(camera, (10, 40, quick)), scored_clip(camera, (10, 40, quick))
+    give(reviewer, segment)
+    run_pending()
+    assert listed(reviewer, clip=like_it.pk) == []
+    reviewer.post("/api/v1/segments/", {"clip": wrongly_quieted.pk, "start": 1, "end": 4})
+    run_pending()
+    assert len(listed(reviewer, clip=like_it.pk)) == 1
+
+
+def test_normal_footage_cannot_gain_a_confirmed_incident(admin, segment):
+    give(admin, segment)
+    assert admin.patch(f"/api/v1/clips/{segment.clip_id}/", {"purpose": "normal"}).status_code == 200
+    assert (give(admin, segment, "confirmed").status_code, take_back(admin, segment).status_code) == (409, 409)
+
+
+def test_stretches_of_a_wrong_view_are_one_group(camera, viewer):
+    clips = [scored_clip(camera, (0, 599)) for _ in range(3)]
+    camera.segments.update(kind=Segment.WRONG_VIEW, signature=None)
+    run_pending()
+    assert [each["group_size"] for each in listed(viewer)] == [len(clips)] * 3

@@ -56,15 +56,24 @@ def rescore_camera(attempt: Attempt) -> None:
     stale = scored.filter(tuning_revision__lt=camera.tuning_revision)
     total, turn_ends = scored.count(), time.monotonic() + RESCORING_TURN_SECONDS
 
+    def pass_over(clip: Clip, cause: object) -> None:
+        """One bad clip must not hold the others back."""
+        notes = [*clip.reading_notes, f"This clip could not be scored again, and keeps its older scores. {cause}"]
+        with attempt.holding():
+            stale.filter(pk=clip.pk).update(tuning_revision=camera.tuning_revision, reading_notes=notes)
+
+    share = 0.0
     while time.monotonic() < turn_ends and (clip := stale.last()):
         share = 1 - stale.count() / max(total, 1)
+        if attempt.job.attempts >= states.MAX_ATTEMPTS:
+            pass_over(clip, "The worker failed on it several times.")
+            break
         try:
             _rescore(attempt, camera, clip, share)
-        except (InputError, FileNotFoundError) as error:  # one bad clip must not hold the others back
-            cause = error if isinstance(error, InputError) else "One of its stored files is missing."
-            notes = [*clip.reading_notes, f"This clip could not be scored again, and keeps its older scores. {cause}"]
-            with attempt.holding():
-                stale.filter(pk=clip.pk).update(tuning_revision=camera.tuning_revision, reading_notes=notes)
+        except InputError as error:
+            pass_over(clip, error)
+        except FileNotFoundError:
+            pass_over(clip, "One of its stored files is missing.")
 
     with attempt.publishing():
         if stale.exists():

@@ -83,19 +83,17 @@ def _train(attempt: Attempt, progress: Progress) -> dict[str, Any]:
 
 
 def _judged_clips(camera: Camera) -> QuerySet[Clip]:
-    """The scored clips that hold verdicts, with just those segments."""
-    judged = Segment.objects.filter(camera=camera).exclude(verdict="").order_by("pk")
+    """The scored clips that hold verdicts, with just those segments. Another view says nothing about this one."""
+    judged = Segment.objects.filter(camera=camera).exclude(verdict="").exclude(kind=Segment.WRONG_VIEW).order_by("pk")
     clips = camera.clips.filter(pk__in=judged.values("clip"), purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
     return clips.order_by("pk").prefetch_related(Prefetch("segments", judged))
 
 
 def _lessons(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[Lesson]:
-    # A stretch of another view says nothing about what is normal in this one.
     for clip in _judged_clips(camera).filter(judgement=Clip.Judgement.OK):
         features = inputs.features_of(attempt, clip, attempt.job.scorer, progress)
         for segment in clip.segments.all():
-            if segment.kind != "view":
-                yield Lesson(features, segment.first_frame, segment.last_frame, segment.verdict == Verdict.CONFIRMED)
+            yield Lesson(features, segment.first_frame, segment.last_frame, segment.verdict == Verdict.CONFIRMED)
 
 
 def _compare(attempt: Attempt, camera: Camera, model: Model, progress: Progress) -> tuple[dict[str, Any], int]:
@@ -118,7 +116,8 @@ def _compare(attempt: Attempt, camera: Camera, model: Model, progress: Progress)
             totals[segment.verdict] += 1
             before[segment.verdict] += was
             after[segment.verdict] += would_be
-            lost += segment.verdict == Verdict.CONFIRMED and was and not would_be
+            # Holding a first model would leave the camera with none, so a provisional result sets no bar.
+            lost += segment.verdict == Verdict.CONFIRMED and was and not would_be and not clip.provisional
     return {**_tally(totals), "before": _tally(before), "after": _tally(after)}, lost
 
 

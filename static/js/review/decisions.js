@@ -148,9 +148,18 @@ export class Decisions extends EventTarget {
         return;
       } catch (error) {
         if (![404, 409].includes(error.status) || tries === MOST_TRIES) throw error;
+        const seen = changes.map(({ id }) => this.#segments.saved(id));
         await Promise.all(changes.map(({ id }) => this.#segments.reload(id)));
+        if (seen.some((segment) => this.#hasGrown(segment))) {
+          throw new Error("The segment now covers more than you saw. Look at it again.");
+        }
       }
     }
+  }
+
+  #hasGrown(seen) {
+    const now = seen && this.#segments.saved(seen.id);
+    return now && (now.first_frame < seen.first_frame || now.last_frame > seen.last_frame);
   }
 
   async #post(changes, sentIds) {
@@ -192,7 +201,9 @@ export class Decisions extends EventTarget {
   }
 
   async #delete(id) {
-    await api.delete(`segments/${id}/`);
+    const [agreed] = await this.#uncontested([{ id }]);
+    if (!agreed) return;
+    await api.delete(`segments/${id}/?revision=${agreed.revision}`);
     this.#segments.drop([id]);
   }
 }
