@@ -84,7 +84,7 @@ class Calibration:
         alarms = f"{float(f'{budget:.2g}'):g} false alarm{'' if budget == 1 else 's'}"
         return (
             f"The threshold is an estimate: a budget of {alarms} an hour "
-            f"takes about {_spoken(needed)} of normal footage to measure, and there is {_spoken(self.seconds)}."
+            f"takes about {_spoken(needed)} of normal footage to measure, and it rests on {_spoken(self.seconds)}."
         )
 
 

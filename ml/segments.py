@@ -16,19 +16,23 @@ KINDS = {
     "view": "Wrong view",
 }
 
-LONGEST_DIP = 1.0  # seconds under the threshold that still belong to one incident, as when a rider passes a pole
-SHORTEST_SPAN = 0.2  # seconds; anything briefer is a flicker that nobody could review
+# In seconds.
+LONGEST_DIP = 1.0  # under the threshold, that still belongs to one incident, as when a rider passes a pole
+SHORTEST_SPAN = 0.2  # anything briefer is a flicker that nobody could review
+GAP_STEPS = 4  # a pause longer than a dip and than this many usual steps is a gap in the recording
 
 
 def find_spans(times: np.ndarray, scores: np.ndarray, threshold: float) -> list[tuple[int, int]]:
-    """The first and last frame of each alarm, in order."""
-    edges = np.flatnonzero(np.diff(np.asarray(scores) > threshold, prepend=False, append=False))
-    if not len(edges):
+    """The first and last frame of each alarm, in order. None reaches across a gap in the recording."""
+    flagged = np.flatnonzero(np.asarray(scores) > threshold)
+    if not len(flagged):
         return []
     times = np.asarray(times)
-    firsts, lasts = edges[::2], edges[1::2] - 1
-    apart = times[firsts[1:]] - times[lasts[:-1] + 1] > LONGEST_DIP
-    firsts, lasts = firsts[np.r_[True, apart]], lasts[np.r_[apart, True]]
-    # A frame lasts until the next one, so that a single frame of slow footage can be an alarm.
-    lasting = times[np.minimum(lasts + 1, len(times) - 1)] - times[firsts] >= SHORTEST_SPAN - 1e-6
+    sample = np.arange(1, len(times), 1 + len(times) // 1000)
+    step = float(np.median(times[sample] - times[sample - 1])) if len(sample) else 0.0
+    pause = np.diff(times[flagged])
+    apart = np.where(np.diff(flagged) > 1, pause - step > LONGEST_DIP, pause > max(LONGEST_DIP, GAP_STEPS * step))
+    firsts, lasts = flagged[np.r_[True, apart]], flagged[np.r_[apart, True]]
+    # The last frame lasts for a step too, so that a single frame of slow footage can be an alarm.
+    lasting = times[lasts] - times[firsts] + step >= SHORTEST_SPAN - 1e-6
     return list(zip(firsts[lasting].tolist(), lasts[lasting].tolist(), strict=True))

@@ -55,4 +55,5 @@ def frame_boxes(
     moved.box = (
         moved.box + np.tile(moved.velocity, 2) * np.minimum(times.repeat(counts) - moved.time, LONGEST_STEP)[:, None]
     )
-    return Boxes(frames.repeat(counts), *moved.pixel_boxes(*size).T, scores[rows])
+    x, y, w, h = moved.pixel_boxes(*size).T
+    return Boxes(frames.repeat(counts), x, y, w, h, scores[rows])

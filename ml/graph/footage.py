@@ -14,10 +14,9 @@ from ml.progress import Progress
 from ml.settings import Lesson, Zones
 from ml.zones import zone_mask
 
-STRETCH_SECONDS = 30.0
+STRETCH_FRAMES = 900  # counted in frames, since times may run on through gaps in the recording
 FEWEST_STRETCHES = 4  # shorter footage is cut finer, so that there is some to hold out
-MOST_ROWS = 250_000  # of movers and analysed frames: about 20 min of a busy scene, or a day of an empty one
-STORED_WITHIN = 2.0  # seconds; a frame's movers wait for its future, so they may be stored in a later chunk
+MOST_ROWS = 600_000  # of movers and analysed frames: most of an hour of a busy scene, or days of an empty one
 MOST_LESSONS = 1000
 ZONE_ROWS = 240
 
@@ -57,9 +56,13 @@ class Stretch:
 
     @classmethod
     def read(cls, features: Features, first_frame: int, last_frame: int) -> "Stretch":
-        margin = round(STORED_WITHIN * features.facts.frames / features.facts.duration) + 3
-        chunks = features.chunks(first_frame, last_frame + margin)
-        return cls.join([cls.of(chunk.arrays) for chunk in chunks]).between(first_frame, last_frame)
+        parts = []
+        # A frame's movers wait for its future, so they may be stored in a later chunk than the frame.
+        for chunk in features.chunks(first_frame):
+            parts.append(cls.of(chunk.arrays))
+            if parts[-1].frames.max(initial=-1) >= last_frame:
+                break
+        return cls.join(parts).between(first_frame, last_frame)
 
     def between(self, first_frame: int, last_frame: int) -> "Stretch":
         steps = slice(*np.searchsorted(self.frames, [first_frame, last_frame + 1]))
@@ -68,7 +71,7 @@ class Stretch:
 
     @property
     def seconds(self) -> float:
-        return float(self.times[-1] - self.times[0]) if len(self.times) else 0.0
+        return float(np.diff(self.times).clip(max=1).sum())
 
     def without(self, ignored: Ignored) -> "Stretch":
         return replace(self, movers=ignored.without(self.movers))
@@ -78,14 +81,15 @@ def sample_footage(
     clips: Sequence[Features], ignored: Ignored, rng: np.random.Generator, progress: Progress
 ) -> list[Stretch]:
     """All of the footage in stretches or, where there is too much, a random choice of them. In order of time."""
-    longest = min(STRETCH_SECONDS, sum(clip.facts.duration for clip in clips) / FEWEST_STRETCHES)
+    longest = min(STRETCH_FRAMES, sum(clip.facts.frames for clip in clips) / FEWEST_STRETCHES)
     pieces = []
     for clip in clips:
-        count = max(1, round(clip.facts.duration / longest))
+        count = max(1, round(clip.facts.frames / longest))
         cuts = np.linspace(0, clip.facts.frames, count + 1).round().astype(int).tolist()
         pieces += [(clip, first, end - 1) for first, end in pairwise(cuts) if end > first]
 
-    chosen, rows = {}, 0
+    chosen: dict[int, Stretch] = {}
+    rows = 0
     for number in rng.permutation(len(pieces)).tolist():
         progress("Learning", max(len(chosen) / len(pieces), rows / MOST_ROWS))
         stretch = chosen[number] = Stretch.read(*pieces[number]).without(ignored)
@@ -97,14 +101,14 @@ def sample_footage(
 
 def sample_lessons(lessons: Sequence[Lesson], ignored: Ignored, rng: np.random.Generator) -> list[Stretch]:
     """The footage of the lessons, or of as many as is worth reading. Of a long one, the middle."""
-    stretches, rows = [], 0
+    stretches: list[Stretch] = []
+    rows = 0
     for number in rng.permutation(len(lessons))[:MOST_LESSONS].tolist():
         lesson = lessons[number]
         features = Features(lesson.features)
-        if features.kind != "tracks" or rows >= MOST_ROWS // 4:
+        if features.kind != "tracks" or rows >= MOST_ROWS // 8:
             continue
-        longest = round(STRETCH_SECONDS * features.facts.frames / features.facts.duration)
-        spare = max(0, lesson.last_frame - lesson.first_frame - longest) // 2
+        spare = max(0, lesson.last_frame - lesson.first_frame - STRETCH_FRAMES) // 2
         stretches.append(Stretch.read(features, lesson.first_frame + spare, lesson.last_frame - spare).without(ignored))
         rows += len(stretches[-1].movers)
     return stretches

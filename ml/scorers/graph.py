@@ -91,14 +91,17 @@ class GraphScorer(Scorer):
         nodes = [Nodes.of(stretch.movers.moving, usual) for stretch, usual in zip(normal, others, strict=True)]
         usual, patience = norms_of(normal)
         dismissed, one_offs = without_one_offs(dismissed, [cues_of(each.movers.moving, usual) for each in dismissed])
-        lessons = [[Nodes.of(stretch.movers.moving, usual) for stretch in side] for side in (dismissed, confirmed)]
+        false_alarms = [Nodes.of(stretch.movers.moving, usual) for stretch in dismissed]
+        incidents = [Nodes.of(stretch.movers.moving, usual) for stretch in confirmed]
 
         # Each network is kept from a share of the stretches, and its scores on those set the threshold.
         networks, held_out = nn.ModuleList(), []
         for number in range(NETWORKS):
             report = part_of(progress, 0.2 + 0.8 * number / NETWORKS, 0.2 + 0.8 * (number + 1) / NETWORKS)
             seen = [part for place, part in enumerate(nodes) if place % NETWORKS != number]
-            networks.append(train_network(seen, *lessons, rng, best_device(), partial(report, "Learning")))
+            networks.append(
+                train_network(seen, false_alarms, incidents, rng, best_device(), partial(report, "Learning"))
+            )
             for place in range(number, len(normal), NETWORKS):
                 stretch = normal[place]
                 logits = _log_odds(stretch.movers, nodes[place], networks[-1:], norms[folds[place]][1])
