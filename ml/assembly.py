@@ -8,6 +8,7 @@ import numpy as np
 
 from ml.archive import Arrays
 from ml.features import Chunk, ClipFacts
+from ml.frame_times import end_of
 from ml.listener import Listener
 from ml.live import LivePictures
 from ml.model import Model
@@ -22,12 +23,12 @@ FEWEST_FRAMES = 10
 
 
 def too_short(facts: ClipFacts) -> bool:
-    return facts.duration < SHORTEST_SECONDS or facts.frames < FEWEST_FRAMES
+    return facts.footage_seconds < SHORTEST_SECONDS or facts.frames < FEWEST_FRAMES
 
 
 def too_short_note(facts: ClipFacts) -> str:
     return (
-        f"This clip is too short to judge ({counted(facts.frames, 'frame')}, {facts.duration:.1f} s): "
+        f"This clip is too short to judge ({counted(facts.frames, 'frame')}, {facts.footage_seconds:.1f} s): "
         f"it takes at least {FEWEST_FRAMES} frames and {SHORTEST_SECONDS} s."
     )
 
@@ -60,7 +61,7 @@ class Assembly:
         wrong = self._view.wrong(0, len(times))
         spans = find_spans(times, scores, self._scoring.threshold)
         evidence = _joined(self._evidence)
-        segments = [self._segment(first, last, times, scores, wrong, evidence, facts) for first, last in spans]
+        segments = [self._segment(first, last, times, scores, wrong, evidence) for first, last in spans]
 
         boxed = np.zeros(len(times), bool)
         for segment in segments:
@@ -135,9 +136,8 @@ class Assembly:
         scores: np.ndarray,
         wrong: np.ndarray,
         evidence: Arrays,
-        facts: ClipFacts,
     ) -> Segment:
-        end = float(times[last + 1]) if last + 1 < len(times) else facts.duration
+        end = end_of(times, last)
         peak_frame = first + int(scores[first : last + 1].argmax())
         if wrong[first : last + 1].any():
             description = Description(WRONG_VIEW_REASON, "view", None)

@@ -34,6 +34,7 @@ class ClipFacts:
     height: int
     frames: int
     duration: float  # seconds, to the end of the last frame
+    footage_seconds: float  # the same, less any gaps in the recording
     notes: list[str]  # what the reader skipped, repaired or assumed
     recorded_at: datetime | None
     damaged: bool = False  # in a way that could stop a browser

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ml.assembly import Assembly, too_short, too_short_note
+from ml.assembly import FEWEST_FRAMES, SHORTEST_SECONDS, Assembly, too_short, too_short_note
 from ml.errors import ModelError
 from ml.features import Chunk, ClipFacts, Features
 from ml.listener import Listener
@@ -49,11 +49,22 @@ def train(
     """Learn what is normal. `names` are what the model's notes call the clips."""
     if not features:
         raise ModelError("There is no normal footage to learn from.")
-    clips = [_open(path, scorer) for path in features]
     progress("Learning", 0.0)
-    views, kept, notes = learn_views(clips, names or [f"Clip {number + 1}" for number in range(len(clips))])
+    clips, clip_names, notes = [], [], []
+    for number, path in enumerate(features):
+        clip, name = _open(path, scorer), names[number] if names else f"Clip {number + 1}"
+        if too_short(clip.facts):
+            notes.append(f"{name} is too short to learn from, and was left out.")
+        else:
+            clips.append(clip)
+            clip_names.append(name)
+    if not clips:
+        raise ModelError(
+            f"The normal footage is too short: a clip needs {FEWEST_FRAMES} frames and {SHORTEST_SECONDS} s."
+        )
+    views, kept, view_notes = learn_views(clips, clip_names)
     trained = scorer_class(scorer).fit(kept, seed=seed, lessons=lessons, zones=zones, progress=progress)
-    return Model(scorer, trained, views, sum(clip.facts.duration for clip in kept), notes)
+    return Model(scorer, trained, views, sum(clip.facts.footage_seconds for clip in kept), notes + view_notes)
 
 
 def score(

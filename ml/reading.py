@@ -10,6 +10,7 @@ import numpy as np
 
 from ml.features import Chunk, ClipFacts, FeaturesWriter
 from ml.files import written_whole
+from ml.frame_times import end_of, frame_lengths
 from ml.progress import Progress
 from ml.scorers.registry import extractor_class, features_kind
 from ml.video.reader import Frame, Video, open_video
@@ -53,11 +54,16 @@ class Reading:
 
     def facts(self) -> ClipFacts:
         """Known once the last chunk has been taken."""
-        last_steps = np.diff(self._times[-10:])
-        duration = self._times[-1] + (float(np.median(last_steps)) if len(last_steps) else 0.0)
-        video = self.video
+        video, times = self.video, self.times()
         return ClipFacts(
-            video.width, video.height, len(self._times), duration, video.notes, video.recorded_at, video.damaged
+            width=video.width,
+            height=video.height,
+            frames=len(times),
+            duration=end_of(times, len(times) - 1),
+            footage_seconds=float(frame_lengths(times).sum()),
+            notes=video.notes,
+            recorded_at=video.recorded_at,
+            damaged=video.damaged,
         )
 
     def _cut(self, last: bool) -> Chunk:

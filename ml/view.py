@@ -165,11 +165,11 @@ def learn_views(clips: Sequence[Features], names: Sequence[str]) -> tuple[KnownV
     """The camera's views, the clips that show them, and notes on those that do not."""
     from scipy.sparse.csgraph import connected_components  # slow to import, and scoring has no use for it
 
-    total = sum(clip.facts.duration for clip in clips)
+    total = sum(clip.facts.footage_seconds for clip in clips)
     windows = [
         (number, seconds, samples)
         for number, clip in enumerate(clips)
-        for seconds, samples in _windows(clip, most=max(1, round(MOST_WINDOWS * clip.facts.duration / (total or 1))))
+        for seconds, samples in _windows(clip, most=max(1, round(MOST_WINDOWS * clip.facts.footage_seconds / total)))
     ]
     owners, seconds = np.array([window[0] for window in windows]), np.array([window[1] for window in windows])
     backgrounds = np.array([np.median(window[2], axis=0) for window in windows], np.uint8)
@@ -203,7 +203,7 @@ def learn_views(clips: Sequence[Features], names: Sequence[str]) -> tuple[KnownV
 
 def _windows(clip: Features, most: int) -> Iterator[tuple[float, np.ndarray]]:
     """Runs of thumbnails spread evenly over a clip, each with the seconds of footage that it stands for."""
-    count = max(1, min(most, round(clip.facts.duration / (WINDOW_SAMPLES * SAMPLE_SECONDS)), clip.facts.frames))
+    count = max(1, min(most, round(clip.facts.footage_seconds / (WINDOW_SAMPLES * SAMPLE_SECONDS)), clip.facts.frames))
     for first in (np.arange(count) * clip.facts.frames // count).tolist():
         samples = np.zeros((0, ROWS, COLUMNS), np.uint8)
         for chunk in clip.chunks(first):
@@ -211,7 +211,7 @@ def _windows(clip: Features, most: int) -> Iterator[tuple[float, np.ndarray]]:
             if len(samples) >= WINDOW_SAMPLES:
                 break
         if len(samples):
-            yield clip.facts.duration / count, samples[:WINDOW_SAMPLES]
+            yield clip.facts.footage_seconds / count, samples[:WINDOW_SAMPLES]
 
 
 def _distinct_looks(backgrounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

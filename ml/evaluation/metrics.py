@@ -7,6 +7,7 @@ from sklearn import metrics
 
 from ml.errors import InputError
 from ml.evaluation.truth import Truth, within
+from ml.frame_times import frame_lengths
 from ml.result import Boxes, Result
 
 Figures = dict[str, float | None]
@@ -59,8 +60,7 @@ def _alarms(results: Sequence[Result], truths: Sequence[Truth]) -> Figures:
         found += sum(bool(within(numbers, alarms)[within(numbers, [span])].any()) for span in truth.incidents)
         normal = ~within(numbers, truth.incidents + truth.unsure)
         false_alarms += sum(bool(normal[each.first_frame : each.last_frame + 1].all()) for each in result.segments)
-        if len(numbers) > 1:
-            normal_seconds += float(normal.sum() * np.median(np.diff(result.times)))
+        normal_seconds += float(frame_lengths(result.times)[normal].sum())
     return {
         "incidents": sum(len(truth.incidents) for truth in truths),
         "incidents_found": found,

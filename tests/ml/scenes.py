@@ -18,7 +18,7 @@ def racer_left(frame, racer):
     return 4 + 4 * (frame - racer[0])
 
 
-def scene(path, seconds=6, *, ground=0, racer=None, change=lambda picture, frame: picture):
+def scene(path, seconds=6, *, ground=0, racer=None, change=lambda picture, frame: picture, stamps=None):
     """One faint square strolls to and fro. In the frames of the range `racer`, a bold one races below it."""
     background, stroller, bold = texture(ground, HEIGHT, WIDTH, 5), texture(50, 12, 12, 6), texture(51, SIDE, SIDE, 3)
     pictures = []
@@ -30,4 +30,4 @@ def scene(path, seconds=6, *, ground=0, racer=None, change=lambda picture, frame
             left = racer_left(frame, racer)
             picture[RACER_TOP : RACER_TOP + SIDE, left : left + SIDE] = bold
         pictures.append(cv2.cvtColor(change(picture, frame), cv2.COLOR_GRAY2BGR))
-    return encode(path, pictures, rate=RATE, options={"g": "300", "preset": "ultrafast"})
+    return encode(path, pictures, rate=RATE, stamps=stamps, options={"g": "300", "preset": "ultrafast"})

@@ -177,3 +177,18 @@ def test_a_stray_among_the_normal_clips_is_left_out(normal, tmp_path):
     assert model.seconds == pytest.approx(7, abs=0.01)
     assert model.summary()["notes"][0].startswith("stray.mp4 does not show the same view")
     assert pipeline.rescore(stray, model).judgement == "wrong_view"
+
+
+def test_a_lone_frame_among_the_normal_clips_is_left_out(normal, tmp_path):
+    lone = features_of(scene(tmp_path / "lone.mp4", 1 / RATE))
+    model = pipeline.train([lone, normal], scorer="pca")
+    assert model.summary()["notes"] == ["Clip 1 is too short to learn from, and was left out."]
+    with pytest.raises(ModelError, match="too short"):
+        pipeline.train([lone], scorer="pca")
+
+
+def test_a_gap_is_not_footage(model, tmp_path):
+    stamps = [frame / RATE + 600 * (frame >= 6) for frame in range(12)]
+    result, facts = pipeline.score(scene(tmp_path / "gap.mp4", 12 / RATE, stamps=stamps), model)
+    assert (facts.duration, facts.footage_seconds) == pytest.approx((600.8, 0.8), abs=0.01)
+    assert result.judgement == "too_short"

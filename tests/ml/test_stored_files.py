@@ -12,7 +12,7 @@ from ml.files import written_whole
 from ml.model import Model
 from ml.result import Boxes, Result, Segment
 
-FACTS = ClipFacts(64, 48, 60, 6.0, ["A note."], datetime(2024, 5, 17, 12, tzinfo=UTC))
+FACTS = ClipFacts(64, 48, 60, 6.0, 6.0, ["A note."], datetime(2024, 5, 17, 12, tzinfo=UTC))
 TIMES = np.arange(60) / 10
 
 

@@ -84,7 +84,7 @@ def gather(
 
 def _passage_bounds(clip: Features) -> list[tuple[int, int]]:
     # Slow footage needs longer passages to fill a volume.
-    count = max(1, min(round(clip.facts.duration / PASSAGE_SECONDS), clip.facts.frames // (2 * DEPTH)))
+    count = max(1, min(round(clip.facts.footage_seconds / PASSAGE_SECONDS), clip.facts.frames // (2 * DEPTH)))
     edges = (np.arange(count + 1) * clip.facts.frames // count).tolist()
     return [(first, end - 1) for first, end in pairwise(edges)]
 

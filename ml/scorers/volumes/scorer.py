@@ -13,6 +13,7 @@ from ml.calibration import Calibration
 from ml.device import best_device
 from ml.features import Chunk, Features
 from ml.feedback import OddMover, signature_of
+from ml.frame_times import frame_lengths
 from ml.progress import Progress, part_of
 from ml.result import Boxes
 from ml.scorers.base import Description, Scored, Scorer, Scoring
@@ -56,7 +57,7 @@ class VolumeScorer(Scorer):
         for number, passage in enumerate(held_out):
             progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
             peaks = _local(network.error_maps(Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
-            curves.append((np.linspace(passage.times[0], passage.times[-1], len(peaks)), peaks))
+            curves.append((np.linspace(0, frame_lengths(passage.times).sum(), len(peaks)), peaks))
         normal = np.concatenate([peaks for _, peaks in curves])
         calibration = Calibration.fit(curves, LEAST_SPREAD, max(LEAST_SPREAD, NORMAL_TAIL * float(normal.std())))
         return cls(network, calibration, max(float(np.median(normal)), LEAST_SPREAD))
