@@ -92,12 +92,12 @@ class Id(serializers.IntegerField):
         super().__init__(min_value=1, max_value=MAX_ID, **options)
 
 
-@extend_schema_field(int)
+@extend_schema_field({"type": "integer", "minimum": 0, "maximum": MAX_ID})
 class IdFilter(NumberFilter):
     field_class = IntegerFormField
 
-    def get_max_validator(self) -> None:
-        """The ORM treats a number too large for its column as matching nothing."""
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=MAX_ID, **options)  # past these, a lookup by foreign key overflows
 
 
 class MomentFilter(IsoDateTimeFilter):

@@ -24,6 +24,8 @@ def test_every_error_has_the_one_shape(admin, viewer, camera, tmp_path, monkeypa
         (400, "POST", "v1/cameras/", json, b'{"name": "a", "alarm_budget": 1' + b"0" * 400 + b"}"),
         (400, "POST", "v1/clips/", {"Content-Type": "multipart/form-data"}, b"x"),
         (400, "GET", "v1/cameras/", {"Host": "unknown.invalid"}, None),
+        (400, "GET", f"v1/models/?camera={2**63}", {}, None),
+        (400, "GET", f"v1/grants/?user={-(2**64)}", {}, None),
         (400, "GET", "v1/audit/?after=0001-01-01T00:00:00%2B14:00", {}, None),
         (400, "GET", "v1/segments/?recorded_before=9999-12-31T23:59:59-14:00", {}, None),
         (400, "GET", f"v1/clips/{clip}/original/", {"Range": "bytes=x"}, None),
