@@ -191,6 +191,61 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Destination",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "kind",
+                    models.CharField(choices=[("webhook", "Webhook"), ("apprise", "E-mail or chat")], max_length=10),
+                ),
+                ("url", models.TextField()),
+                ("service", models.TextField(help_text="A webhook's host, or the name of the e-mail or chat service.")),
+                ("secret", models.CharField(blank=True, max_length=100)),
+                ("events", models.JSONField(default=list)),
+                ("all_cameras", models.BooleanField(default=True)),
+                ("enabled", models.BooleanField(default=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("leased_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("rests_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cameras", models.ManyToManyField(related_name="+", to="analysis.camera")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "message_id",
+                    models.UUIDField(default=uuid.uuid4, help_text="The `webhook-id` header, the same on every try."),
+                ),
+                ("event", models.CharField(max_length=20)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("delivered", "Delivered"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempted_at", models.DateTimeField(null=True)),
+                ("next_attempt_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ("outcome", models.TextField(blank=True, help_text="How the last try went.")),
+                ("summary", models.TextField()),
+                ("payload", models.JSONField()),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="analysis.destination",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Grant",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -264,6 +319,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("can_wait", models.BooleanField(default=False, help_text="It goes after the others of its queue.")),
                 ("stage", models.CharField(blank=True, max_length=100)),
                 ("progress", models.FloatField(default=0)),
                 ("error", models.TextField(blank=True)),
@@ -439,13 +495,19 @@ class Migration(migrations.Migration):
                 (
                     "camera",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="segments", to="analysis.camera"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="segments",
+                        to="analysis.camera",
                     ),
                 ),
                 (
                     "clip",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="segments", to="analysis.clip"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="segments",
+                        to="analysis.clip",
                     ),
                 ),
                 (
@@ -513,13 +575,27 @@ class Migration(migrations.Migration):
             model_name="clip",
             constraint=models.UniqueConstraint(fields=("camera", "sha256", "purpose"), name="clip_is_stored_once"),
         ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                fields=["status", "destination", "next_attempt_at"], name="analysis_de_status_135bf7_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["status", "destination", "event", "next_attempt_at"], name="delivery_by_event"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["destination", "attempted_at"], name="analysis_de_destina_dd7267_idx"),
+        ),
         migrations.AddConstraint(
             model_name="grant",
             constraint=models.UniqueConstraint(fields=("user", "camera"), name="one_role_a_camera"),
         ),
         migrations.AddIndex(
             model_name="job",
-            index=models.Index(fields=["status", "queue"], name="analysis_jo_status_4c09ee_idx"),
+            index=models.Index(fields=["status", "queue", "can_wait"], name="analysis_jo_status_a62792_idx"),
         ),
         migrations.AddIndex(
             model_name="job",
@@ -577,7 +653,35 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="segment",
-            index=models.Index(fields=["camera", "verdict", "quieted_by"], name="analysis_se_camera__ce2425_idx"),
+            index=models.Index(fields=["clip", "verdict", "quieted_by"], name="analysis_se_clip_id_d50383_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="segment",
+            index=models.Index(
+                fields=["camera", "verdict", "quieted_by", "kind", "length", "start", "peak", "recorded_at"],
+                name="queue_by_camera",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="segment",
+            index=models.Index(
+                fields=["peak", "id", "verdict", "quieted_by", "camera", "kind", "length", "start", "recorded_at"],
+                name="queue_by_peak",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="segment",
+            index=models.Index(
+                fields=["length", "id", "verdict", "quieted_by", "camera", "kind", "start", "peak", "recorded_at"],
+                name="queue_by_length",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="segment",
+            index=models.Index(
+                fields=["recorded_at", "id", "verdict", "quieted_by", "camera", "kind", "length", "start", "peak"],
+                name="queue_by_recorded_at",
+            ),
         ),
         migrations.AddConstraint(
             model_name="segment",
