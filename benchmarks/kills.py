@@ -14,6 +14,9 @@ from pathlib import Path
 from tests.kills import PHASES, VICTIMS, Drill, Round
 from tests.stack import Stack
 
+# Scoring the drill's clip takes about a second, and reports its progress only four times in that.
+LATEST = {"upload": 1.0, "training": 0.95, "scoring": 0.7}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -29,7 +32,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder, "data")) as stack:
         drill = Drill(stack, Path(folder))
         for number, (victim, phase) in enumerate(plan, 1):
-            while not (outcome := drill.play(victim, phase, share := chance.random())).landed:
+            while not (outcome := drill.play(victim, phase, share := chance.uniform(0, LATEST[phase]))).landed:
                 print(f"    the {phase} had ended before the kill; again", flush=True)
             rounds[victim].append(outcome)
             print(

@@ -81,7 +81,7 @@ class Drill:
 
     def running(self, kind, clip=None, attempt=1):
         where = f"status = 'running' AND kind = '{kind}' AND clip_id IS {clip or 'NULL'} AND attempts = {attempt}"
-        return wait_until(lambda: self.jobs(where), what=f"attempt {attempt} at a {kind} job", pause=0.01)[0]
+        return wait_until(lambda: self.jobs(where), what=f"attempt {attempt} at a {kind} job", pause=0.03)[0]
 
     def wait_until_idle(self):
         wait_until(lambda: not self.jobs("status IN ('queued', 'running')"), 180, "every job to end")
@@ -115,12 +115,12 @@ class Drill:
                 stack.api.post(f"cameras/{self.camera}/train/").raise_for_status()
                 models += 1
             job = (self.running("train") if phase == "training" else self.running("process", clip))["id"]
-            wait_until(lambda: self.jobs(f"id = {job} AND progress >= {share}"), pause=0.01)
+            wait_until(lambda: self.jobs(f"id = {job} AND progress >= {share}"), pause=0.03)
             landed = bool(self.jobs(f"id = {job} AND status = 'running'"))
             self.kill(victim)
             resumed = f"id = {job} AND (attempts > 1 OR status = 'done')"
 
-        wait_until(lambda: self.jobs(resumed) and stack.is_healthy(), 60, "the work to start again")
+        wait_until(lambda: self.jobs(resumed) and stack.is_healthy(), 180, "the work to start again")
         resumed_after = time.monotonic() - self.killed_at
         self.wait_until_idle()
         finished_after = time.monotonic() - self.killed_at
