@@ -31,6 +31,8 @@ app.conf.update(
     task_default_queue="quick",
     task_ignore_result=True,
     worker_prefetch_multiplier=1,  # A busy worker holds no message that an idle one could take.
+    # It touches only tasks that ack late, and ours do not. Left off, it has Celery warn at every lost connection.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

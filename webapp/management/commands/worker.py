@@ -50,7 +50,6 @@ class Command(BaseCommand):
         os.nice(min(NICENESS.get(name, 0) for name in queues))
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view.
         warnings.simplefilter("ignore", SecurityWarning)  # It is about pickled messages, and ours are JSON.
-        warnings.filterwarnings("ignore", r"\s*In Celery 5.1")  # It is about late acks, and ours are early.
         if not KEPT_WARM.isdisjoint(queues):
             with collector_paused():
                 scorer_class(DEFAULT_SCORER)
