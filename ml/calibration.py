@@ -13,7 +13,8 @@ from ml.errors import ModelError
 
 DEFAULT_BUDGET = 10.0  # false alarms an hour
 BLOCK_SECONDS = 2.0  # about the length of a false alarm
-DOUBTED_PEAKS = 6  # the highest peaks may be real incidents that slipped into the normal footage
+DOUBTED_PEAKS = 8  # the highest peaks may be real incidents that slipped into the normal footage
+PRIOR_PEAKS = 6  # it takes this many to count as much as what a scorer expects
 SCALE_SPREADS = 6  # a raw score this many spreads over the default threshold is 0.75
 ALARMS_TO_MEASURE = 3  # a rate cannot be measured on footage that should hold fewer alarms than this
 
@@ -27,17 +28,9 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls,
-        curves: Iterable[tuple[np.ndarray, np.ndarray]],
-        least_spread: float = 1e-6,
-        most_spread: float = np.inf,
-        lowest_level: float = -np.inf,
+        cls, curves: Iterable[tuple[np.ndarray, np.ndarray]], least_spread: float = 1e-6, most_spread: float = np.inf
     ) -> Self:
-        """Learn from the (times, raw scores) of stretches of normal footage that the scorer did not learn from.
-
-        The other arguments are what a scorer knows of its own raw scores: bounds on their tail, and the lowest that
-        is worth an alarm at the default budget, however calm the normal footage.
-        """
+        """Learn from the (times, raw scores) of stretches of normal footage that the scorer did not learn from."""
         stretches = [(times, raw) for times, raw in curves if len(times) > 1]
         if not stretches:
             raise ModelError("There is too little normal footage to set a threshold.")
@@ -46,11 +39,24 @@ class Calibration:
         top = min(DOUBTED_PEAKS, len(peaks) // 4) + 1
         ranks = np.unique(np.geomspace(top, len(peaks), 24).round().astype(int))
         # An exponential tail, measured just below the doubted peaks.
-        lower = min(4 * top, len(peaks))
-        spread = (peaks[top - 1] - peaks[lower - 1]) / np.log(max(lower / top, 2))
-        rates, levels = (ranks * 3600 / seconds).tolist(), peaks[ranks - 1]
-        measured = cls(seconds, rates, levels.tolist(), float(np.clip(spread, least_spread, most_spread)))
-        return replace(measured, levels=(levels + max(0, lowest_level - measured.level_for(DEFAULT_BUDGET))).tolist())
+        # In such a tail, each step between neighbouring peaks times its rank is an estimate of the spread.
+        steps = -np.diff(peaks[top - 1 : 5 * top])
+        spread = steps @ np.arange(top, top + len(steps)) / max(len(steps), 1)
+        rates = ranks * 3600 / seconds
+        return cls(
+            seconds, rates.tolist(), peaks[ranks - 1].tolist(), float(np.clip(spread, least_spread, most_spread))
+        )
+
+    def tempered(self, cautious: float, lowest: float) -> Self:
+        """For raw scores that mean the same on every camera.
+
+        The fewer peaks were seen, the more the default budget's level leans towards `cautious`. It is never under
+        `lowest`, however calm the normal footage, nor under what that footage reached more than a few times.
+        """
+        peaks, measured = self.rates[-1] * self.seconds / 3600, self.level_for(DEFAULT_BUDGET)
+        leaning = measured + (cautious - measured) * PRIOR_PEAKS / (peaks + PRIOR_PEAKS)
+        shift = max(leaning, lowest, min(measured, self.levels[0])) - measured
+        return replace(self, levels=[level + shift for level in self.levels])
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:

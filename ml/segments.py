@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ml.frame_times import frame_lengths
+
 # Each kind of segment, and what a filter calls it.
 KINDS = {
     "speed": "Unusual speed",
@@ -19,20 +21,19 @@ KINDS = {
 # In seconds.
 LONGEST_DIP = 1.0  # under the threshold, that still belongs to one incident, as when a rider passes a pole
 SHORTEST_SPAN = 0.2  # anything briefer is a flicker that nobody could review
-GAP_STEPS = 4  # a pause longer than a dip and than this many usual steps is a gap in the recording
 
 
 def find_spans(times: np.ndarray, scores: np.ndarray, threshold: float) -> list[tuple[int, int]]:
-    """The first and last frame of each alarm, in order. None reaches across a gap in the recording."""
+    """The first and last frame of each alarm, in order. A gap in the recording counts as a dip."""
     flagged = np.flatnonzero(np.asarray(scores) > threshold)
     if not len(flagged):
         return []
     times = np.asarray(times)
-    sample = np.arange(1, len(times), 1 + len(times) // 1000)
-    step = float(np.median(times[sample] - times[sample - 1])) if len(sample) else 0.0
-    pause = np.diff(times[flagged])
-    apart = np.where(np.diff(flagged) > 1, pause - step > LONGEST_DIP, pause > max(LONGEST_DIP, GAP_STEPS * step))
-    firsts, lasts = flagged[np.r_[True, apart]], flagged[np.r_[apart, True]]
-    # The last frame lasts for a step too, so that a single frame of slow footage can be an alarm.
-    lasting = times[lasts] - times[firsts] + step >= SHORTEST_SPAN - 1e-6
+    lengths = frame_lengths(times)[flagged]
+    ends = times[flagged] + lengths
+    apart = times[flagged[1:]] - ends[:-1] > LONGEST_DIP
+    opens, closes = np.r_[True, apart], np.r_[apart, True]
+    firsts, lasts = flagged[opens], flagged[closes]
+    lasting = ends[closes] - times[firsts] >= SHORTEST_SPAN - 1e-6
+    lasting |= (firsts == 0) | (lasts == len(times) - 1)  # cut short by the clip's edge, and so no flicker
     return list(zip(firsts[lasting].tolist(), lasts[lasting].tolist(), strict=True))

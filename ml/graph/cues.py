@@ -4,6 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from ml.graph.ground import scale_at
 from ml.graph.usual import Usual
 from ml.motion.movers import Movers, Trails
 from ml.motion.table import range_sums, run_bounds
@@ -24,9 +25,10 @@ class Cue(IntEnum):
     BULK = 2  # size over the usual
     PLACE = 3  # how rarely anything passes here
     HEADING = 4  # how rarely anything passes this way
-    POINTS = 5  # this and the next two say how far the others can be trusted
+    POINTS = 5  # this and the next three say how far the others can be trusted
     AGE = 6
     GAIT_SEEN = 7
+    NEAR = 8
 
 
 def cues_of(movers: Movers, usual: Usual) -> np.ndarray:
@@ -48,6 +50,7 @@ def cues_of(movers: Movers, usual: Usual) -> np.ndarray:
     cues[:, Cue.POINTS] = np.log(movers.points / 12)
     cues[:, Cue.AGE] = np.log(age / 8)
     cues[:, Cue.GAIT_SEEN] = np.log(weights / 100 + 0.1)
+    cues[:, Cue.NEAR] = np.log(scale_at(usual.ground, movers.centre))
     return cues
 
 

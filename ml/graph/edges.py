@@ -21,8 +21,10 @@ def neighbours_of(movers: Movers) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((0, NEIGHBOURS), np.int32), np.zeros((0, NEIGHBOURS), np.float32)
     where = np.column_stack([movers.centre, movers.frame])  # frames lie further apart than any neighbours
     tree = KDTree(where, balanced_tree=False, compact_nodes=False)
-    distance, row = tree.query(where, range(2, NEIGHBOURS + 2), distance_upper_bound=FARTHEST)
+    distance, row = tree.query(where, NEIGHBOURS + 1, distance_upper_bound=FARTHEST)
     own = np.arange(len(movers))[:, None]
+    # Each finds itself, though not always first where centres coincide.
+    row, distance = np.where(row == own, row[:, :1], row)[:, 1:], distance[:, 1:]
     row = np.where(np.isfinite(distance), row, own)
     reach = lengths(movers.size)
     return (row - own).astype(np.int32), (1 / (1 + distance / (reach[own] + reach[row]) * 2)).astype(np.float32)

@@ -9,6 +9,11 @@ SQUASHES = np.geomspace(1, 5, 9)  # how much distance away from the camera is fo
 MOST_ROWS = 3000
 
 
+def scale_at(ground: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """How large things are at these places, beside those at mid-height."""
+    return np.maximum(1 + ground[0] * (centres[:, 1] - 0.5), 0.2)
+
+
 def foreshortening(ground: np.ndarray, centres: np.ndarray, headings: np.ndarray) -> np.ndarray:
     """The logarithm of speed in the picture over speed on the ground, for unit `headings` of [n, 2].
 
@@ -16,7 +21,7 @@ def foreshortening(ground: np.ndarray, centres: np.ndarray, headings: np.ndarray
     times as large as at mid-height, and a flat ground has the coordinates ((x - x0) / s, -k / (a s)).
     """
     taper, squash, middle = ground
-    scale = np.maximum(1 + taper * (centres[:, 1] - 0.5), 0.2)
+    scale = scale_at(ground, centres)
     away = headings[:, 1] / scale
     across = headings[:, 0] - (centres[:, 0] - middle) * taper * away
     return np.log(scale) - 0.5 * np.log(across**2 + (squash * away) ** 2 + 1e-6)

@@ -11,22 +11,23 @@ import numpy as np
 from ml.graph.cues import MOST_NOVEL, Cue
 from ml.graph.nodes import Nodes
 
-ODD_SHARE = 0.08  # of movers
+ODD_SHARE = 0.12  # of movers
 RIDER_SHARE = 0.4  # of those that already move as riders do
-PANIC_SHARE = 0.03  # of frames
+PANIC_SHARE = 0.05  # of frames
 COMPANY = 0.25  # the chance that an odd mover's nearest neighbour does the same, as riders in a pair do
 # The shares of odd movers that run, ride, roll at a walking pace, drive, stray off the paths, or go the wrong way.
-KINDS = {"run": 0.25, "ride": 0.3, "roll": 0.1, "drive": 0.1, "stray": 0.125, "turn": 0.125}
+KINDS = {"run": 0.2, "ride": 0.25, "roll": 0.12, "drive": 0.1, "stray": 0.22, "turn": 0.11}
 
 # The least that each cue is raised by when it alone makes a mover odd.
-FAST = 0.5
-SMOOTH_RIDE = 0.7
+FAST = 0.65
+SMOOTH_RIDE = 0.5
 NOVEL = 2.5
-HASTE = (0.5, 1.3)  # the range that a whole crowd's pace is raised by
+HASTE = (0.35, 1.2)  # the range that a whole crowd's pace is raised by
 
 # New footage always shows a little that the normal footage did not. These shares of normal movers are made to take
 # a new path or heading, or to be a speck of bad tracking, which limits how sure the network can be about such things.
-NEW_PLACE, NEW_HEADING, BAD_TRACK = 0.02, 0.001, 0.015
+NEW_PLACE, NEW_HEADING, BAD_TRACK = 0.03, 0.004, 0.015
+NEWEST = 3.6  # anything more novel takes more evidence than chance leaves room for
 
 
 def is_rider(cues: np.ndarray) -> np.ndarray:
@@ -53,11 +54,13 @@ def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
         turned = (velocity[rows] @ [1, 1j]) * np.exp(1j * rng.uniform(least, 2 * np.pi - least, len(rows)))
         velocity[rows] = np.column_stack([turned.real, turned.imag])
 
-    draw(some(NEW_PLACE), Cue.PLACE, 0, MOST_NOVEL)
-    draw(some(NEW_HEADING), Cue.HEADING, 0, MOST_NOVEL)
+    for cue, share in ((Cue.PLACE, NEW_PLACE), (Cue.HEADING, NEW_HEADING)):
+        explorers = some(share)
+        cues[explorers, cue] = rng.triangular(0, 0, NEWEST, len(explorers))
     draw(some(BAD_TRACK * (1 - solid) * (cues[:, Cue.AGE] < -0.5)), Cue.PACE, 0, 2.5)
 
-    chosen = some(ODD_SHARE * solid)
+    # Far movers are a few pixels, whose measures are rough, so it takes more to call one odd.
+    chosen = some(ODD_SHARE * solid * np.exp(1.5 * cues[:, Cue.NEAR]))
     kind = rng.choice(len(KINDS), len(chosen), p=list(KINDS.values()))
     run, ride, roll, drive, stray, turn = (chosen[kind == number] for number in range(len(KINDS)))
     lift(run, Cue.PACE, FAST, 2.5)

@@ -15,9 +15,10 @@ from ml.graph.nodes import Nodes
 WIDTH = 24
 WALK_STEPS = 3
 # The network never sees a cue beyond the range that it was trained on.
-LOWEST = np.array([-1, -1, -2, -1, -1, -2, -3, -3], np.float32)
-HIGHEST = np.array([2.5, 2, 3, 5, 5, 2.5, 1, 2.5], np.float32)
-SCALE = np.array([3, 2, 1, 0.6, 0.6, 1, 1, 0.7], np.float32)
+LOWEST = np.array([-1, -1, -2, -1, -1, -2, -3, -3, -2], np.float32)
+HIGHEST = np.array([2.5, 2, 3, 5, 5, 2.5, 1, 2.5, 1], np.float32)
+SCALE = np.array([3, 2, 1, 1.2, 1.2, 1, 1, 0.7, 2], np.float32)
+CROWD_SCALE = 3
 
 
 class Graph(NamedTuple):
@@ -28,7 +29,9 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(cls, nodes: Nodes, device: torch.device) -> Self:
-        x = np.column_stack([nodes.cues.clip(LOWEST, HIGHEST) * SCALE, 3 * crowd_pace(nodes.frame, nodes.cues)])
+        x = np.column_stack(
+            [nodes.cues.clip(LOWEST, HIGHEST) * SCALE, CROWD_SCALE * crowd_pace(nodes.frame, nodes.cues)]
+        )
         edge_index, sign = signed_edges(nodes.offsets, nodes.velocity)
         columns = x.astype(np.float32), edge_index, sign.astype(np.float32), nodes.closeness[nodes.offsets != 0]
         return cls(*(torch.from_numpy(column).to(device) for column in columns))

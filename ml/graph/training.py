@@ -16,7 +16,7 @@ from ml.graph.network import Graph, MoverNetwork
 from ml.graph.nodes import Nodes
 from ml.motion.table import spans_of
 
-FEWEST_STEPS, MOST_STEPS = 100, 300
+FEWEST_STEPS, MOST_STEPS = 150, 300
 NODES_A_STEP = 20  # of normal footage; less of it takes less fitting
 BATCH_NODES = 1024
 PRIOR_NODES = 24  # in each batch

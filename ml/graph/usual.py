@@ -22,10 +22,10 @@ MOST_MOVERS = 60_000  # rows that are learned from
 # What counts as the same place and heading, as a Gaussian's deviation.
 REACH = 0.35  # of a mover's height, so that near scenes are judged as far ones are
 HEADING_SPREAD = 0.6  # of the angle between two headings
-SPILL = 0.15  # the share of passes credited three times as widely: just off a path is less novel than far from it
+SPILL = 0.1  # the share of passes credited three times as widely: just off a path is less novel than far from it
 
 PRIOR_PASSES = 30.0  # a place needs this many to count as much as the whole picture does
-UNSEEN_PASSES = 0.5  # credited to every place and heading, since not seen is not never
+UNSEEN_PASSES = 0.25  # credited to every place and heading, since not seen is not never
 BRISK = 0.7  # the quantile of speed that counts as usual, so that loiterers do not make walkers look fast
 FEET_CUT_OFF = 0.965  # a box that reaches this far down the picture may show no legs
 
@@ -74,7 +74,7 @@ class Usual:
     @property
     def deserted(self) -> bool:
         """Whether next to nothing moved in the normal footage."""
-        return bool(self.typical[0] < UNSEEN_PASSES / 2)
+        return bool(self.typical[0] < UNSEEN_PASSES)
 
     def excess(self, movers: Movers) -> np.ndarray:
         """[n, measure] the logarithm of each measure over what is usual at the mover's place and heading."""

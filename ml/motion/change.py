@@ -9,7 +9,7 @@ from ml.motion.grid import Grid
 from ml.video.reader import Frame
 
 LEAST_CONTRAST = 24.0  # grey levels; a flatter picture is a plain scene, not a faint one
-CHANGE = 0.09  # of the contrast
+CHANGE = 0.12  # of the contrast
 ABOVE_NOISE = 2.5  # times the change in the stiller cells
 
 

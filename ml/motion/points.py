@@ -11,8 +11,8 @@ WINDOW = (8, 8)  # OpenCV's vector code takes 8 pixels at a time
 LEVELS = 3
 CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.04)
 WORST_MATCH = 0.33  # of the picture's contrast
-BETTER_THAN_STILL = 0.4  # or this share of the change where the point was, if that is more
-CUT = 0.35
+BETTER_THAN_STILL = 0.5  # or this share of the change where the point was, if that is more
+CUT = 0.35  # of the usual share of points that stay on course
 FEWEST_WITNESSES = 8
 MOST_POINTS = 900  # bounds the cost of a frame in which everything moves
 

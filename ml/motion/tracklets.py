@@ -10,7 +10,7 @@ from ml.motion.table import Table, lengths, range_sums, run_bounds
 PAST = 0.4
 FUTURE = 0.3
 SHORTEST = 0.18  # briefer tracks are mostly noise
-SLOWEST = 0.01  # picture heights a second
+SLOWEST = 0.02  # picture heights a second
 
 
 @dataclass

@@ -34,8 +34,8 @@ FOLDS = 4
 NETWORKS = 2
 # Raw scores are log-odds. Well-calibrated ones have a tail no heavier than e^-x, which bounds a guess at it made
 # from a few peaks, and an alarm is never raised for what is about as likely normal as not.
-LEAST_SPREAD, MOST_SPREAD = 0.4, 0.6
-LOWEST_THRESHOLD = 1.5
+LEAST_SPREAD, MOST_SPREAD = 0.3, 0.4
+LOWEST_THRESHOLD, CAUTIOUS_THRESHOLD = 2.4, 5.0
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any mover will raise an alarm."
 ONE_OFF_NOTE = (
     f"It takes {PATTERN} false alarms on fast or gliding movers to learn them as normal. "
@@ -106,7 +106,9 @@ class GraphScorer(Scorer):
                 stretch = normal[place]
                 logits = _log_odds(stretch.movers, nodes[place], networks[-1:], norms[folds[place]][1])
                 held_out.append((stretch.times, frame_curve(stretch, logits, stretch.times)))
-        calibration = Calibration.fit(held_out, LEAST_SPREAD, MOST_SPREAD, LOWEST_THRESHOLD)
+        calibration = Calibration.fit(held_out, LEAST_SPREAD, MOST_SPREAD).tempered(
+            CAUTIOUS_THRESHOLD, LOWEST_THRESHOLD
+        )
         notes = [note for note, holds in ((DESERTED_NOTE, usual.deserted), (ONE_OFF_NOTE, one_offs)) if holds]
         return cls(usual, patience, networks, calibration, notes)
 
