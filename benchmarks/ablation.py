@@ -1,0 +1,118 @@
+"""What each part of the graph scorer contributes: python -m benchmarks.ablation [--seeds N] [--only TEXT]
+
+Each row takes one part away, trains again and gives each set's frame AUC, then the incidents found and the false alarms
+in all of them. Beside the labelled sets there is a drawn one-way pavement, since they hold hardly anybody who turns
+back, strays or stops. A seed takes about four minutes.
+"""
+
+import argparse
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from benchmarks.exports import FOOTAGE
+from ml import pipeline
+from ml.evaluation.metrics import measure
+from ml.evaluation.sets import LabelledSet, open_set
+from ml.evaluation.truth import Truth
+from ml.graph import cues, edges, network, nodes, patience, usual
+from ml.graph.cues import Cue
+from ml.motion import grouping
+from tests.ml.street import RATE, crossing, passers_by, stopping, street
+
+SETS = ("ped2", "ped1", "umn-lawn", "umn-hall")
+
+
+def without_cues(*dropped: Cue) -> AbstractContextManager:
+    return patch.object(network, "SCALE", np.where(np.isin(np.arange(len(Cue)), dropped), 0, network.SCALE))
+
+
+def no_neighbours(movers: Any) -> tuple[np.ndarray, np.ndarray]:
+    none = np.zeros((len(movers), edges.NEIGHBOURS), np.int32)
+    return none, none.astype(np.float32)
+
+
+# These change what is extracted, so the clips are read again for them.
+POINT_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
+    "edges between points": lambda: patch.multiple(grouping, ALIKE=-np.inf, ROUNDS=0, FEWEST_POINTS=1),
+    "their signs (all near points are joined)": lambda: patch.object(grouping, "ALIKE", np.inf),
+}
+MOVER_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
+    "edges through time": lambda: patch.multiple(cues, MEMORY=0, PACE_MEMORY=0, FORESIGHT=0),
+    "edges between movers, and so the walk": lambda: patch.object(nodes, "neighbours_of", no_neighbours),
+    "their signs (all are positive)": lambda: patch.object(edges, "UNLIKE", np.inf),
+    "the walk": lambda: patch.object(network.RandomWalk, "forward", lambda self, h, graph: torch.ones_like(h[:, :1])),
+    "pace": lambda: without_cues(Cue.PACE),
+    "glide": lambda: without_cues(Cue.GLIDE),
+    "bulk": lambda: without_cues(Cue.BULK),
+    "place": lambda: without_cues(Cue.PLACE),
+    "heading": lambda: without_cues(Cue.HEADING),
+    "nearness": lambda: without_cues(Cue.NEAR),
+    "the crowd's pace": lambda: patch.object(network, "crowd_pace", lambda frame, _: np.zeros(len(frame))),
+    "stays": lambda: patch.object(patience, "LEAST_SECONDS", 1e9),
+    "the ground plane": lambda: patch.object(usual, "foreshortening", lambda _, centres, __: np.zeros(len(centres))),
+}
+
+
+def drawn_set(folder: Path) -> LabelledSet:
+    """Each incident is labelled for as long as it is in view, and a stay from its tenth second."""
+    incidents = {
+        "back": (crossing(12, pace=-1), 7.2, 16.8),
+        "astray": (crossing(12, top=15), 7.2, 16.8),
+        "stay": (stopping(2, 18), 12, 20),
+    }
+    train = [street(folder / f"{seed}.mp4", 30, passers_by(30, seed)) for seed in range(4)]
+    test, truths = [], []
+    for seed, (name, (walker, start, end)) in enumerate(incidents.items(), start=10):
+        test.append(street(folder / f"{name}.mp4", 24, [*passers_by(24, seed), walker]))
+        truths.append(Truth(name, [(round(start * RATE), round(end * RATE))], []))
+    return LabelledSet("drawn", train, test, truths)
+
+
+def mean_figures(labelled: LabelledSet, folder: Path, seeds: int) -> np.ndarray:
+    """AUC, incidents found and false alarms."""
+
+    def features(clip: Path) -> Path:
+        path = folder / labelled.name / clip.parent.name / clip.stem
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            pipeline.extract(clip, path)
+        return path
+
+    figures = []
+    for seed in range(seeds):
+        model = pipeline.train([features(clip) for clip in labelled.train], seed=seed)
+        results = [pipeline.rescore(features(clip), model) for clip in labelled.test]
+        got = measure(results, [Truth(truth.name, truth.incidents, truth.unsure) for truth in labelled.truths])
+        figures.append([got["auc"], got["incidents_found"], got["false_alarms"]])
+    return np.array(figures).mean(axis=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--footage", type=Path, default=FOOTAGE, help=f"holds the sets {', '.join(SETS)}")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", default="", help="run only the rows whose name holds this text")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    with TemporaryDirectory() as scratch:
+        sets = [*(open_set(arguments.footage / name) for name in SETS), drawn_set(Path(scratch))]
+        headings = ["Without", *(each.name for each in sets), "Found", "False"]
+        print("|", " | ".join(headings), "|\n|" + " --- |" * len(headings))
+        for name, change in ({"nothing": nullcontext} | POINT_LEVEL | MOVER_LEVEL).items():
+            if arguments.only in name:
+                folder = Path(scratch, name if name in POINT_LEVEL else "features")
+                with change():
+                    figures = np.array([mean_figures(each, folder, arguments.seeds) for each in sets])
+                row = [*figures[:, 0], *figures[:, 1:].sum(axis=0)]
+                print(f"| {name} |", " | ".join(f"{figure:.1f}" for figure in row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

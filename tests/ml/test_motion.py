@@ -1,0 +1,81 @@
+"""The extractor: the same movers however the scene was recorded."""
+
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from ml.graph.footage import Stretch
+from ml.motion.extractor import TrackExtractor
+from tests.ml.scenes import texture
+
+GROUND, COAT = texture(1, 200, 300, 10) // 2 + 100, texture(2, 30, 18, 3) // 2
+
+
+def picture_at(time, speeds=(40,), height=30):
+    """Things that start side by side, touching, and move right at these pixels a second."""
+    picture = GROUND.copy()
+    for lane, speed in enumerate(speeds):
+        left, top = round(20 + speed * time), 60 + lane * height
+        picture[top : top + 30, left : left + 18] = COAT
+    return picture
+
+
+def extract(picture_of, rate=30, seconds=3, size=(300, 200)):
+    extractor = TrackExtractor(*size)
+    for index in range(round(rate * seconds)):
+
+        def luma(rows, time=index / rate):
+            shape = max(1, round(rows * size[0] / size[1])), rows
+            return cv2.resize(picture_of(time), shape, interpolation=cv2.INTER_AREA)
+
+        extractor.add(SimpleNamespace(index=index, time=index / rate, after_gap=False, decoded=True, luma=luma))
+    return Stretch.of(extractor.take(last=True))
+
+
+def noisy(time):
+    noise = np.random.default_rng(round(time * 1000)).normal(0, 6, GROUND.shape)
+    return cv2.convertScaleAbs(picture_at(time) + noise)
+
+
+@pytest.mark.parametrize(
+    ("picture_of", "rate"),
+    [
+        *((picture_at, rate) for rate in (60, 30, 25, 15, 12.5, 10, 5)),
+        (lambda time: picture_at((time + 0.001) // 0.1 * 0.1), 30),
+        (lambda time: picture_at((time + 0.001) // 0.2 * 0.2), 30),
+        (lambda time: cv2.convertScaleAbs(picture_at(time), alpha=0.5, beta=60), 30),
+        (lambda time: cv2.convertScaleAbs(picture_at(time), alpha=1 - time / 8), 30),
+        (noisy, 30),
+    ],
+)
+def test_one_thing_is_one_lasting_mover_at_its_own_speed(picture_of, rate):
+    stretch = extract(picture_of, rate)
+    movers = stretch.movers[stretch.movers.points >= 8]
+    assert len(set(movers.id)) == 1 and len(movers) > 0.85 * len(stretch.frames)
+    np.testing.assert_allclose(np.median(movers.velocity, axis=0), (40 / 200, 0), atol=0.015)
+    assert len(stretch.frames) <= 31
+
+
+def test_neighbours_at_different_speeds_are_different_movers():
+    movers = extract(lambda time: picture_at(time, (30, 60)), seconds=0.8).movers
+    speeds = np.sort(movers.speed[(movers.frame == 9) & (movers.points >= 8)])
+    np.testing.assert_allclose(speeds * 200, (30, 60), rtol=0.1)
+
+
+def test_something_that_crosses_the_view_in_two_seconds_is_followed():
+    movers = extract(lambda time: picture_at(time, (150,)), seconds=1.6).movers
+    assert len(set(movers.frame[abs(movers.speed * 200 - 150) < 15])) >= 10
+
+
+def test_an_empty_scene_is_looked_at_seldom_and_wakes_in_time():
+    stretch = extract(lambda time: picture_at(max(time - 8, 0)), seconds=10)
+    assert (stretch.times < 8).sum() <= 22
+    assert 7.9 < stretch.movers.time.min() < 8.6
+
+
+@pytest.mark.parametrize("size", [(2, 2), (16, 4000), (4000, 16), (1080, 1920), (321, 241)])
+def test_any_shape_of_picture_can_be_analysed(size):
+    stretch = extract(picture_at, seconds=1, size=size)
+    assert len(stretch.frames) and np.isfinite(stretch.movers.box).all()
