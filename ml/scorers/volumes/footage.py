@@ -46,15 +46,16 @@ class Volumes:
         """Up to `count` different volumes, as int8 [n, DEPTH, SIDE, SIDE]."""
         return np.array([self._volumes[row] for row in random.choice(len(self), min(count, len(self)), replace=False)])
 
-    def sample_crops(self, count: int, side: int, random: np.random.Generator) -> np.ndarray:
-        """Up to `count` volumes cut down to `side` pixels square, each around something that moves."""
-        crops = []
-        for volume in self.sample(count, random):
-            motion = np.cumsum(np.abs(volume[DEPTH // 2]) + 0.01)
-            centre = np.array(divmod(np.searchsorted(motion, random.uniform(0, motion[-1])), SIDE))
-            top, left = (centre - side // 2).clip(0, SIDE - side)
-            crops.append(volume[:, top : top + side, left : left + side])
-        return np.array(crops)
+
+def cropped(volumes: np.ndarray, side: int, random: np.random.Generator) -> np.ndarray:
+    """Each volume cut down to `side` pixels square, around something that moves."""
+    crops = []
+    for volume in volumes:
+        motion = np.cumsum(np.abs(volume[DEPTH // 2]) + 0.01)
+        centre = np.array(divmod(np.searchsorted(motion, random.uniform(0, motion[-1])), SIDE))
+        top, left = (centre - side // 2).clip(0, SIDE - side)
+        crops.append(volume[:, top : top + side, left : left + side])
+    return np.array(crops)
 
 
 def gather(

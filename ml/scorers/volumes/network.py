@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ml.device import ShrinkingBatches, best_device, fast_precision
 from ml.progress import Progress
 from ml.scorers.volumes.extractor import SIDE
-from ml.scorers.volumes.footage import Volumes
+from ml.scorers.volumes.footage import Volumes, cropped
 
 CELL = 5  # pixels across one cell of the error map
 SOFT_LIMIT = 8  # grey levels; a change counts less and less beyond this, so that dark clothes are no anomaly
@@ -40,6 +40,10 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @property
+    def training_side(self) -> int:
+        return SIDE if self.device.type == "cuda" else self.cpu_side
+
     def as_input(self, volumes: np.ndarray) -> Tensor:
         return torch.from_numpy(volumes).to(self.device).float().div_(SOFT_LIMIT).tanh_()
 
@@ -61,7 +65,8 @@ class Network(nn.Module):
 
     def learn(self, volumes: Volumes, held_out: Volumes, random: np.random.Generator, progress: Progress) -> None:
         """Train until the held-out error stops falling, and keep the weights at which it was lowest."""
-        check = held_out.sample(HELD_OUT_VOLUMES, random)
+        # Cropped like the training volumes: on whole ones the error rises at first, which would end training there.
+        check = cropped(held_out.sample(HELD_OUT_VOLUMES, random), self.training_side, np.random.default_rng(0))
         best_error, best_epoch, best_weights = math.inf, 0, self.state_dict()
         for epoch, _ in zip(range(MOST_EPOCHS), self.epochs(volumes, random, progress), strict=False):
             error = float(self.error_maps(check)[:, 0].mean())
@@ -75,14 +80,13 @@ class Network(nn.Module):
     def epochs(self, volumes: Volumes, random: np.random.Generator, progress: Progress) -> Iterator[None]:
         """Train with Adam, pausing after each epoch."""
         optimiser = torch.optim.Adam(self.parameters(), self.learning_rate, fused=True)
-        on_gpu = self.device.type == "cuda"
-        size, side = (self.gpu_epoch_volumes, SIDE) if on_gpu else (self.cpu_epoch_volumes, self.cpu_side)
+        size = self.gpu_epoch_volumes if self.device.type == "cuda" else self.cpu_epoch_volumes
         parts = ShrinkingBatches(self.batch_size)
         steps = math.ceil(min(size, len(volumes)) / self.batch_size)
         for epoch in range(MOST_EPOCHS):
             for step in range(steps):
                 progress("Learning", (epoch + step / steps) / MOST_EPOCHS)
-                batch = volumes.sample_crops(self.batch_size, side, random)
+                batch = cropped(volumes.sample(self.batch_size, random), self.training_side, random)
                 # Gradients add up over the parts of a batch, so the batch is the same however little memory there is.
                 parts.map(self._add_gradient, batch, restart=optimiser.zero_grad)
                 optimiser.step()
