@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ml.graph.edges import signs_between
 from ml.motion.grouping import connect
 from ml.motion.movers import Movers, Trails
 from ml.motion.table import run_bounds, spans_of
@@ -13,7 +12,7 @@ from ml.result import Boxes
 STEADYING = 0.3  # seconds each way, over which a mover's box and score are averaged
 LONGEST_STEP = 0.6  # seconds that a box is carried on for
 GAP = 0.04  # picture heights; a plain panel has no points, so parts may lie this far apart
-SAME_THING = 0.25  # the share of the smaller box that two parts of one thing have in common
+SAME_THING = 0.15  # the share of the smaller box that two parts of one thing have in common
 
 
 def steadied(movers: Movers, logits: np.ndarray) -> tuple[Movers, np.ndarray]:
@@ -32,9 +31,9 @@ def whole_things(odd: Movers) -> tuple[Movers, np.ndarray]:
     one, other = rows.repeat(last - rows), spans_of(rows + 1, last - rows)
     start, end, area = odd.box[:, :2], odd.box[:, 2:], odd.size.prod(axis=1)
     common = (np.minimum(end[one], end[other]) - np.maximum(start[one], start[other]) + GAP).clip(0).prod(axis=1)
-    together = (common > SAME_THING * np.minimum(area[one], area[other])) & (
-        signs_between(odd.velocity, one, other) > 0
-    )
+    # Speeds may differ: along a smooth edge, only the motion across it can be seen.
+    same_way = (odd.velocity[one] * odd.velocity[other]).sum(axis=1) > 0
+    together = same_way & (common > SAME_THING * np.minimum(area[one], area[other]))
     labels = connect(len(odd), one, other, together)
 
     order = np.lexsort((-odd.points, labels))

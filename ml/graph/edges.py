@@ -34,11 +34,7 @@ def signed_edges(offsets: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray,
     """[2, edge] from each neighbour to its mover, and each edge's sign: 1 if they move alike, down to -1."""
     target, rank = np.nonzero(offsets)
     source = target + offsets[target, rank]
-    return np.stack([source, target]), signs_between(velocity, source, target)
-
-
-def signs_between(velocity: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
     speed = lengths(velocity)
-    difference = lengths(velocity.take(one, axis=0) - velocity.take(other, axis=0))
-    unlikeness = difference / (UNLIKE * (speed[one] + speed[other]) / 2 + 1e-4)
-    return 2 / (1 + unlikeness**2) - 1
+    difference = lengths(velocity.take(source, axis=0) - velocity.take(target, axis=0))
+    unlikeness = difference / (UNLIKE * (speed[source] + speed[target]) / 2 + 1e-4)
+    return np.stack([source, target]), 2 / (1 + unlikeness**2) - 1

@@ -6,6 +6,7 @@ import numpy as np
 
 from ml.archive import Arrays
 from ml.feedback import OddMover, signature_of
+from ml.graph.crowd import crowd_reason
 from ml.graph.cues import Cue
 from ml.motion.stays import LONGEST_STAY
 from ml.motion.table import lengths
@@ -15,8 +16,6 @@ from ml.scorers.base import Description
 NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.7, Cue.PLACE: 2.2, Cue.HEADING: 2.0}
 KINDS = {Cue.PACE: "speed", Cue.GLIDE: "gait", Cue.PLACE: "place", Cue.HEADING: "direction"}
 LARGE = 1.3
-FEWEST_IN_CROWD = 4
-CROWD_SHARE = 0.35  # of all that moves
 MINOR = 0.1  # a mover with less than this share of the leading one's evidence is a fragment of it, or noise
 AMPLE = 25.0  # unless it has this much: about a second of a clear, solid mover
 MOST_IN_SIGNATURE = 24
@@ -34,7 +33,7 @@ def describe(evidence: Arrays) -> Description:
     if not len(evidence.get("frame", ())):
         return Description("Unusual movement", "movement", None)
     suspects = _suspects(evidence)
-    if crowd := _crowd_reason(evidence):
+    if crowd := crowd_reason(evidence):
         return Description(crowd, "crowd", signature_of(replace(each.measured, kind="crowd") for each in suspects))
     reason = "; ".join(suspects[0].phrases)
     signature = signature_of(each.measured for each in suspects)
@@ -91,24 +90,3 @@ def _phrases(cues: np.ndarray) -> list[str]:
     }
     size = [f"{np.exp(cues[Cue.BULK]):.0f}× the usual size"] if _is_large(cues) else []
     return (size + [words[cue] for cue in _ranked(cues)])[:3]
-
-
-def _crowd_reason(evidence: Arrays) -> str | None:
-    """A sentence if, at some moment, most of a crowd is too fast at once."""
-    fast = evidence["cues"][:, Cue.PACE] >= NOTABLE[Cue.PACE]
-    _, first, step, counts = np.unique(evidence["frame"][fast], True, True, True)
-    points = evidence["points"][fast]
-    largest = np.zeros(len(counts), int)
-    np.maximum.at(largest, step, points)
-    # Without the largest, so that one vehicle and its loose parts are no crowd.
-    others = (np.bincount(step, points, len(counts)) - largest) / np.maximum(
-        evidence["company"][fast][first] - largest, 1
-    )
-    together = (counts >= FEWEST_IN_CROWD) & (others >= CROWD_SHARE)
-    if together.sum() < 3:
-        return None
-    rows = np.flatnonzero(fast)[together[step]]
-    velocity = evidence["velocity"][rows]
-    unity = lengths((velocity / lengths(velocity)[:, None]).mean(axis=0, keepdims=True))[0]
-    pace = np.exp(evidence["cues"][rows, Cue.PACE].mean())
-    return f"The crowd {'runs' if unity > 0.7 else 'scatters'}, at {pace:.1f}× the usual speed"

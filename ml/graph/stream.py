@@ -7,11 +7,11 @@ import numpy as np
 from ml.calibration import Calibration
 from ml.features import Chunk
 from ml.graph.boxes import LONGEST_STEP, frame_boxes, steadied, whole_things
-from ml.graph.cues import FORESIGHT, MEMORY
+from ml.graph.crowd import crowd_evidence
+from ml.graph.cues import FORESIGHT, MEMORY, Cue
 from ml.graph.curve import SMOOTHING_REACH, frame_curve
 from ml.graph.footage import Ignored, Stretch
 from ml.motion.movers import Movers
-from ml.motion.table import range_sums, run_bounds
 from ml.scorers.base import Scored, Scoring
 
 # The log-odds and the cues of each mover.
@@ -56,12 +56,12 @@ def _score(
     odd = np.flatnonzero(_is_odd(held, logits, scoring.threshold, calibration))
     if not len(odd):
         return Scored(end_frame, frames, scores)
-    company = range_sums(movers.points * (movers.stay == 0), *run_bounds(movers.frame)).astype(np.int32)
     things, parts = whole_things(movers[odd])
     odd = odd[parts]
     their_scores = calibration.scale(logits[odd])
     boxes = frame_boxes(things, their_scores, held.frames, frames, times, (scoring.width, scoring.height))
-    evidence = things.arrays | {"score": their_scores, "cues": cues[odd], "company": company[odd]}
+    evidence = things.arrays | {"score": their_scores, "cues": cues[odd]}
+    evidence |= crowd_evidence(held.movers, cues[:, Cue.PACE], things.frame)
     new = (things.frame >= first_frame) & (things.frame < end_frame)
     return Scored(end_frame, frames, scores, boxes, {name: column[new] for name, column in evidence.items()})
 

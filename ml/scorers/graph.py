@@ -30,12 +30,11 @@ from ml.progress import Progress, part_of
 from ml.scorers.base import Description, Scored, Scorer, Scoring
 from ml.settings import Lesson, Zones
 
-FOLDS = 4
-NETWORKS = 2
-# Raw scores are log-odds. Well-calibrated ones have a tail no heavier than e^-x, which bounds a guess at it made
-# from a few peaks, and an alarm is never raised for what is about as likely normal as not.
+FOLDS = 4  # of the normal footage, for what is usual
+NETWORKS = 2  # each is trained on its own share of it
+# Raw scores are log-odds, which mean much the same on every camera. Training bounds them, so their tail is light.
 LEAST_SPREAD, MOST_SPREAD = 0.3, 0.4
-LOWEST_THRESHOLD, CAUTIOUS_THRESHOLD = 2.4, 5.0
+LOWEST_THRESHOLD, CAUTIOUS_THRESHOLD = 2.4, 5.0  # odds of about 10 to 1, and of 150 to 1
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any mover will raise an alarm."
 ONE_OFF_NOTE = (
     f"It takes {PATTERN} false alarms on fast or gliding movers to learn them as normal. "
