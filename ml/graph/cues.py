@@ -18,7 +18,7 @@ MOST_NOVEL = 5.0
 
 
 class Cue(IntEnum):
-    """The columns of the cues. The first five are logarithms of ratios, so 0 is usual."""
+    """The columns of the cues. All are logarithms of ratios, and for the first five 0 is usual."""
 
     PACE = 0  # speed over the usual
     GLIDE = 1  # the usual sway over its own

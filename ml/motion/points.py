@@ -68,9 +68,8 @@ class PointTracker:
         inside = (end > 0) & (end < self._corner)
         kept = np.flatnonzero((found[:, 0] > 0) & (mismatch[:, 0] < tolerance) & inside.all(axis=1))
         if self._is_cut(kept, start[:known], predicted, end[:known]):
-            seen = self.ids, self.positions
             self.forget()
-            return seen
+            return ids[:known], start[:known]
         cells = self._grid.cells_of(end.take(kept, axis=0))
 
         # A point goes once it has been still twice running, or when an older one is in its cell.

@@ -29,7 +29,7 @@ class StayWatcher:
         self.stays: list[Stay] = []
         self._grid = grid
         self._picture, self._time = picture, time
-        self._looked, self._anything_taken = True, np.False_
+        self._looked, self._anything_taken = True, False
         self._scene = grid.cell_means(picture).astype(np.float32)
         self._standing = self._scene.copy()
         self._stood = np.zeros_like(self._scene)
@@ -61,7 +61,7 @@ class StayWatcher:
 
         contrast = contrast_of(self._scene)
         taken = cv2.absdiff(now, self._scene) > DIFFERENT * contrast
-        self._looked, self._anything_taken = True, taken.any()
+        self._looked, self._anything_taken = True, bool(taken.any())
         same = cv2.absdiff(now, self._standing) < SAME * contrast
         # Somebody passing in front costs a stay some of its time, and does not end it.
         self._stood = np.where(same, self._stood + elapsed, np.maximum(self._stood * 0.8 - elapsed, 0)) * taken
