@@ -84,7 +84,12 @@ class Drill:
         return wait_until(lambda: self.jobs(where), what=f"attempt {attempt} at a {kind} job", pause=0.03)[0]
 
     def wait_until_idle(self):
-        wait_until(lambda: not self.jobs("status IN ('queued', 'running')"), 180, "every job to end")
+        unfinished = "status IN ('queued', 'running')"
+        try:
+            wait_until(lambda: not self.jobs(unfinished), 180, "every job to end")
+        except TimeoutError as error:
+            error.add_note(f"{[dict(job) for job in self.jobs(unfinished)]}\n{self.stack.log[-4000:]}")
+            raise
 
     def kill(self, victim):
         doomed = self.stack.children(VICTIMS[victim])

@@ -30,7 +30,9 @@ app.conf.update(
     broker_connection_max_retries=None,  # A worker waits for the broker for as long as it takes.
     task_default_queue="quick",
     task_ignore_result=True,
-    worker_prefetch_multiplier=1,  # A busy worker holds no message that an idle one could take.
+    # No limit, since an ack that fails while the broker is down would use up a limit for good, and the worker would
+    # never ask for another message. A solo worker asks for none while it is busy, so it holds none back from others.
+    worker_prefetch_multiplier=0,
     # It touches only tasks that ack late, and ours do not. Left off, it has Celery warn at every lost connection.
     worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,

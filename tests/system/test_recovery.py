@@ -21,9 +21,26 @@ def drill(tmp_path_factory):
         assert "All whole" in stack.manage("verify").stdout
 
 
-@pytest.mark.parametrize(("victim", "phase"), [("web", "upload"), ("broker", "scoring"), ("all", "training")])
+@pytest.mark.parametrize(("victim", "phase"), [("web", "upload"), ("all", "training")])
 def test_an_accepted_clip_finishes_by_itself(drill, victim, phase):
     assert drill.play(victim, phase, share=0.1).landed
+
+
+def test_a_worker_whose_job_ended_while_the_broker_was_down_takes_the_next(drill):
+    stack, paths = drill.stack, [twin(drill.footage, drill.folder / f"{name}.mp4") for name in ("during", "after")]
+    supervisor = psutil.Process(stack.process.pid)
+    during = stack.upload(drill.camera, paths[0])
+    drill.running("process", during)
+    supervisor.suspend()  # So that the broker stays down.
+    try:
+        drill.kill("broker")
+        stack.finished_clip(during)
+        after = stack.upload(drill.camera, paths[1])
+    finally:
+        supervisor.resume()
+    drill.wait_until_idle()
+    for clip, path in zip((during, after), paths, strict=True):
+        drill.assert_whole(clip, path)
 
 
 def test_a_clip_that_kills_its_worker_fails_with_a_reason_and_blocks_nothing(drill):

@@ -1,6 +1,7 @@
 import gc
 import os
 import socket
+import tempfile
 import warnings
 from argparse import ArgumentParser
 from datetime import timedelta
@@ -12,6 +13,7 @@ from celery.signals import setup_logging
 from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
+from analysis import storage
 from analysis.models import Job, Worker
 from ml.loading import collector_paused
 from ml.scorers.names import DEFAULT_SCORER
@@ -65,5 +67,7 @@ class Command(BaseCommand):
             without_mingle=True,
             without_heartbeat=True,
         )
-        worker.start()
+        with storage.scratch() as scratch:
+            tempfile.tempdir = str(scratch)  # Libraries leave files there, and a killed worker cannot clear them.
+            worker.start()
         raise SystemExit(worker.exitcode)
