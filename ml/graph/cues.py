@@ -15,6 +15,7 @@ MEMORY = 1.5  # for the slower cues; a gait takes a few steps to show
 FORESIGHT = 0.3
 
 MOST_NOVEL = 5.0
+GAIT_PRIOR = 15.0  # points × seconds of usual gait that a mover starts with; part of a step can look like gliding
 
 
 class Cue(IntEnum):
@@ -44,7 +45,7 @@ def cues_of(movers: Movers, usual: Usual) -> np.ndarray:
 
     cues = np.empty((len(movers), len(Cue)), np.float32)
     cues[:, Cue.PACE] = trails.means(pace[:, None], weight, PACE_MEMORY, FORESIGHT)[:, 0]
-    cues[:, Cue.GLIDE] = -np.log((sways + 5) / (weights + 5))  # a gait barely seen is the usual one
+    cues[:, Cue.GLIDE] = -np.log((sways + GAIT_PRIOR) / (weights + GAIT_PRIOR))
     cues[:, Cue.BULK] = bulks / weights
     cues[:, Cue.PLACE], cues[:, Cue.HEADING] = novelties / weights
     cues[:, Cue.POINTS] = np.log(movers.points / 12)
