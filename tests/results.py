@@ -34,6 +34,7 @@ def scored_clip(camera, *alarms, frames=600, name="clip.mp4", **options):
         height=240,
         frames=frames,
         duration=frames / RATE,
+        footage_seconds=frames / RATE,
     )
     return rescored(clip, *alarms, **options)
 

@@ -141,6 +141,10 @@ class Migration(migrations.Migration):
                     "duration",
                     models.FloatField(help_text="Seconds; until the clip is done, what its header claims.", null=True),
                 ),
+                (
+                    "footage_seconds",
+                    models.FloatField(default=0, help_text="The duration, less any gaps in the recording."),
+                ),
                 ("feature_keys", models.JSONField(blank=True, default=dict)),
                 ("result_key", models.CharField(blank=True, max_length=200)),
                 ("revision", models.PositiveIntegerField(default=0, help_text="Rises with each new result.")),

@@ -50,6 +50,7 @@ class Clip(models.Model):
     height = models.PositiveIntegerField(null=True)
     frames = models.PositiveIntegerField(null=True)
     duration = models.FloatField(null=True, help_text="Seconds; until the clip is done, what its header claims.")
+    footage_seconds = models.FloatField(default=0, help_text="The duration, less any gaps in the recording.")
 
     # One features file for each kind that a scorer has needed, so that scoring again decodes nothing.
     feature_keys = models.JSONField(default=dict, blank=True)

@@ -53,7 +53,7 @@ def preview(camera: Camera, budget: float) -> Preview:
         confirmed = incidents[clip.pk]
         spans = [(segment.first_frame, segment.last_frame) for segment in confirmed]
         outcome.clips += 1
-        outcome.hours += (clip.duration or 0) / 3600
+        outcome.hours += clip.footage_seconds / 3600
         outcome.alarms_now += len(now)
         outcome.alarms += len(then)
         outcome.alarms_removed += int((~touched(now, then)).sum())

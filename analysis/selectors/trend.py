@@ -30,10 +30,10 @@ def trend(camera: Camera) -> list[dict[str, Any]]:
     of_clip = {clip: numbers for clip, *numbers in counts}
     days: dict[date, dict[str, Any]] = {}
     zone = timezone.get_current_timezone()
-    for pk, starts_at, duration in scored.values_list("pk", Coalesce("recorded_at", "created_at"), "duration"):
+    for pk, starts_at, seconds in scored.values_list("pk", Coalesce("recorded_at", "created_at"), "footage_seconds"):
         day = starts_at.astimezone(zone).date()
         total = days.setdefault(day, {"day": day, "hours": 0.0} | dict.fromkeys(_COUNTS, 0))
-        total["hours"] += (duration or 0) / 3600
+        total["hours"] += seconds / 3600
         for name, number in zip(_COUNTS, of_clip.get(pk, ()), strict=False):
             total[name] += number
     return [days[day] for day in sorted(days)[-DAYS:]]

@@ -12,6 +12,7 @@ from analysis.models import Clip, Job, Segment, Verdict
 from analysis.selectors.results import frame_at, load_result, result_of
 from analysis.services import audit, results, verdicts
 from analysis.services.clips import lock_clip
+from ml.frame_times import end_of
 from ml.result import Result
 
 
@@ -79,8 +80,7 @@ def _span(segment: Segment, result: Result, start: float, end: float) -> None:
     """Make the segment cover the frames shown from `start` to just before `end`."""
     if end <= start:
         raise Refused("A segment must end after it starts.")
-    duration = segment.clip.duration or 0
-    if start >= duration:
+    if start >= (segment.clip.duration or 0):
         raise Refused("A segment must start before its clip ends.")
     first = frame_at(result.times, start)
     last = max(first, frame_at(result.times, end - 2e-4))
@@ -88,8 +88,7 @@ def _span(segment: Segment, result: Result, start: float, end: float) -> None:
     segment.peak_frame = first + int(np.argmax(result.scores[first : last + 1]))
     segment.peak = float(result.scores[segment.peak_frame])
     segment.peak_time = float(result.times[segment.peak_frame])
-    ends_at = result.times[last + 1] if last + 1 < len(result.times) else duration
-    segment.place(start=float(result.times[first]), end=float(ends_at))
+    segment.place(start=float(result.times[first]), end=end_of(result.times, last))
 
 
 def _record(segment: Segment, action: str, user: User, **details: object) -> None:

@@ -8,6 +8,8 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from ml.video.notes import counted
+
 register = template.Library()
 
 
@@ -50,7 +52,4 @@ def duration(seconds: float) -> str:
     return " ".join(f"{count:,} {unit}" for count, unit in parts if count)
 
 
-@register.filter
-def counted(count: int, noun: str) -> str:
-    """1 clip, 1,200 clips."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+register.filter(counted)

@@ -76,6 +76,7 @@ def test_a_webhook_is_added_tested_edited_and_deleted(stack, page):
         row = page.get_by_role("row").filter(has_text="Front desk")
         press(row, "More for Front desk")
         press(row, "Edit")
+        expect(page.get_by_role("heading", name="Edit Front desk")).to_be_visible()
         page.get_by_label("A clip fails").uncheck()
         press(page, "Save")
         expect(row).not_to_contain_text("A clip fails")

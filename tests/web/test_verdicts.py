@@ -120,7 +120,7 @@ def test_edges_snap_to_frames_and_a_missed_incident_counts_as_confirmed(reviewer
     assert reviewer.delete(f"/api/v1/segments/{segment.pk}/").status_code == 409
 
     missed = reviewer.post("/api/v1/segments/", {"clip": segment.clip_id, "start": 58, "end": 99}).json()
-    assert (missed["verdict"], missed["origin"], missed["last_frame"], missed["end"]) == (
+    assert (missed["verdict"], missed["origin"], missed["last_frame"], round(missed["end"], 6)) == (
         "confirmed",
         "manual",
         599,

@@ -40,6 +40,7 @@ def process_clip(attempt: Attempt) -> None:
             mend_playback(clip)
         clip = attempt.clip
         clip.width, clip.height, clip.frames, clip.duration = facts.width, facts.height, facts.frames, facts.duration
+        clip.footage_seconds = facts.footage_seconds
         clip.recorded_at = clip.recorded_at or facts.recorded_at
         clip.reading_notes, clip.progress = facts.notes, 1
         inputs.add_features(clip, SCORERS[scorer], features_key)
