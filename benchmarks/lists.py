@@ -36,6 +36,7 @@ def seed(clips: int) -> None:
                 name=f"export-{number}.mp4",
                 sha256=f"{number:064x}",
                 size=10**8,
+                footage_seconds=600,
                 recorded_at=now - timedelta(hours=clips - number),
                 **{"status": "done", "width": 1920, "height": 1080, "frames": 18000, "duration": 600, "revision": 1},
             )

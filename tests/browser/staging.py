@@ -48,6 +48,7 @@ def result_with(alarms, frames, rate, **facts):
 def add_clip(camera, video, *, name, frames, rate, alarms=(), result=None, row=None):
     """`result` and `row` hold further fields of the Result and of the Clip."""
     size = {"size": 1, "width": WIDTH, "height": HEIGHT, "frames": frames, "duration": frames / rate}
+    size["footage_seconds"] = size["duration"]
     clip = Clip.objects.create(camera=camera, name=name, sha256=uuid.uuid4().hex, status=Clip.Status.DONE, **size)
     scored = result_with(alarms, frames, rate, **(result or {}))
     with storage.scratch() as scratch:

@@ -25,6 +25,7 @@ def browser_of(person):
 
 def make_clip(camera, name="clip.mp4", **fields):
     fields = {"status": "done", "duration": 100, "sha256": str(Clip.objects.count()), "size": 1, **fields}
+    fields.setdefault("footage_seconds", fields["duration"] or 0)
     return Clip.objects.create(camera=camera, name=name, **fields)
 
 
