@@ -20,6 +20,7 @@ from ml.view import WRONG_VIEW_REASON, ViewWatch, wrong_view_note
 
 SHORTEST_SECONDS = 1.5
 FEWEST_FRAMES = 10
+LOWEST_RATE = 4.5  # frames a second
 
 
 def too_short(facts: ClipFacts) -> bool:
@@ -73,6 +74,11 @@ class Assembly:
         if too_short(facts):
             judgement = "too_short"
             notes.append(too_short_note(facts))
+        elif (rate := facts.frames / facts.footage_seconds) < LOWEST_RATE:
+            notes.append(
+                f"At {rate:.2g} frames a second, movement can hardly be followed, so incidents may be missed: "
+                "export at 5 or more."
+            )
         if wrong.any():
             judgement = "wrong_view" if wrong.mean() > 0.5 else judgement
             notes.append(wrong_view_note(self._view.stretches, times))

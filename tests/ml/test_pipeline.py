@@ -192,3 +192,8 @@ def test_a_gap_is_not_footage(model, tmp_path):
     result, facts = pipeline.score(scene(tmp_path / "gap.mp4", 12 / RATE, stamps=stamps), model)
     assert (facts.duration, facts.footage_seconds) == pytest.approx((600.8, 0.8), abs=0.01)
     assert result.judgement == "too_short"
+
+
+def test_a_clip_of_too_few_frames_a_second_says_so(model, tmp_path):
+    slow = scene(tmp_path / "slow.mp4", 20 / RATE, stamps=[frame / 2 for frame in range(20)])
+    assert any("At 2 frames a second" in note for note in pipeline.score(slow, model)[0].notes)
