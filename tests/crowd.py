@@ -47,6 +47,7 @@ def scores_heard(site, clip):
 
 def crowd(site, camera, watched, files, sockets=50):
     """Send the files all at once, half of them resumably, while sockets follow the scoring of `watched`."""
+    logged_before = len(site.log)
     first = site.upload(camera, watched)
     senders = [lambda path: site.upload(camera, path), lambda path: send_resumably(site, camera, path)]
     with stalled_socket(site, first), ThreadPoolExecutor(sockets + len(files)) as pool:
@@ -59,5 +60,6 @@ def crowd(site, camera, watched, files, sockets=50):
         assert all(heard.result() == expected for heard in listening)
         for clip in clips:
             assert site.finished_clip(clip)["status"] == "done"
-    assert "database is locked" not in site.log
-    assert " ERROR " not in site.log, site.log
+    log = site.log[logged_before:]
+    assert "database is locked" not in log
+    assert " ERROR " not in log, log

@@ -15,6 +15,7 @@ from ml.video import playback, writing
 from tests import clips
 from tests.browser.reviewing import expect_frame
 from tests.recordings import B_FRAMES, steady
+from tests.stack import wait_until
 
 FRAMES, SIDE = 30, 16  # so short a clip is scored without training, which saves much time
 UNEVEN = np.cumsum([0, *np.random.default_rng(0).choice([0.02, 0.02, 0.04, 0.1], FRAMES - 1)]).round(2)
@@ -106,7 +107,9 @@ def assert_box_is_on_the_square(page):
         screen = cv2.imdecode(np.frombuffer(page.screenshot(clip=area), np.uint8), cv2.IMREAD_COLOR)
         return cv2.boundingRect((screen.min(axis=2) > 128).astype(np.uint8))
 
-    assert white_part() == pytest.approx((12, 12, box["width"], box["height"]), abs=7)
+    # The page learns of a frame a moment before it is on screen. The video is paused, so a wrong box stays wrong.
+    square = pytest.approx((12, 12, box["width"], box["height"]), abs=7)
+    wait_until(lambda: white_part() == square, timeout=5, what="the square to be in the box")
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -101,7 +101,7 @@ def test_upload_learn_score_live_review_and_label(site, open_page, tmp_path):
     width = timeline.bounding_box()["width"]
     timeline.click(position={"x": width * 10 / CLIP_SECONDS, "y": 20})
     page.wait_for_function("() => Math.abs(document.querySelector('video.is-shown').currentTime - 10) < 0.5")
-    listed = page.locator(".segment-row").filter(has_text=incident["reason"]).last
+    listed = page.locator(f".segment-row[data-segment='{incident['id']}']")
     listed.get_by_role("button").click()
     expect(listed.locator("img")).not_to_have_js_property("naturalWidth", 0)
     expect(page.locator(".overlay .box").first).to_be_visible()
