@@ -31,6 +31,9 @@ _RULES = {
 _RULE_OF = {kind: number for number, kinds in enumerate(_RULES) for kind in kinds}
 _TOLERANCES = np.array([(*tolerances, tolerances[-1]) for tolerances in _RULES.values()])
 _MEASURED = itemgetter("speed", "width", "height", "sway", "x", "y", "heading")
+# How much of those tolerances one, two, and three or more false alarms of a kind cover. One alone says little about
+# where its kind ends: a dismissed cyclist should not hide a wheelchair.
+_COVERED = np.array([0.8, 0.9, 1.0])
 SLOWER_IS_FINE = 0.25  # of the speed's tolerance: allowing a cyclist allows a slower one sooner than a faster one
 
 
@@ -62,7 +65,7 @@ def quieted_by(
     points, owners = _points(signatures)
     dismissed_points, dismissed_owners = _points(dismissed)
     distance, nearest = _nearest(points, dismissed_points, allowance=SLOWER_IS_FINE)
-    excused = distance <= 1
+    excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)]
     rivals = _points(confirmed)[0]
     excused[excused] = _nearest(points[excused], dismissed_points)[0] < _nearest(points[excused], rivals)[0]
     unexcused = np.bincount(owners[~excused], minlength=len(signatures))
@@ -106,6 +109,16 @@ def _points(signatures: Sequence[Signature]) -> tuple[np.ndarray, np.ndarray]:
     sizes = np.log([speed + 0.02, width + 0.005, height + 0.005, sway + 0.05])
     scaled = np.column_stack([*sizes, x, y, np.cos(heading), np.sin(heading)]) / _TOLERANCES[rules]
     return np.column_stack([scaled, 2 * rules]), np.array([owner for owner, _ in movers], int)
+
+
+def _rules_of(points: np.ndarray) -> np.ndarray:
+    return points[:, -1].astype(int) // 2
+
+
+def _covered(dismissed_points: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """For each rule, the distance up to which its false alarms quiet others."""
+    rules = np.unique(owners * len(_RULES) + _rules_of(dismissed_points)) % len(_RULES)
+    return _COVERED.take(np.bincount(rules, minlength=len(_RULES)) - 1, mode="clip")
 
 
 def _nearest(points: np.ndarray, others: np.ndarray, allowance: float = 0.0) -> tuple[np.ndarray, np.ndarray]:

@@ -102,6 +102,12 @@ def test_a_cyclist_excuses_cyclists_anywhere_and_nothing_else():
     assert not quiets(CYCLIST, [CYCLIST, VAN])
 
 
+def test_it_takes_several_false_alarms_to_excuse_what_is_only_roughly_alike():
+    wider, cyclist = signature_of([replace(CYCLIST, width=CYCLIST.width * 1.55)]), signature_of([CYCLIST])
+    assert quieted_by([wider], [signature_of([CYCLIST] * 3)], []) == [None]
+    assert quieted_by([wider], [cyclist] * 3, []) == [0]
+
+
 def test_a_short_cut_is_excused_only_where_it_was_seen():
     assert quiets(STRAY, [replace(STRAY, x=0.3)]) and not quiets(STRAY, [replace(STRAY, x=0.8)])
 
