@@ -19,8 +19,10 @@ from ml.view import ViewSampler
 # Chunks start short, so that the first scores come soon, and double, so that scorers work in large batches.
 FIRST_CHUNK_FRAMES = 32
 MOST_CHUNK_FRAMES = 512
+MOST_STILL_FRAMES = 4096  # a still scene is read many times faster
 MOST_CHUNK_PIXELS = 128 * 1920 * 1080  # about half a second of decoding
 FRAMES_BETWEEN_REPORTS = 32
+LATE = 0.2  # seconds; by then an extractor has had its look, and rests again unless something moved
 
 
 class Reading:
@@ -32,18 +34,20 @@ class Reading:
         self._cut_at = 0
 
     def chunks(self, progress: Progress, stage: str, look: Callable[[Frame], None] | None) -> Generator[Chunk]:
-        pixels = self.video.width * self.video.height
-        longest = max(FIRST_CHUNK_FRAMES, min(MOST_CHUNK_FRAMES, MOST_CHUNK_PIXELS // pixels))
-        next_cut = FIRST_CHUNK_FRAMES
+        extractor, demand = self.extractor, self.video.demand
+        fitting = max(FIRST_CHUNK_FRAMES, MOST_CHUNK_PIXELS // (self.video.width * self.video.height))
+        next_cut = last_cut = FIRST_CHUNK_FRAMES  # a chunk goes on from the one to the other while the scene is still
         for frame in self.video:
             # Cut before a frame rather than after one, so that the last chunk is never empty.
-            if frame.index == next_cut:
+            if frame.index >= next_cut and (frame.index >= last_cut or frame.time > extractor.resting_until + LATE):
                 yield self._cut(last=False)
-                next_cut += min(next_cut, longest)
+                next_cut = frame.index + min(frame.index, fitting, MOST_CHUNK_FRAMES)
+                last_cut = frame.index + min(frame.index, fitting, MOST_STILL_FRAMES)
             if frame.index % FRAMES_BETWEEN_REPORTS == 0:
                 progress(stage, self.video.share_read)
             self._times.append(frame.time)
-            self.extractor.add(frame)
+            extractor.add(frame)
+            demand.not_before = extractor.resting_until
             self._view.add(frame)
             if look:
                 look(frame)

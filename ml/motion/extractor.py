@@ -106,6 +106,8 @@ class TrackExtractor(Extractor):
         self._steps.append(Step(frame.index, frame.time, tracker.ids, tracker.positions, self._watcher.stays))
         # On the beat, where the reader is sure to decode a frame.
         self._due, self._wait = (frame.time + SLACK) // INTERVAL * INTERVAL + wait, wait
+        if wait == IDLE_INTERVAL:
+            self.resting_until = self._due
 
     def _moving(self, frames: np.ndarray, times: np.ndarray, steps: range) -> Movers:
         counts = [len(step.point_ids) for step in self._steps]

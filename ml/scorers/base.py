@@ -27,6 +27,7 @@ class Extractor(ABC):
     deflate: ClassVar[bool] = False  # whether its arrays are large and compress well
     # If it looks only at the first frame of every so many seconds, the reader may leave others undecoded.
     interval: ClassVar[float | None] = None
+    resting_until = 0.0  # in a still scene, the time before which it needs no frame at all
 
     def __init__(self, width: int, height: int) -> None:
         self.width = width

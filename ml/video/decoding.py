@@ -8,7 +8,7 @@ from ml.video.clock import Stamped
 from ml.video.demuxing import Demuxer
 from ml.video.headers import RAW_FORMATS, TRUE_STAMP_FORMATS
 from ml.video.notes import counted
-from ml.video.skipping import Skipper
+from ml.video.skipping import Demand, Skipper
 from ml.video.source import Pictures
 
 # A packet of these is one frame, unless it is interlaced, so frames that the decoder drops in silence can be counted.
@@ -18,12 +18,12 @@ FRAME_A_PACKET = {"h264", "hevc", "mpeg2video"}
 class Decoding:
     """One pass over a file."""
 
-    def __init__(self, demuxer: Demuxer, interval: float | None) -> None:
+    def __init__(self, demuxer: Demuxer, demand: Demand) -> None:
         self.demuxer = demuxer
         self._format = demuxer.container.format.name
         self._unit = float(demuxer.stream.time_base or 0)
         can_skip = self._format.startswith(TRUE_STAMP_FORMATS)
-        self._skipper = Skipper(demuxer.stream, interval) if interval and can_skip else None
+        self._skipper = Skipper(demuxer.stream, demand) if demand.interval and can_skip else None
         self.codecs: list[str] = []  # of each recording that the file joins
         self._sent = self._received = 0
         self._lead_in = 0  # packets that need frames from before the file's start

@@ -13,6 +13,7 @@ from ml.video.container import STILL_IMAGE, moving_streams
 from ml.video.decoding import Decoding
 from ml.video.demuxing import Demuxer
 from ml.video.notes import clock_time
+from ml.video.skipping import Demand
 from ml.video.source import Pictures, Source
 
 GPU_CODECS = ("h264", "hevc", "vp9")
@@ -20,15 +21,15 @@ FEWEST_GPU_PIXELS = 1280 * 720  # smaller pictures are expected to cost more to 
 
 
 class FileSource(Source):
-    def __init__(self, path: Path, resources: ExitStack, interval: float | None, gpu: bool) -> None:
+    def __init__(self, path: Path, resources: ExitStack, demand: Demand, gpu: bool) -> None:
         demuxer = Demuxer(path, resources)
         container, stream = demuxer.container, demuxer.stream
-        self._decoding = Decoding(demuxer, interval)
+        self._decoding = Decoding(demuxer, demand)
         self._on_gpu = None
         if gpu and stream.codec_context.name in GPU_CODECS and stream.width * stream.height >= FEWEST_GPU_PIXELS:
             with suppress(VideoError):  # no driver, or no decoder on this GPU
                 on_gpu = Demuxer(path, resources, HWAccel("cuda", allow_software_fallback=True))
-                self._on_gpu = Decoding(on_gpu, interval)
+                self._on_gpu = Decoding(on_gpu, demand)
         self._format = container.format.name
         self._tracks = len(moving_streams(container))
         self._stated_step = headers.stated_step(container, stream)

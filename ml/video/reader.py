@@ -14,6 +14,7 @@ from ml.video.files import FileSource
 from ml.video.frame import Frame, Layout
 from ml.video.notes import Tally
 from ml.video.sequences import SequenceSource, is_zip
+from ml.video.skipping import Demand
 from ml.video.source import Source
 
 __all__ = ["Frame", "Video", "open_video"]
@@ -25,8 +26,8 @@ PACE_KNOWN_AT = 50  # frames
 class Video:
     """An open clip. Iterate over it once; `notes` and `damaged` are whole after that."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, demand: Demand) -> None:
+        self.source, self.demand = source, demand
         pictures = source.pictures()
         first = next(pictures)  # headers lie, so the size comes from a decoded frame
         assert first.item is not None
@@ -93,13 +94,13 @@ def open_video(path: Path | str, *, interval: float | None = None, gpu: bool = F
     A caller that looks only at the first frame of every `interval` seconds can say so. Other frames still come, with
     their times, but those that nothing refers to are not `decoded`. `gpu` allows decoding on an NVIDIA GPU.
     """
-    path = Path(path)
+    path, demand = Path(path), Demand(interval)
     with ExitStack() as resources:
         try:
             if not (path.is_dir() or path.is_file()):
                 raise VideoError("There is no such file or folder.")
             is_sequence = path.is_dir() or is_zip(path)
-            source = SequenceSource(path, resources) if is_sequence else FileSource(path, resources, interval, gpu)
+            source = SequenceSource(path, resources) if is_sequence else FileSource(path, resources, demand, gpu)
         except PermissionError as error:
             raise VideoError("The file may not be read: permission is denied.") from error
-        yield Video(source)
+        yield Video(source, demand)

@@ -1,6 +1,7 @@
 """Leaves out the decoding of frames that no other frame refers to and that the caller will not look at."""
 
 import heapq
+from dataclasses import dataclass
 from math import floor
 
 import av
@@ -11,11 +12,19 @@ TRIAL_PACKETS = 24  # all decoded, to see that the file's stamps can be believed
 SLACK = 0.012  # seconds before a beat that still count as on it, since stamps are rounded
 
 
-class Skipper:
-    """Keeps the first frame of every `interval` seconds. The first sign of anything irregular stops it for good."""
+@dataclass(slots=True)
+class Demand:
+    """The frames that a caller looks at: the first of every `interval` seconds, or all of them."""
 
-    def __init__(self, stream: av.VideoStream, interval: float) -> None:
-        self._decoder, self._interval = stream.codec_context, interval
+    interval: float | None = None
+    not_before: float = 0.0  # the caller may move this on as it reads
+
+
+class Skipper:
+    """Keeps the frames that are in demand. The first sign of anything irregular stops it for good."""
+
+    def __init__(self, stream: av.VideoStream, demand: Demand) -> None:
+        self._decoder, self._demand = stream.codec_context, demand
         self._unit = float(stream.time_base or 0)
         self._length_size = units.length_size(self._decoder)
         self._is_hevc = self._decoder.name == "hevc"
@@ -48,7 +57,7 @@ class Skipper:
             return False
         if decoder.reorder_depth and not self._reordering_seen:
             return False  # the stamps may be in stored order, and then do not tell when this frame is shown
-        if self._opens_beat(pts, dts - last_dts) or not self._is_needless(packet):
+        if self._is_wanted(pts, dts - last_dts) or not self._is_needless(packet):
             return False
         heapq.heappush(self._skipped, pts)
         return True
@@ -70,9 +79,11 @@ class Skipper:
             due.append(heapq.heappop(self._skipped))
         return due
 
-    def _opens_beat(self, pts: int, step: int) -> bool:
-        time = (pts - self._origin) * self._unit + SLACK
-        return floor(time / self._interval) != floor((time - step * self._unit) / self._interval)
+    def _is_wanted(self, pts: int, step: int) -> bool:
+        time, interval = (pts - self._origin) * self._unit + SLACK, self._demand.interval
+        if time < self._demand.not_before:
+            return False
+        return not interval or floor(time / interval) != floor((time - step * self._unit) / interval)
 
     def _is_needless(self, packet: av.Packet) -> bool:
         parts = units.units_of(packet, self._length_size)

@@ -285,6 +285,17 @@ def test_skipped_frames_keep_their_times_and_no_beat_is_skipped(tmp_path, name, 
     assert all(number == index for index, number in enumerate(read.numbers) if read.decoded[index])
 
 
+def test_a_caller_that_rests_gets_fewer_frames_decoded_and_every_one_that_it_asked_for(tmp_path):
+    path = clips.numbered(tmp_path / "a.mp4", frames=240, rate=30, options=B_FRAMES | {"g": "60"})
+    decoded = []
+    with open_video(path, interval=0.1) as video:
+        for frame in video:
+            decoded.append(frame.decoded)
+            if frame.index % 30 == 0:
+                video.demand.not_before = frame.time + 1
+    assert all(decoded[::30]) and sum(decoded) < sum(Read(path, interval=0.1).decoded)
+
+
 def test_without_a_gpu_software_decodes(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "FEWEST_GPU_PIXELS", 0)
     assert Read(clips.numbered(tmp_path / "a.mp4"), gpu=True).numbers == list(range(30))
