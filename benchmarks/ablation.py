@@ -1,8 +1,7 @@
 """What each part of the graph scorer contributes: python -m benchmarks.ablation [--seeds N] [--only TEXT]
 
 Each row takes one part away, trains again and gives each set's frame AUC, then the incidents found and the false alarms
-in all of them. Beside the labelled sets there is a drawn one-way pavement, since they hold hardly anybody who turns
-back, strays or stops. A seed takes about four minutes.
+in all of them. Beside the labelled sets there are three drawn ones. A seed takes about a quarter of an hour.
 """
 
 import argparse
@@ -16,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
+from benchmarks.drawn import drawn_sets
 from benchmarks.exports import FOOTAGE
 from ml import pipeline
 from ml.evaluation.metrics import measure
@@ -24,7 +24,6 @@ from ml.evaluation.truth import Truth
 from ml.graph import cues, edges, network, nodes, patience, usual
 from ml.graph.cues import Cue
 from ml.motion import grouping
-from tests.ml.street import RATE, crossing, passers_by, stopping, street
 
 SETS = ("ped2", "ped1", "umn-lawn", "umn-hall")
 
@@ -60,21 +59,6 @@ MOVER_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
 }
 
 
-def drawn_set(folder: Path) -> LabelledSet:
-    """Each incident is labelled for as long as it is in view, and a stay from its tenth second."""
-    incidents = {
-        "back": (crossing(12, pace=-1), 7.2, 16.8),
-        "astray": (crossing(12, top=15), 7.2, 16.8),
-        "stay": (stopping(2, 18), 12, 20),
-    }
-    train = [street(folder / f"{seed}.mp4", 30, passers_by(30, seed)) for seed in range(4)]
-    test, truths = [], []
-    for seed, (name, (walker, start, end)) in enumerate(incidents.items(), start=10):
-        test.append(street(folder / f"{name}.mp4", 24, [*passers_by(24, seed), walker]))
-        truths.append(Truth(name, [(round(start * RATE), round(end * RATE))], []))
-    return LabelledSet("drawn", train, test, truths)
-
-
 def mean_figures(labelled: LabelledSet, folder: Path, seeds: int) -> np.ndarray:
     """AUC, incidents found and false alarms."""
 
@@ -102,7 +86,7 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     with TemporaryDirectory() as scratch:
-        sets = [*(open_set(arguments.footage / name) for name in SETS), drawn_set(Path(scratch))]
+        sets = [*(open_set(arguments.footage / name) for name in SETS), *drawn_sets(Path(scratch))]
         headings = ["Without", *(each.name for each in sets), "Found", "False"]
         print("|", " | ".join(headings), "|\n|" + " --- |" * len(headings))
         for name, change in ({"nothing": nullcontext} | POINT_LEVEL | MOVER_LEVEL).items():

@@ -30,6 +30,13 @@ def neighbours_of(movers: Movers) -> tuple[np.ndarray, np.ndarray]:
     return (row - own).astype(np.int32), (1 / (1 + distance / (reach[own] + reach[row]) * 2)).astype(np.float32)
 
 
+def agreement(offsets: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """How far each mover heads the way that its neighbours do: 1 with all of them, -1 against all, 0 with none near."""
+    heading = velocity / np.maximum(lengths(velocity), 1e-3)[:, None]
+    theirs = heading.take(np.arange(len(offsets))[:, None] + offsets, axis=0)
+    return (np.einsum("nkd,nd->nk", theirs, heading) * (offsets != 0)).sum(axis=1) / NEIGHBOURS
+
+
 def signed_edges(offsets: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """[2, edge] from each neighbour to its mover, and each edge's sign: 1 if they move alike, down to -1."""
     target, rank = np.nonzero(offsets)

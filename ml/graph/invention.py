@@ -4,16 +4,19 @@ These are the scorer's only assumptions about what is worth an alarm. How rare e
 camera, and so how much it counts there, is what training finds out.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ml.graph.cues import MOST_NOVEL, Cue
+from ml.graph.edges import agreement
 from ml.graph.nodes import Nodes
 
 ODD_SHARE = 0.12  # of movers
 RIDER_SHARE = 0.4  # of those that already move as riders do
-PANIC_SHARE = 0.05  # of frames
+CONTRARY_SHARE = 0.06  # of those that go with all around them
+PANIC_SHARE = 0.12  # of frames
 COMPANY = 0.25  # the chance that an odd mover's nearest neighbour does the same, as riders in a pair do
 # The shares of odd movers that run, ride, roll at a walking pace, drive, stray off the paths, or go the wrong way.
 KINDS = {"run": 0.2, "ride": 0.25, "roll": 0.12, "drive": 0.1, "stray": 0.22, "turn": 0.11}
@@ -23,6 +26,10 @@ FAST = 0.65
 SMOOTH_RIDE = 0.5
 NOVEL = 2.5
 HASTE = (0.35, 1.2)  # the range that a whole crowd's pace is raised by
+
+IN_A_STREAM = 0.9  # as an agreement
+# Going against a stream is odd only where fewer than this share do, counting some that the footage did not show.
+RARELY_CONTRARY, UNSEEN_CONTRARY = 0.02, 20
 
 # New footage always shows a little that the normal footage did not. These shares of normal movers are made to take
 # a new path or heading, or to be a speck of bad tracking, which limits how sure the network can be about such things.
@@ -34,7 +41,17 @@ def is_rider(cues: np.ndarray) -> np.ndarray:
     return cues[:, Cue.PACE] + cues[:, Cue.GLIDE] > 1
 
 
-def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
+def keep_to_streams(footage: Sequence[Nodes]) -> bool:
+    """Whether movers here nearly always go the way of those around them, as in a station's rush hours."""
+    with_them, against = 0, UNSEEN_CONTRARY
+    for nodes in footage:
+        solid = agreement(nodes.offsets, nodes.velocity)[nodes.cues[:, Cue.POINTS] > -0.7]
+        with_them += int((solid > IN_A_STREAM).sum())
+        against += int((solid < -IN_A_STREAM).sum())
+    return against < RARELY_CONTRARY * with_them
+
+
+def invent(nodes: Nodes, rng: np.random.Generator, in_streams: bool = False) -> tuple[Nodes, np.ndarray]:
     """A copy of the nodes with some made odd, and which those are."""
     count = len(nodes)
     cues, velocity = nodes.cues.copy(), nodes.velocity.copy()
@@ -80,6 +97,9 @@ def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
     draw(stray, Cue.PLACE, NOVEL, MOST_NOVEL)
     draw(turn, Cue.HEADING, NOVEL, MOST_NOVEL)
     swerve(turn, np.pi / 4)
+    # No cue changes: only the edges show that a mover goes against a stream whose own direction varies.
+    contrary = some(in_streams * CONTRARY_SHARE * solid * (agreement(nodes.offsets, nodes.velocity) > IN_A_STREAM))
+    swerve(contrary, 3 * np.pi / 4)
 
     starts = nodes.frame_starts()
     panicking = (rng.random(len(starts) - 1) < PANIC_SHARE).repeat(np.diff(starts))
@@ -95,5 +115,5 @@ def invent(nodes: Nodes, rng: np.random.Generator) -> tuple[Nodes, np.ndarray]:
     cues[followers], velocity[followers] = cues[leaders], velocity[leaders]
 
     odd = np.zeros(count, bool)
-    odd[np.concatenate([chosen, riders, fleeing, followers])] = True
+    odd[np.concatenate([chosen, riders, contrary, fleeing, followers])] = True
     return replace(nodes, cues=cues, velocity=velocity), odd

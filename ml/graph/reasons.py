@@ -16,6 +16,7 @@ from ml.scorers.base import Description
 NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.7, Cue.PLACE: 2.2, Cue.HEADING: 2.0}
 KINDS = {Cue.PACE: "speed", Cue.GLIDE: "gait", Cue.PLACE: "place", Cue.HEADING: "direction"}
 LARGE = 1.3
+CONTRARY = -0.5  # as an agreement with its neighbours
 MINOR = 0.1  # a mover with less than this share of the leading one's evidence is a fragment of it, or noise
 AMPLE = 25.0  # unless it has this much: about a second of a clear, solid mover
 MOST_IN_SIGNATURE = 24
@@ -58,7 +59,12 @@ def _suspect(own: Arrays, weights: np.ndarray) -> Suspect:
     speed = np.average(lengths(own["velocity"]), 0, weights)
     measures = (*(box[:2] + box[2:]) / 2, *(box[2:] - box[:2]), speed, np.arctan2(velocity[1], velocity[0]), sway)
     stay = own["stay"].max()
-    kind, phrases = ("stay", [_stay_phrase(stay)]) if stay else (_kind(cues), _phrases(cues))
+    if stay:
+        kind, phrases = "stay", [_stay_phrase(stay)]
+    elif np.average(own["agreement"], 0, weights) < CONTRARY and all(cues[cue] < NOTABLE[cue] for cue in NOTABLE):
+        kind, phrases = "direction", ["against the flow of those around it"]
+    else:
+        kind, phrases = _kind(cues), _phrases(cues)
     return Suspect(phrases, OddMover(kind, *(round(float(measure), 4) for measure in measures)))
 
 

@@ -10,6 +10,7 @@ from ml.graph.boxes import LONGEST_STEP, frame_boxes, steadied, whole_things
 from ml.graph.crowd import crowd_evidence
 from ml.graph.cues import FORESIGHT, MEMORY, Cue
 from ml.graph.curve import SMOOTHING_REACH, frame_curve
+from ml.graph.edges import agreement, neighbours_of
 from ml.graph.footage import Ignored, Stretch
 from ml.motion.movers import Movers
 from ml.scorers.base import Scored, Scoring
@@ -60,10 +61,14 @@ def _score(
     odd = odd[parts]
     their_scores = calibration.scale(logits[odd])
     boxes = frame_boxes(things, their_scores, held.frames, frames, times, (scoring.width, scoring.height))
-    evidence = things.arrays | {"score": their_scores, "cues": cues[odd]}
+    evidence = things.arrays | {"score": their_scores, "cues": cues[odd], "agreement": _agreement(held.movers)[odd]}
     evidence |= crowd_evidence(held.movers, cues[:, Cue.PACE], things.frame)
     new = (things.frame >= first_frame) & (things.frame < end_frame)
     return Scored(end_frame, frames, scores, boxes, {name: column[new] for name, column in evidence.items()})
+
+
+def _agreement(movers: Movers) -> np.ndarray:
+    return agreement(neighbours_of(movers)[0], movers.velocity)
 
 
 def _is_odd(held: Stretch, logits: np.ndarray, threshold: float, calibration: Calibration) -> np.ndarray:

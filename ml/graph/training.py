@@ -11,7 +11,7 @@ from torch_geometric.utils import scatter
 
 from ml.graph.cues import Cue
 from ml.graph.edges import NEIGHBOURS
-from ml.graph.invention import invent, is_rider
+from ml.graph.invention import invent, is_rider, keep_to_streams
 from ml.graph.network import Graph, MoverNetwork
 from ml.graph.nodes import Nodes
 from ml.motion.table import spans_of
@@ -61,6 +61,7 @@ def train_network(
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)
     footage, false_alarms, incidents = _pool([*normal, *dismissed]), _pool(dismissed), _pool(confirmed)
+    in_streams = keep_to_streams([*normal, *dismissed])
 
     def oddest(frames: Frames) -> Tensor:
         """A verdict does not say which mover it is about, so each frame's oddest is taken to be the one."""
@@ -71,7 +72,8 @@ def train_network(
         report(step / steps)
         drawn = [footage.draw(BATCH_NODES, rng)] if footage else []
         drawn += [_slowed(false_alarms.draw(2 * LESSON_NODES, rng), rng)] if false_alarms else []
-        nodes, odd = invent(Nodes.join([*drawn, _ordinary_nodes(PRIOR_NODES if footage else BATCH_NODES, rng)]), rng)
+        drawn += [_ordinary_nodes(PRIOR_NODES if footage else BATCH_NODES, rng)]
+        nodes, odd = invent(Nodes.join(drawn), rng, in_streams)
         labels = torch.from_numpy(np.where(odd, 1 - DOUBT, DOUBT / 50).astype(np.float32)).to(device)
         loss = binary_cross_entropy_with_logits(network(Graph.of(nodes, device)), labels)
         if false_alarms:

@@ -31,7 +31,7 @@ from ml.scorers.base import Description, Scored, Scorer, Scoring
 from ml.settings import Lesson, Zones
 
 FOLDS = 4  # of the normal footage, for what is usual
-NETWORKS = 2  # each is trained on its own share of it
+NETWORKS = 4  # each is kept from its own share of it
 # Raw scores are log-odds, which mean much the same on every camera. Training bounds them, so their tail is light.
 LEAST_SPREAD, MOST_SPREAD = 0.3, 0.4
 LOWEST_THRESHOLD, CAUTIOUS_THRESHOLD = 2.4, 5.0  # odds of about 10 to 1, and of 150 to 1

@@ -55,10 +55,10 @@ def bolting(walker, at, angle):
     return Walker(place, walker.seed)
 
 
-def passers_by(seconds, seed):
+def passers_by(seconds, seed, pace=1.0):
     random = np.random.default_rng(seed)
     return [
-        crossing(slot + random.uniform(0, 0.5), top=top, pace=random.uniform(0.9, 1.1), seed=random.integers(50))
+        crossing(slot + random.uniform(0, 0.5), top=top, pace=pace * random.uniform(0.9, 1.1), seed=random.integers(50))
         for slot in np.arange(-5, seconds + 5, 1.2)
         for top in [random.uniform(95, 150)]
     ]

@@ -78,6 +78,14 @@ def test_a_crowd_that_scatters_is_one_segment(tmp_path, model):
     assert segment.kind == "crowd" and "scatters" in segment.reason and 2.4 < segment.start < 3.4
 
 
+def test_where_the_stream_runs_either_way_only_one_who_goes_against_it_is_odd(tmp_path):
+    normal = [features_of(street(tmp_path / f"{pace}.mp4", 30, passers_by(30, 0, pace))) for pace in (1, -1)]
+    model = pipeline.train(normal * 2)
+    assert segments_of(tmp_path, model, 6, passers_by(6, 1, pace=-1)) == []
+    [segment] = segments_of(tmp_path, model, 6, [*passers_by(6, 1), crossing(3, pace=-1, top=140)])
+    assert (segment.kind, segment.reason) == ("direction", "Against the flow of those around it")
+
+
 def with_clock(picture, time):
     return cv2.putText(picture, f"23:59:{time + 7:06.3f}", (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0,), 2)
 
