@@ -34,6 +34,7 @@ _MEASURED = itemgetter("speed", "width", "height", "sway", "x", "y", "heading")
 # How much of those tolerances one, two, and three or more false alarms of a kind cover. One alone says little about
 # where its kind ends: a dismissed cyclist should not hide a wheelchair.
 _COVERED = np.array([0.8, 0.9, 1.0])
+FAINT_LEEWAY = 1.5
 SLOWER_IS_FINE = 0.25  # of the speed's tolerance: allowing a cyclist allows a slower one sooner than a faster one
 
 
@@ -49,6 +50,7 @@ class OddMover:
     speed: float = 0.0  # a second
     heading: float = 0.0  # radians
     sway: float = 0.0  # see ml.motion.movers
+    faint: bool = False  # glimpsed beside a clearer one, so that its measures are rough
 
 
 def signature_of(movers: Iterable[OddMover]) -> Signature:
@@ -65,7 +67,8 @@ def quieted_by(
     points, owners = _points(signatures)
     dismissed_points, dismissed_owners = _points(dismissed)
     distance, nearest = _nearest(points, dismissed_points, allowance=SLOWER_IS_FINE)
-    excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)]
+    leeway = [FAINT_LEEWAY if mover.get("faint") else 1 for each in signatures if each for mover in each["movers"]]
+    excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)] * leeway
     rivals = _points(confirmed)[0]
     excused[excused] = _nearest(points[excused], dismissed_points)[0] < _nearest(points[excused], rivals)[0]
     unexcused = np.bincount(owners[~excused], minlength=len(signatures))

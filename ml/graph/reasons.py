@@ -19,7 +19,9 @@ LARGE = 1.3
 CONTRARY = -0.5  # as an agreement with its neighbours
 MINOR = 0.1  # a mover with less than this share of the leading one's evidence is a fragment of it, or noise
 AMPLE = 25.0  # unless it has this much: about a second of a clear, solid mover
+FAINT = 0.25  # as MINOR, for one that is real but poorly seen
 MOST_IN_SIGNATURE = 24
+AT_ITS_BEST = 0.8  # a quantile
 
 
 @dataclass
@@ -51,13 +53,20 @@ def _suspects(evidence: Arrays) -> list[Suspect]:
         for n in np.argsort(-totals, kind="stable")[:MOST_IN_SIGNATURE]
         if totals[n] >= min(MINOR * totals.max(), AMPLE)
     ]
-    return [_suspect({name: rows[owner == n] for name, rows in evidence.items()}, weight[owner == n]) for n in telling]
+    faint = totals < min(FAINT * totals.max(), 1.5 * AMPLE)
+    return [
+        _suspect({name: rows[owner == n] for name, rows in evidence.items()}, weight[owner == n], bool(faint[n]))
+        for n in telling
+    ]
 
 
-def _suspect(own: Arrays, weights: np.ndarray) -> Suspect:
-    cues, box, velocity, sway = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity", "sway"))
+def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
+    cues, box, velocity = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity"))
     speed = np.average(lengths(own["velocity"]), 0, weights)
-    measures = (*(box[:2] + box[2:]) / 2, *(box[2:] - box[:2]), speed, np.arctan2(velocity[1], velocity[0]), sway)
+    # Whoever passes in front makes a mover look smaller and less steady, so it is measured at its best.
+    size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
+    sway = np.quantile(own["sway"], 1 - AT_ITS_BEST)
+    measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)
     stay = own["stay"].max()
     if stay:
         kind, phrases = "stay", [_stay_phrase(stay)]
@@ -65,7 +74,8 @@ def _suspect(own: Arrays, weights: np.ndarray) -> Suspect:
         kind, phrases = "direction", ["against the flow of those around it"]
     else:
         kind, phrases = _kind(cues), _phrases(cues)
-    return Suspect(phrases, OddMover(kind, *(round(float(measure), 4) for measure in measures)))
+    x, y, width, height, speed, heading, sway = (round(float(measure), 4) for measure in measures)
+    return Suspect(phrases, OddMover(kind, x, y, width, height, speed, heading, sway, faint))
 
 
 def _stay_phrase(seconds: float) -> str:

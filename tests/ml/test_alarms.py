@@ -108,6 +108,13 @@ def test_it_takes_several_false_alarms_to_excuse_what_is_only_roughly_alike():
     assert quieted_by([wider], [cyclist] * 3, []) == [0]
 
 
+def test_a_glimpsed_mover_is_excused_sooner_unless_it_is_quite_another_thing():
+    half_hidden = replace(CYCLIST, width=0.085)
+    assert not quiets(CYCLIST, [CYCLIST, half_hidden])
+    assert quiets(CYCLIST, [CYCLIST, replace(half_hidden, faint=True)])
+    assert not quiets(CYCLIST, [CYCLIST, replace(VAN, faint=True)])
+
+
 def test_a_short_cut_is_excused_only_where_it_was_seen():
     assert quiets(STRAY, [replace(STRAY, x=0.3)]) and not quiets(STRAY, [replace(STRAY, x=0.8)])
 
