@@ -29,7 +29,7 @@ SETS = ("ped2", "ped1", "umn-lawn", "umn-hall")
 
 
 def without_cues(*dropped: Cue) -> AbstractContextManager:
-    return patch.object(network, "SCALE", np.where(np.isin(np.arange(len(Cue)), dropped), 0, network.SCALE))
+    return patch.dict(network.INPUTS, dict.fromkeys(dropped, (0, 0, 0)))
 
 
 def no_neighbours(movers: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -49,7 +49,7 @@ MOVER_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
     "the walk": lambda: patch.object(network.RandomWalk, "forward", lambda self, h, graph: torch.ones_like(h[:, :1])),
     "pace": lambda: without_cues(Cue.PACE),
     "glide": lambda: without_cues(Cue.GLIDE),
-    "bulk": lambda: without_cues(Cue.BULK),
+    "points and age": lambda: without_cues(Cue.POINTS, Cue.AGE, Cue.GAIT_SEEN),
     "place": lambda: without_cues(Cue.PLACE),
     "heading": lambda: without_cues(Cue.HEADING),
     "nearness": lambda: without_cues(Cue.NEAR),
@@ -81,7 +81,7 @@ def mean_figures(labelled: LabelledSet, folder: Path, seeds: int) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--footage", type=Path, default=FOOTAGE, help=f"holds the sets {', '.join(SETS)}")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--only", default="", help="run only the rows whose name holds this text")
     arguments = parser.parse_args()
     torch.set_num_threads(1)

@@ -23,7 +23,7 @@ class Cue(IntEnum):
 
     PACE = 0  # speed over the usual
     GLIDE = 1  # the usual sway over its own
-    BULK = 2  # size over the usual
+    BULK = 2  # size over the usual; it names a vehicle in a reason, and the network goes by POINTS
     PLACE = 3  # how rarely anything passes here
     HEADING = 4  # how rarely anything passes this way
     POINTS = 5  # this and the next three say how far the others can be trusted

@@ -7,7 +7,7 @@ from ml.graph.footage import Stretch
 CALM = -8.0  # the log-odds of a mover that is not odd at all
 # The raw score of a frame without an odd mover. Any lower, and a moment in which the tracker loses a rider would drag
 # the frames around it down.
-FLOOR = -1.5
+FLOOR = -1.0
 SMOOTHING = 0.2  # seconds, as a Gaussian's deviation
 SMOOTHING_REACH = 0.4
 

@@ -14,24 +14,31 @@ from ml.graph.nodes import Nodes
 
 WIDTH = 24
 WALK_STEPS = 3
-# The network never sees a cue beyond the range that it was trained on.
-LOWEST = np.array([-1, -1, -2, -1, -1, -2, -3, -3, -2], np.float32)
-HIGHEST = np.array([2.5, 2, 3, 5, 5, 2.5, 1, 2.5, 1], np.float32)
-SCALE = np.array([3, 2, 1, 1.2, 1.2, 1, 1, 0.7, 2], np.float32)
+# What the network is told: each cue's least and greatest value, beyond which it was never trained, and its scale.
+INPUTS = {
+    Cue.PACE: (-1, 2.5, 3),
+    Cue.GLIDE: (-1, 2, 2),
+    Cue.PLACE: (-1, 5, 1.2),
+    Cue.HEADING: (-1, 5, 1.2),
+    Cue.POINTS: (-2, 2.5, 1),
+    Cue.AGE: (-3, 1, 1),
+    Cue.GAIT_SEEN: (-3, 2.5, 0.7),
+    Cue.NEAR: (-2, 1, 2),
+}
 CROWD_SCALE = 3
 
 
 class Graph(NamedTuple):
-    x: Tensor  # [n, cue + 1] the cues, and the pace of the rest of the crowd
+    x: Tensor  # [n, input + 1] the cues, and the pace of the rest of the crowd
     edge_index: Tensor  # [2, e] from neighbour to mover
     sign: Tensor  # [e] -1 to 1
     closeness: Tensor  # [e] 0 to 1
 
     @classmethod
     def of(cls, nodes: Nodes, device: torch.device) -> Self:
-        x = np.column_stack(
-            [nodes.cues.clip(LOWEST, HIGHEST) * SCALE, CROWD_SCALE * crowd_pace(nodes.frame, nodes.cues)]
-        )
+        least, greatest, scale = np.array(list(INPUTS.values()), np.float32).T
+        own = nodes.cues[:, list(INPUTS)].clip(least, greatest) * scale
+        x = np.column_stack([own, CROWD_SCALE * crowd_pace(nodes.frame, nodes.cues)])
         edge_index, sign = signed_edges(nodes.offsets, nodes.velocity)
         columns = x.astype(np.float32), edge_index, sign.astype(np.float32), nodes.closeness[nodes.offsets != 0]
         return cls(*(torch.from_numpy(column).to(device) for column in columns))
@@ -92,7 +99,7 @@ class MoverNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Linear(len(Cue) + 1, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
+        self.embed = nn.Sequential(nn.Linear(len(INPUTS) + 1, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
         self.signed = SignedLayer(WIDTH)
         self.walk = RandomWalk(WIDTH)
         self.classify = nn.Linear(WIDTH + 1, 1)

@@ -20,7 +20,7 @@ FEWEST_STEPS, MOST_STEPS = 150, 300
 NODES_A_STEP = 20  # of normal footage; less of it takes less fitting
 BATCH_NODES = 1024
 PRIOR_NODES = 24  # in each batch
-LEARNING_RATE = 0.02
+LEARNING_RATE = 0.03
 DECAY = 0.05
 DOUBT = 0.002  # in every invented label, which keeps the log-odds from growing without end
 
@@ -101,9 +101,7 @@ def _slowed(dismissed: Nodes, rng: np.random.Generator) -> Nodes:
 def _ordinary_nodes(count: int, rng: np.random.Generator) -> Nodes:
     """Lone movers that are usual in every way. They keep a network sane that has seen next to nothing."""
     cues = np.zeros((count, len(Cue)), np.float32)
-    cues[:, [Cue.PACE, Cue.GLIDE, Cue.BULK, Cue.PLACE, Cue.HEADING]] = rng.normal(
-        0, (0.1, 0.15, 0.4, 0.3, 0.3), (count, 5)
-    )
+    cues[:, [Cue.PACE, Cue.GLIDE, Cue.PLACE, Cue.HEADING]] = rng.normal(0, (0.1, 0.15, 0.3, 0.3), (count, 4))
     cues[:, [Cue.POINTS, Cue.AGE, Cue.GAIT_SEEN]] = rng.uniform((-1.4, -2, -2.3), (2.5, 0.8, 2.5), (count, 3))
     alone = np.zeros((count, NEIGHBOURS), np.int32)
     return Nodes(2**20 + np.arange(count), cues, np.ones((count, 2), np.float32), alone, alone.astype(np.float32))
