@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from analysis.jobs.runner import run_pending
 from analysis.models import Segment
+from analysis.selectors import trend
 from tests.results import VAN, scored_clip
 
 
@@ -109,7 +110,7 @@ def test_a_zoomed_out_timeline_keeps_a_one_frame_peak(camera, viewer):
     assert close["times"] == [7777.5, 7777.6, 7777.7, 7777.8, 7777.9]
 
 
-def test_the_trend_counts_each_day_of_recording(camera, admin):
+def test_the_trend_counts_each_day_of_recording(camera, admin, monkeypatch):
     first, second, third = (scored_clip(camera, (10, 40), (100, 140, VAN)) for _ in range(3))
     for clip, day in ((first, "01"), (second, "02"), (third, "02")):
         admin.patch(f"/api/v1/clips/{clip.pk}/", {"recorded_at": f"2020-05-{day}T08:00:00Z"})
@@ -121,3 +122,5 @@ def test_the_trend_counts_each_day_of_recording(camera, admin):
         ["2020-05-01", pytest.approx(1 / 60), 2, 1, 1, 0],
         ["2020-05-02", pytest.approx(2 / 60), 2, 0, 0, 2],
     ]
+    monkeypatch.setattr(trend, "DAYS", 1)
+    assert admin.get(f"/api/v1/cameras/{camera.pk}/trend/").json()["days"] == days[1:]
