@@ -4,7 +4,6 @@ python -m benchmarks.timeline
 """
 
 import argparse
-import shutil
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +12,7 @@ import av
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.browser import signed_in_page
 from tests.browser.reviewing import clip, stage
 from tests.clips import numbered
 from tests.stack import Site, Stack
@@ -70,10 +70,8 @@ def open_clip(page: Page, url: str) -> dict[str, float]:
 
 
 def measure(site: Site, url: str) -> None:
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=shutil.which("chromium")) as it:
-        context = it.new_context(base_url=site.url, viewport={"width": 1440, "height": 900})
-        context.add_cookies([{"name": k, "value": v, "url": site.url} for k, v in site.admin.cookies().items()])
-        page = context.new_page()
+    with sync_playwright() as playwright:
+        page = signed_in_page(playwright, site)
         page.add_init_script(WATCH_OPENING)
         page.goto("/")
 
@@ -83,7 +81,7 @@ def measure(site: Site, url: str) -> None:
             print(f"From navigation to the {part}: {usual:.0f} ms ({first[part]:.0f} ms with nothing cached)")
 
         page.wait_for_timeout(2000)  # for the thumbnails and the next segment to load
-        devtools = context.new_cdp_session(page)
+        devtools = page.context.new_cdp_session(page)
         devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
         lengths = np.array(page.evaluate(ZOOM))
         metrics = {metric["name"]: metric["value"] for metric in devtools.send("Performance.getMetrics")["metrics"]}

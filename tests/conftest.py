@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.programs import program
+from tests.programs import chromium
 from tests.stack import Stack, wait_until
 
 # Tests run side by side, and none of them may look for cloud credentials.
@@ -64,10 +64,9 @@ def browser():
     """It closes with each module: Playwright's event loop would otherwise get in the way of Django's."""
     from playwright.sync_api import sync_playwright
 
-    chromium = program("chromium", "chromium-browser", "google-chrome")
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM) as it,
+        playwright.chromium.launch(executable_path=chromium(), args=QUIET_CHROMIUM) as it,
     ):
         yield it
 
@@ -82,6 +81,7 @@ def open_page(browser):
 
     def open_page(site, account=None, **options):
         options = {"base_url": site.url, "viewport": {"width": 1440, "height": 900}, **options}
+        options.setdefault("reduced_motion", "reduce")  # without a GPU, a spinner takes much of a core
         context = contexts.enter_context(browser.new_context(**options))
         if account:
             context.add_cookies(

@@ -19,3 +19,7 @@ def program(*names):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on PATH")
     return found[0]
+
+
+def chromium():
+    return program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")

@@ -80,6 +80,7 @@ def test_the_queue_is_worked_through_from_the_keyboard_alone(page, scenes):
 
 
 def test_filters_and_order_live_in_the_address(page, scenes):
+    page.emulate_media(reduced_motion="no-preference")  # which turns the moving previews on
     scene = scenes["filters"]
     page.goto(scene.queue_url)
     expect(reasons(page)).to_have_text(["A cyclist", "A runner", "A van"])

@@ -12,31 +12,33 @@ import pytest
 from tests import clips
 from tests.programs import program
 from tests.stack import ROOT, Stack
+from webapp import __version__
 
 
-def wheel(folder):
-    """Built from the source archive, so that a file missing from either is missed."""
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT], check=True)
-    return next(folder.glob("*.whl"))
-
-
-def git_url(folder):
-    program("git")
-    if not (ROOT / ".git").exists():
-        pytest.skip("needs a git checkout")
-    return f"git+{ROOT.as_uri()}"
-
-
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_the_installed_command_runs_the_dashboard(source, tmp_path):
-    # The dependencies are borrowed from this environment, which does not have the project itself.
-    environment = tmp_path / "environment"
+def installed(source, folder):
+    """The command. The dependencies are borrowed from this environment, which does not have the project itself."""
+    environment = folder / "environment"
     venv.create(environment, symlinks=True)
     (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", source(tmp_path)]
+    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", source]
     subprocess.run([environment / "bin" / "python", "-m", "pip", *install], check=True)
+    return environment / "bin" / "oddframe"
 
-    with Stack(tmp_path / "empty" / "data", command=[environment / "bin" / "oddframe"], WORKERS="media") as site:
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_a_git_url_installs_the_command_with_its_pages(tmp_path):
+    program("git")
+    command = installed(f"git+{ROOT.as_uri()}", tmp_path)
+    assert subprocess.check_output([command, "--version"], cwd=tmp_path, text=True).strip() == __version__
+    assert all(any(command.parents[1].rglob(name)) for name in ("templates/base.html", "static/js/site.js"))
+
+
+def test_the_wheel_runs_the_dashboard(tmp_path):
+    # It is built from the source archive, so that a file missing from either is missed.
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT], check=True)
+    command = installed(next(tmp_path.glob("*.whl")), tmp_path)
+
+    with Stack(tmp_path / "empty" / "data", command=[command], WORKERS="media") as site:
         assert not any(str(ROOT / "manage.py") in child.cmdline() for child in site.children())
         with httpx.Client(base_url=site.url, cookies=site.admin.cookies()) as browser:
             for page in ("/", "/queue/", "/api/v1/docs/"):

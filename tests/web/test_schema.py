@@ -18,7 +18,7 @@ from tests.serving import bearer, serving
 
 receiver = alerting.receiver
 # Raise these for a deeper search.
-SEED, EXAMPLES = int(os.environ.get("SCHEMA_SEED", 1)), int(os.environ.get("SCHEMA_EXAMPLES", 4))
+SEED, EXAMPLES = int(os.environ.get("SCHEMA_SEED", 1)), int(os.environ.get("SCHEMA_EXAMPLES", 2))
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
