@@ -27,7 +27,7 @@ from ml.model import Model
 
 PARTS = ("frames", "rescoring", "batch")
 ROUNDS = 2
-BATCH_CLIPS = 8
+BATCH_CLIPS, BATCH_SECONDS = 8, 300
 
 
 def mostly_empty(pictures: Pictures, rows: int | None) -> Iterator[np.ndarray]:
@@ -103,7 +103,7 @@ def time_rescoring(labelled: LabelledSet, model: Model, scratch: Path) -> None:
 
 def time_batch(labelled: LabelledSet, model: Model, scratch: Path) -> None:
     model.save(scratch / "model")
-    clips = [looped(labelled.test, 130, scratch / f"{number}.mp4") for number in range(BATCH_CLIPS)]
+    clips = [looped(labelled.test, BATCH_SECONDS, scratch / f"{number}.mp4") for number in range(BATCH_CLIPS)]
 
     def wall_seconds(jobs: int) -> float:
         options = ["--model", scratch / "model", "--out", scratch / "results", "--jobs", str(jobs)]
