@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
+from django.db.models import F, Model, QuerySet
 from django.shortcuts import get_object_or_404
 
 from analysis.models import Camera, Clip, Grant, Role, Segment
@@ -30,6 +30,18 @@ def cameras_for(user: Visitor, role: str = Role.VIEWER) -> QuerySet[Camera]:
 def visible(user: Visitor, rows: QuerySet[RowT], role: str = Role.VIEWER) -> QuerySet[RowT]:
     """Those of `rows`, which belong to cameras, on whose camera the user has at least `role`."""
     return rows if user.is_superuser else rows.filter(camera__in=cameras_for(user, role))
+
+
+def visible_in_order(user: Visitor, rows: QuerySet[RowT]) -> QuerySet[RowT]:
+    """The same for one page of a long list.
+
+    The sum hides the camera's index from SQLite, which would otherwise sort all that the user may see.
+    """
+    return (
+        rows
+        if user.is_superuser
+        else rows.alias(owner=F("camera_id") + 0).filter(owner__in=cameras_for(user).values("pk"))
+    )
 
 
 def role_of(user: Visitor, camera: Camera) -> str | None:

@@ -14,6 +14,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.browser import signed_in_page
 from benchmarks.exports import FOOTAGE, looped, set_parser
+from benchmarks.startup import workers_reported
 from ml.evaluation.sets import LabelledSet, open_set
 from tests.browser.dropping import drop
 from tests.stack import Stack
@@ -109,6 +110,7 @@ def main() -> None:
     labelled = open_set(parser.parse_args().set)
     with TemporaryDirectory() as name, Stack(Path(name, "data"), WORKERS="") as stack, sync_playwright() as playwright:
         page = signed_in_page(playwright, stack)
+        stack.wait_until(lambda: workers_reported(stack))
         for size in SIZES:
             Path(name, str(size)).mkdir()
             run(stack, page, labelled, Path(name, str(size)), size)

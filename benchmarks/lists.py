@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import httpx
 import numpy as np
 
+from benchmarks.startup import workers_reported
 from tests.stack import Stack
 
 CAMERAS = 10
@@ -37,6 +38,7 @@ def seed(clips: int) -> None:
                 sha256=f"{number:064x}",
                 size=10**8,
                 footage_seconds=600,
+                poster_key=f"clips/{number}/poster.jpg",
                 recorded_at=now - timedelta(hours=clips - number),
                 **{"status": "done", "width": 1920, "height": 1080, "frames": 18000, "duration": 600, "revision": 1},
             )
@@ -99,7 +101,7 @@ def milliseconds(client: httpx.Client, address: str, times: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=10_000)
-    parser.add_argument("--times", type=int, default=20, help="requests to each address")
+    parser.add_argument("--times", type=int, default=40, help="requests to each address")
     parser.add_argument("--data", type=Path, help="keep the database here, for the next run")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
@@ -110,6 +112,7 @@ def main() -> None:
             stack.shell(f"from benchmarks.lists import seed; seed({options.clips})")
         with stack:
             member = stack.make_user("member", dict.fromkeys(range(1, CAMERAS), "reviewer"))
+            stack.wait_until(lambda: workers_reported(stack))
             clients = [
                 httpx.Client(base_url=stack.url, cookies=account.cookies(), trust_env=False)
                 for account in (stack.admin, member)

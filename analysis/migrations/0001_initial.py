@@ -573,6 +573,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="clip",
+            index=models.Index(fields=["camera", "purpose", "id"], name="analysis_cl_camera__2afd16_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="clip",
             index=models.Index(fields=["status"], name="analysis_cl_status_04aad1_idx"),
         ),
         migrations.AddConstraint(
@@ -685,6 +689,13 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["recorded_at", "id", "verdict", "quieted_by", "camera", "kind", "length", "start", "peak"],
                 name="queue_by_recorded_at",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="segment",
+            index=models.Index(
+                fields=["start", "id", "verdict", "quieted_by", "camera", "kind", "length", "peak", "recorded_at"],
+                name="queue_by_start",
             ),
         ),
         migrations.AddConstraint(

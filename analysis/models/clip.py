@@ -69,7 +69,11 @@ class Clip(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["camera", "sha256", "purpose"], name="clip_is_stored_once")]
-        indexes = [models.Index(fields=["camera", "purpose", "status"]), models.Index(fields=["status"])]
+        indexes = [
+            models.Index(fields=["camera", "purpose", "status"]),
+            models.Index(fields=["camera", "purpose", "id"]),
+            models.Index(fields=["status"]),
+        ]
 
     def __str__(self) -> str:
         return self.name

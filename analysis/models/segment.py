@@ -77,6 +77,7 @@ class Segment(models.Model):
             _queue_index("peak", "id"),
             _queue_index("length", "id"),
             _queue_index("recorded_at", "id"),
+            _queue_index("start", "id"),
         ]
 
     def __str__(self) -> str:
