@@ -1,5 +1,6 @@
 """What the commands that work on files alone have in common."""
 
+import os
 import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Sequence
@@ -30,6 +31,9 @@ class FileCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.failures = 0
+        if (options.get("scorer") or DEFAULT_SCORER) == DEFAULT_SCORER:
+            # Only the other scorers' training has batches large enough to share out. Elsewhere threads only spin.
+            os.environ.setdefault("OMP_NUM_THREADS", "1")
         try:
             super().execute(*args, **options)
         except OSError as error:

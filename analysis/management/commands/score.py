@@ -46,8 +46,6 @@ class Command(FileCommand):
         scorer, tuning = options["scorer"] or DEFAULT_SCORER, Tuning(budget=options["budget"])
         jobs = [ScoreJob(clip, out / name, model, scorer, tuning) for clip, name in self.result_names(clips).items()]
         weights = [size_on_disk(job.clip) for job in jobs]
-        # Scoring works on batches too small to share out, so torch's threads would only spin.
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
         with progress_bar("Scoring") as progress:
             for job, outcome in run_batch(score_to_file, jobs, weights, partial(progress, "Scoring"), options["jobs"]):
                 if isinstance(outcome, InputError):
