@@ -1,7 +1,7 @@
 """What scoring costs beside decoding: python -m benchmarks.scoring [frames] [rescoring] [batch]
 
-Times are CPU time on one thread, start-up excluded, and the best of a few rounds. The batch alone is timed by the
-clock, so it needs two idle cores.
+Times are CPU time on one thread, start-up excluded, from the round with the median ratio. The batch alone is timed by
+the clock, so it needs two idle cores.
 """
 
 import json
@@ -26,7 +26,7 @@ from ml.evaluation.sets import LabelledSet, open_set
 from ml.model import Model
 
 PARTS = ("frames", "rescoring", "batch")
-ROUNDS = 2
+ROUNDS = 5
 BATCH_CLIPS, BATCH_SECONDS = 8, 300
 
 
@@ -84,7 +84,7 @@ def time_frames(labelled: LabelledSet, model: Model, scratch: Path, empty_minute
         with av.open(str(clip)) as container:
             frames = container.streams.video[0].frames
         rounds = [(cpu_seconds(partial(decode, clip)), cpu_seconds(partial(score, clip, model))) for _ in range(ROUNDS)]
-        decoding, scoring = 1000 * np.min(rounds, axis=0) / frames
+        decoding, scoring = 1000 * np.array(sorted(rounds, key=lambda pair: pair[1] / pair[0])[ROUNDS // 2]) / frames
         mog2 = 1000 * mog2_seconds_a_frame(clip)
         print(
             f"{name:<36}{frames:>8}{decoding:>10.3f}{scoring:>10.3f} {scoring / decoding:>6.2f}×"
@@ -105,16 +105,16 @@ def time_batch(labelled: LabelledSet, model: Model, scratch: Path) -> None:
     model.save(scratch / "model")
     clips = [looped(labelled.test, BATCH_SECONDS, scratch / f"{number}.mp4") for number in range(BATCH_CLIPS)]
 
-    def wall_seconds(jobs: int) -> float:
+    def wall_seconds(clips: list[Path], jobs: int) -> float:
         options = ["--model", scratch / "model", "--out", scratch / "results", "--jobs", str(jobs)]
         started = time.perf_counter()
         subprocess.run([sys.executable, "-m", "webapp", "score", *clips, *options], check=True, capture_output=True)
         return time.perf_counter() - started
 
-    one, two = wall_seconds(1), wall_seconds(2)
-    print(
-        f"`score` on {len(clips)} clips, with start-up: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×"
-    )
+    brief = [looped(labelled.test, 1, scratch / f"brief-{number}.mp4") for number in range(2)]
+    whole, start_up = (np.array([wall_seconds(each, jobs) for jobs in (1, 2)]) for each in (clips, brief))
+    for name, (one, two) in (("with start-up", whole), ("less the time for two brief clips", whole - start_up)):
+        print(f"`score` on {len(clips)} clips, {name}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×")
 
 
 def main() -> None:

@@ -22,7 +22,6 @@ MOST_CHUNK_FRAMES = 512
 MOST_STILL_FRAMES = 4096  # a still scene is read many times faster
 MOST_CHUNK_PIXELS = 128 * 1920 * 1080  # about half a second of decoding
 FRAMES_BETWEEN_REPORTS = 32
-LATE = 0.2  # seconds; by then an extractor has had its look, and rests again unless something moved
 
 
 class Reading:
@@ -39,7 +38,7 @@ class Reading:
         next_cut = last_cut = FIRST_CHUNK_FRAMES  # a chunk goes on from the one to the other while the scene is still
         for frame in self.video:
             # Cut before a frame rather than after one, so that the last chunk is never empty.
-            if frame.index >= next_cut and (frame.index >= last_cut or frame.time > extractor.resting_until + LATE):
+            if frame.index >= next_cut and (frame.index >= last_cut or extractor.still_since is None):
                 yield self._cut(last=False)
                 next_cut = frame.index + min(frame.index, fitting, MOST_CHUNK_FRAMES)
                 last_cut = frame.index + min(frame.index, fitting, MOST_STILL_FRAMES)
@@ -48,7 +47,7 @@ class Reading:
             self._times.append(frame.time)
             extractor.add(frame)
             demand.not_before = extractor.resting_until
-            self._view.add(frame)
+            self._view.add(frame, extractor.still_since)
             if look:
                 look(frame)
         yield self._cut(last=True)

@@ -37,15 +37,21 @@ class ViewSampler:
     """Takes a thumbnail twice a second, for a chunk's `view`."""
 
     def __init__(self) -> None:
-        self._due = 0.0
+        self._due, self._taken_at = 0.0, -np.inf
+        self._latest: np.ndarray
         self._frames: list[int] = []
         self._thumbnails: list[np.ndarray] = []
 
-    def add(self, frame: Frame) -> None:
-        if frame.time >= self._due and frame.decoded:
-            self._due = frame.time + SAMPLE_SECONDS - 0.01
-            self._frames.append(frame.index)
-            self._thumbnails.append(cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
+    def add(self, frame: Frame, still_since: float | None = None) -> None:
+        """A thumbnail that was taken since the scene fell still serves again."""
+        if frame.time < self._due or not frame.decoded:
+            return
+        if still_since is None or self._taken_at < still_since:
+            self._latest = cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
+            self._taken_at = frame.time
+        self._due = frame.time + SAMPLE_SECONDS - 0.01
+        self._frames.append(frame.index)
+        self._thumbnails.append(self._latest)
 
     def take(self) -> Arrays:
         taken: Arrays = {
@@ -120,7 +126,10 @@ class ViewWatch:
         self._end_frame = 0
 
     def add(self, chunk: Chunk) -> None:
-        strange = self._views.likeness(chunk.view["thumbnails"]) < self._views.least_likeness
+        thumbnails = chunk.view["thumbnails"]
+        is_new = np.ones(len(thumbnails), bool)  # a still scene repeats its thumbnail
+        is_new[1:] = (thumbnails[1:] != thumbnails[:-1]).any(axis=(1, 2))
+        strange = (self._views.likeness(thumbnails[is_new]) < self._views.least_likeness)[np.cumsum(is_new) - 1]
         for frame, is_strange in zip(chunk.view["frames"].tolist(), strange.tolist(), strict=True):
             if is_strange == len(self._changes) % 2:
                 self._doubts.clear()

@@ -57,7 +57,7 @@ class TrackExtractor(Extractor):
             self._watcher.wait(frame.index, frame.time)
             self._note(frame, IDLE_INTERVAL)
             return
-        picture = self._grid.picture(frame)
+        picture, self.still_since = self._grid.picture(frame), None
         if not self._steps or frame.after_gap:
             self._changes = ChangeDetector(self._grid, picture)
             self._watcher = StayWatcher(self._grid, picture, frame.time)
@@ -80,6 +80,7 @@ class TrackExtractor(Extractor):
         self._changes.keep(picture)
         if still:
             self._changes.rest(frame)
+            self.still_since = frame.time
         self._watcher.look(picture, frame.index, frame.time)
         self._note(frame, IDLE_INTERVAL if still else INTERVAL)
 

@@ -27,7 +27,9 @@ class Extractor(ABC):
     deflate: ClassVar[bool] = False  # whether its arrays are large and compress well
     # If it looks only at the first frame of every so many seconds, the reader may leave others undecoded.
     interval: ClassVar[float | None] = None
-    resting_until = 0.0  # in a still scene, the time before which it needs no frame at all
+    # While the scene is still: when its picture last changed, and the time before which no frame is needed.
+    still_since: float | None = None
+    resting_until = 0.0
 
     def __init__(self, width: int, height: int) -> None:
         self.width = width

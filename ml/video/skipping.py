@@ -86,6 +86,11 @@ class Skipper:
         return not interval or floor(time / interval) != floor((time - step * self._unit) / interval)
 
     def _is_needless(self, packet: av.Packet) -> bool:
+        if self._length_size and not self._is_hevc:
+            # Most packets are one slice, and its first byte says all.
+            head = memoryview(packet)[: self._length_size + 1]
+            if int.from_bytes(head[:-1]) == packet.size - self._length_size > 0:
+                return head[-1] == units.SLICE
         parts = units.units_of(packet, self._length_size)
         if self._is_hevc:
             has_slice = any(part[0] >> 1 < 32 for part in parts)
