@@ -32,16 +32,14 @@ def visible(user: Visitor, rows: QuerySet[RowT], role: str = Role.VIEWER) -> Que
     return rows if user.is_superuser else rows.filter(camera__in=cameras_for(user, role))
 
 
-def visible_in_order(user: Visitor, rows: QuerySet[RowT]) -> QuerySet[RowT]:
-    """The same for one page of a long list.
+def segments_in_order(user: Visitor) -> QuerySet[Segment]:
+    """The visible segments, to take one sorted page from.
 
     The sum hides the camera's index from SQLite, which would otherwise sort all that the user may see.
     """
-    return (
-        rows
-        if user.is_superuser
-        else rows.alias(owner=F("camera_id") + 0).filter(owner__in=cameras_for(user).values("pk"))
-    )
+    if user.is_superuser:
+        return Segment.objects.all()
+    return Segment.objects.alias(owner=F("camera_id") + 0).filter(owner__in=cameras_for(user).values("pk"))
 
 
 def role_of(user: Visitor, camera: Camera) -> str | None:

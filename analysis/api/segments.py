@@ -40,7 +40,7 @@ class SegmentViewSet(SegmentListing):
 
     def list(self, request: Request) -> Response:
         # The page is chosen from one table's index, and only then joined to the others.
-        narrow = self.filter_queryset(access.visible_in_order(self.user, Segment.objects.only(*self.ordering_fields)))
+        narrow = self.filter_queryset(access.segments_in_order(self.user)).only(*self.ordering_fields)
         page = self.paginate_queryset(narrow) or []
         return self.get_paginated_response(_shown_by_id([segment.pk for segment in page]))
 

@@ -62,10 +62,10 @@ def _suspects(evidence: Arrays) -> list[Suspect]:
 
 def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
     cues, box, velocity = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity"))
-    speed = np.average(lengths(own["velocity"]), 0, weights)
+    speed = float(np.average(lengths(own["velocity"]), 0, weights))
     # Whoever passes in front makes a mover look smaller and less steady, so it is measured at its best.
     size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
-    sway = np.quantile(own["sway"], 1 - AT_ITS_BEST)
+    sway = float(np.quantile(own["sway"], 1 - AT_ITS_BEST))
     measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)
     stay = own["stay"].max()
     if stay:
