@@ -17,7 +17,6 @@ ODDFRAME = [sys.executable, *(["-m", "webapp"] if INSTALLED else [str(ASSETS_DIR
 
 MOST_SCORING_WORKERS = 8
 MEMORY_PER_SCORING_WORKER = 2 * 10**9
-TRAINING_QUEUES = {Job.Queue.TRAINING, Job.Queue.AUTOENCODERS}
 
 
 def queues_in(names: str) -> list[str]:
@@ -55,7 +54,7 @@ def workers(listener: socket.socket) -> list[Child]:
         Child(
             f"{','.join(queues)} worker",
             [*ODDFRAME, "worker", "--queue", ",".join(queues)],
-            _shared(listener) | ({} if TRAINING_QUEUES.issuperset(queues) else _one_thread()),
+            _shared(listener) | ({} if queues == [Job.Queue.AUTOENCODERS] else _one_thread()),
         )
         for queues in worker_queues()
     ]

@@ -8,6 +8,7 @@ from datetime import timedelta
 from importlib import import_module
 from typing import Any
 
+import cv2
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
 from django.core.management import BaseCommand, CommandError
@@ -50,6 +51,10 @@ class Command(BaseCommand):
             return
         queues = queues_in(queue)
         os.nice(min(NICENESS.get(name, 0) for name in queues))
+        # On pictures and graphs this small, more threads cost much CPU time and save next to none.
+        cv2.setNumThreads(1)
+        if Job.Queue.AUTOENCODERS not in queues:
+            os.environ.setdefault("OMP_NUM_THREADS", "1")
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view.
         warnings.simplefilter("ignore", SecurityWarning)  # It is about pickled messages, and ours are JSON.
         if not KEPT_WARM.isdisjoint(queues):
