@@ -133,3 +133,20 @@ def test_the_box_belongs_to_the_frame_shown(stack, page, boxed_clips, name):
     assert all(brightness and brightness > 200 for brightness in brightness_under_box), brightness_under_box
     expect_frame(page, len(times) - 1)
     assert_box_is_on_the_square(page)
+
+
+LOSE_THE_FIRST_SEEK = """
+const real = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+let lost = null;
+Object.defineProperty(HTMLMediaElement.prototype, "currentTime", {
+  ...real,
+  set(time) { if (time !== (lost ??= time)) real.set.call(this, time); },
+});
+"""
+
+
+def test_a_seek_that_the_browser_loses_is_made_again(page, boxed_clips):
+    page.add_init_script(LOSE_THE_FIRST_SEEK)
+    page.goto(f"/clips/{boxed_clips['b-frames.mp4']}/?t=0.52")
+    expect_frame(page, 13)
+    assert_box_is_on_the_square(page)

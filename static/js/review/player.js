@@ -7,6 +7,9 @@ import { preferences, withPreferences } from "./preferences.js";
 // For a frame whose length is unknown or very long.
 const LONGEST_HALF_FRAME = 0.02;
 const SHORTEST_HALF_FRAME = 0.002;
+const CHECK_SEEK_MS = 400;
+const SEEK_RETRIES = 3;
+const NUDGE = 0.0001; // a seek to the very same time is ignored
 
 /** A seek to the very start of a frame can land on the one before, so aim inside it. */
 function inside(frame) {
@@ -22,6 +25,7 @@ class Deck {
   /** Where the last seek was asked to go, and whether it is yet to be handed to the video. */
   cue = null;
   isCueing = false;
+  #seekCheck;
 
   constructor(video, onFrame) {
     this.video = video;
@@ -31,6 +35,7 @@ class Deck {
       onFrame(this);
     };
     video.requestVideoFrameCallback(presented);
+    for (const type of ["play", "error"]) video.addEventListener(type, () => clearTimeout(this.#seekCheck));
   }
 
   load(footage) {
@@ -38,6 +43,7 @@ class Deck {
     this.footage = footage;
     if (url === this.video.getAttribute("src") && !this.video.error) return;
     this.shownTime = this.cue = null;
+    clearTimeout(this.#seekCheck);
     if (url) this.video.src = url;
     else this.video.removeAttribute("src");
     this.video.load();
@@ -54,8 +60,24 @@ class Deck {
     const { footage, cue } = this;
     if (!footage?.videoUrl || cue === null) return;
     const frame = footage.frames && (await footage.frames.load(cue));
-    if (footage.videoUrl === this.footage?.videoUrl) this.video.currentTime = frame ? inside(frame) : cue;
+    if (footage.videoUrl !== this.footage?.videoUrl) return;
+    clearTimeout(this.#seekCheck);
+    this.video.currentTime = frame ? inside(frame) : cue;
+    if (frame) this.#checkSeek(frame, 0);
   });
+
+  /** A busy browser can leave a paused video on, or report, the frame from before a seek. Then seek again. */
+  #checkSeek(frame, retries) {
+    this.#seekCheck = setTimeout(() => {
+      const { video, shownTime } = this;
+      if (!video.paused) return;
+      if (video.seeking || video.readyState < video.HAVE_CURRENT_DATA) return this.#checkSeek(frame, retries);
+      const hasArrived = shownTime !== null && Math.abs(shownTime - frame.time) < SHORTEST_HALF_FRAME;
+      if (hasArrived || retries === SEEK_RETRIES) return;
+      video.currentTime = inside(frame) + NUDGE * (retries + 1);
+      this.#checkSeek(frame, retries + 1);
+    }, CHECK_SEEK_MS);
+  }
 }
 
 export class Player extends EventTarget {
