@@ -18,6 +18,7 @@ from ml.scorers.names import DEFAULT_SCORER, SCORERS
 
 class FileCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    mostly_trains = True
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath"),
         *("--traceback", "--no-color", "--force-color"),
@@ -31,7 +32,7 @@ class FileCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.failures = 0
-        if (options.get("scorer") or DEFAULT_SCORER) == DEFAULT_SCORER:
+        if not self.mostly_trains or (options.get("scorer") or DEFAULT_SCORER) == DEFAULT_SCORER:
             # Only the other scorers' training has batches large enough to share out. Elsewhere threads only spin.
             os.environ.setdefault("OMP_NUM_THREADS", "1")
         try:

@@ -20,6 +20,7 @@ from ml.video.notes import counted
 
 class Command(FileCommand):
     help = "Score clips, and write each one's result to FOLDER/<its stem>.json."
+    mostly_trains = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("clips", nargs="+", type=Path, metavar="CLIP", help="a video file, or a folder of them")
