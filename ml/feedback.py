@@ -1,7 +1,7 @@
 """Tells which segments are alike, so that one verdict can cover them.
 
-A segment's signature lists its odd movers in plain measurements of the picture. No model enters into them, so a
-verdict keeps its meaning after retraining.
+A segment's signature lists its odd movers in plain measurements of the picture, and in ratios to what is usual there.
+No network's score enters into them, so a verdict keeps its meaning after retraining.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,9 +20,10 @@ Signature = dict[str, Any]
 # ratios, x and y in picture heights, and heading in about radians. What matters depends on why they were odd: a
 # cyclist is a cyclist anywhere, but a short cut is allowed only where it was seen. Kinds on two lines are never alike.
 _ANY = np.inf
+_BY_DEGREE = ("speed", "gait", "size")
 _RULES = {
     ("pattern",): (_ANY, 0.7, 0.7, _ANY, 0.15, 0.15, _ANY),
-    ("speed", "gait", "size"): (0.6, 0.5, 0.4, 0.7, _ANY, 0.6, _ANY),
+    _BY_DEGREE: (0.6, 0.5, 0.4, 0.7, _ANY, 0.6, _ANY),
     ("place",): (1.0, 1.2, 1.2, 1.5, 0.22, 0.18, _ANY),
     ("direction",): (1.0, 1.2, 1.2, 1.5, 0.5, 0.35, 0.8),
     ("stay",): (_ANY, 1.2, 1.2, _ANY, 0.18, 0.15, _ANY),
@@ -36,6 +37,11 @@ _MEASURED = itemgetter("speed", "width", "height", "sway", "x", "y", "heading")
 _COVERED = np.array([0.8, 0.9, 1.0])
 FAINT_LEEWAY = 1.5
 SLOWER_IS_FINE = 0.25  # of the speed's tolerance: allowing a cyclist allows a slower one sooner than a faster one
+
+# A false alarm also covers milder cases of itself, wherever they are. As logarithms of ratios:
+MILD = (0.8, 0.5)  # the most pace and glide that this reaches. Anything more blatant takes a look-alike
+NO_ODDER = 0.1  # what a mover's pace and glide are measured to
+SAME_BUILD = (0.7, 0.4)  # in size against the usual, and in width over height: a dismissed bird hides no runner
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class OddMover:
     heading: float = 0.0  # radians
     sway: float = 0.0  # see ml.motion.movers
     faint: bool = False  # glimpsed beside a clearer one, so that its measures are rough
+    # Its pace, glide and bulk (see ml.graph.cues), if nothing else about it is odd. Older signatures lack this.
+    excess: list[float] | None = None
 
 
 def signature_of(movers: Iterable[OddMover]) -> Signature:
@@ -62,13 +70,18 @@ def quieted_by(
 ) -> list[int | None]:
     """For each signature, the index in `dismissed` that quiets it, or None.
 
-    Every one of its odd movers must be like a dismissed one, and more so than like any confirmed one.
+    Every one of its odd movers must be like a dismissed one or a milder case of one, and nearer to a dismissed one
+    than to any confirmed one.
     """
     points, owners = _points(signatures)
     dismissed_points, dismissed_owners = _points(dismissed)
     distance, nearest = _nearest(points, dismissed_points, allowance=SLOWER_IS_FINE)
     leeway = [FAINT_LEEWAY if mover.get("faint") else 1 for each in signatures if each for mover in each["movers"]]
     excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)] * leeway
+    unlike = np.flatnonzero(~excused)
+    odder = _odder_cases(_degrees(signatures)[unlike], _degrees(dismissed))
+    milder = unlike[odder >= 0]
+    excused[milder], nearest[milder] = True, odder[odder >= 0]
     rivals = _points(confirmed)[0]
     excused[excused] = _nearest(points[excused], dismissed_points)[0] < _nearest(points[excused], rivals)[0]
     unexcused = np.bincount(owners[~excused], minlength=len(signatures))
@@ -112,6 +125,31 @@ def _points(signatures: Sequence[Signature]) -> tuple[np.ndarray, np.ndarray]:
     sizes = np.log([speed + 0.02, width + 0.005, height + 0.005, sway + 0.05])
     scaled = np.column_stack([*sizes, x, y, np.cos(heading), np.sin(heading)]) / _TOLERANCES[rules]
     return np.column_stack([scaled, 2 * rules]), np.array([owner for owner, _ in movers], int)
+
+
+def _degrees(signatures: Sequence[Signature]) -> np.ndarray:
+    """[mover, 4] its pace, glide, bulk and shape, or NaN where it is odd for something else."""
+    rows = [
+        (*mover["excess"], (mover["width"] + 0.005) / (mover["height"] + 0.005))
+        if mover.get("excess") and mover["kind"] in _BY_DEGREE
+        else (np.nan,) * 4
+        for each in signatures
+        if each
+        for mover in each["movers"]
+    ]
+    pace, glide, bulk, shape = np.array(rows).reshape(-1, 4).T
+    return np.column_stack([pace.clip(0), glide.clip(0), bulk, np.log(shape)])
+
+
+def _odder_cases(degrees: np.ndarray, dismissed: np.ndarray) -> np.ndarray:
+    """For each mover, the first dismissed one of its build that was at least as odd in every way, or -1."""
+    found = np.full(len(degrees), -1)
+    left = np.flatnonzero((degrees[:, :2] <= MILD).all(axis=1))
+    for index in np.flatnonzero(np.isfinite(dismissed[:, 0])):
+        beyond = degrees[left] - dismissed[index]
+        covered = (beyond[:, :2] <= NO_ODDER).all(axis=1) & (abs(beyond[:, 2:]) <= SAME_BUILD).all(axis=1)
+        found[left[covered]], left = index, left[~covered]
+    return found
 
 
 def _rules_of(points: np.ndarray) -> np.ndarray:

@@ -75,7 +75,9 @@ def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
     else:
         kind, phrases = _kind(cues), _phrases(cues)
     x, y, width, height, speed, heading, sway = (round(float(measure), 4) for measure in measures)
-    return Suspect(phrases, OddMover(kind, x, y, width, height, speed, heading, sway, faint))
+    strays = any(cues[cue] >= NOTABLE[cue] for cue in (Cue.PLACE, Cue.HEADING))
+    excess = None if strays else [round(float(cues[cue]), 2) for cue in (Cue.PACE, Cue.GLIDE, Cue.BULK)]
+    return Suspect(phrases, OddMover(kind, x, y, width, height, speed, heading, sway, faint, excess))
 
 
 def _stay_phrase(seconds: float) -> str:
