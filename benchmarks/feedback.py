@@ -1,11 +1,11 @@
 """Whether verdicts teach a camera, through REST, measured on clips that the feedback never saw.
 
-python -m benchmarks.feedback
+python -m benchmarks.feedback [--turns 11]
 """
 
 import argparse
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +17,7 @@ from ml.evaluation.sets import open_set
 from tests.stack import Stack
 
 DISMISSALS = 10
+MOMENTS = ("before", "after the verdicts", "after retraining too")
 
 
 class Camera:
@@ -82,41 +83,51 @@ def cyclists_are_allowed(stack: Stack, ped2: Path) -> None:
     report("after retraining too")
 
 
-def too_little_training(stack: Stack, ped1: Path) -> None:
-    camera = Camera(stack, "Too little training", numbered(ped1 / "train", range(1, 4)))
-    taught = camera.review(numbered(ped1 / "train", range(4, 19)))
-    normal = camera.review(numbered(ped1 / "train", range(19, 35)))
+def too_little_training(stack: Stack, ped1: Path, turn: int) -> list[tuple[int, int]]:
+    """The false alarms and incidents found, at each of MOMENTS. Each turn starts three clips further on."""
+    numbers = np.roll(np.arange(1, 35), -3 * turn).tolist()
+    camera = Camera(stack, f"Too little training {turn}", numbered(ped1 / "train", numbers[:3]))
+    taught = camera.review(numbered(ped1 / "train", numbers[3:18]))
+    normal = camera.review(numbered(ped1 / "train", numbers[18:]))
     labelled = open_set(ped1)
     tests = camera.review(labelled.test)
 
-    def report(moment: str) -> None:
-        false_alarms = sum(len(camera.alarms(clip)) for clip in normal.values())
+    def count() -> tuple[int, int]:
         found = [
             camera.flagged(clip)[first : last + 1].any()
             for clip, truth in zip(tests.values(), labelled.truths, strict=True)
             for first, last in truth.incidents
         ]
-        print(f"  {moment}: {false_alarms} false alarms; {sum(found)} of {len(found)} incidents found")
+        return sum(len(camera.alarms(clip)) for clip in normal.values()), int(sum(found))
 
-    print("Too little training (ped1)")
-    report("before")
-    dismissed = 0
+    counts, dismissed = [count()], 0
     # As a reviewer would: from the top of the queue, which shrinks as they go.
     while dismissed < DISMISSALS and (queue := camera.waiting(taught.values())):
         camera.dismiss(max(queue, key=lambda segment: segment["peak"]))
         dismissed += 1
-    report(f"after {dismissed} verdicts")
+    counts.append(count())
     camera.train()
-    report("after retraining too")
+    counts.append(count())
+    report_counts(f"Too little training (ped1, clips {numbers[0]} to {numbers[2]}; {dismissed} dismissed)", counts)
+    return counts
+
+
+def report_counts(title: str, counts: Iterable[Sequence[float]]) -> None:
+    print(title)
+    for moment, (false_alarms, found) in zip(MOMENTS, counts, strict=True):
+        print(f"  {moment}: {false_alarms:.3g} false alarms; {found:.3g} incidents found", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--footage", type=Path, default=FOOTAGE, help="holds the sets ped1 and ped2")
-    footage = parser.parse_args().footage
+    parser.add_argument("--turns", type=int, default=1, choices=range(1, 12), help="choices of ped1's training clips")
+    arguments = parser.parse_args()
     with TemporaryDirectory() as folder, Stack(Path(folder, "data")) as stack:
-        cyclists_are_allowed(stack, footage / "ped2")
-        too_little_training(stack, footage / "ped1")
+        cyclists_are_allowed(stack, arguments.footage / "ped2")
+        turns = [too_little_training(stack, arguments.footage / "ped1", turn) for turn in range(arguments.turns)]
+    if len(turns) > 1:
+        report_counts(f"The mean of {len(turns)} turns", np.mean(turns, axis=0))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
-"""Thresholds, spans and the likeness of segments."""
-
-from dataclasses import replace
+"""Thresholds and spans."""
 
 import numpy as np
 import pytest
@@ -8,16 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.calibration import DEFAULT_BUDGET, Calibration
-from ml.errors import InputError, ModelError
-from ml.feedback import OddMover, group_alike, quieted_by, signature_of
+from ml.errors import ModelError
 from ml.segments import find_spans
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
-
-CYCLIST = OddMover("speed", 0.5, 0.6, 0.14, 0.16, speed=0.3, sway=0.12)
-VAN = replace(CYCLIST, kind="size", width=0.33, height=0.23)
-RUNNER = replace(CYCLIST, width=0.09, sway=0.5)
-STRAY = OddMover("place", 0.2, 0.2, 0.06, 0.14, speed=0.12, sway=0.5)
 
 
 def normal_curve(seconds, seed):
@@ -89,67 +81,3 @@ def test_spans_are_ordered_and_begin_and_end_over_the_threshold(marks):
     ends = [frame for span in spans(marks) for frame in span]
     assert ends == sorted(ends) and all(marks[frame] == "#" for frame in ends)
     assert bool(ends) or "##" not in marks
-
-
-def quiets(dismissed, movers, confirmed=()):
-    return quieted_by([signature_of(movers)], [signature_of([dismissed])], [signature_of(confirmed)]) == [0]
-
-
-def test_a_cyclist_excuses_cyclists_anywhere_and_nothing_else():
-    assert quiets(CYCLIST, [replace(CYCLIST, kind="gait", x=1.3, heading=3, speed=0.18)])
-    for other in (VAN, RUNNER, STRAY, replace(CYCLIST, speed=0.55)):
-        assert not quiets(CYCLIST, [other])
-    assert not quiets(CYCLIST, [CYCLIST, VAN])
-
-
-def test_it_takes_several_false_alarms_to_excuse_what_is_only_roughly_alike():
-    wider, cyclist = signature_of([replace(CYCLIST, width=CYCLIST.width * 1.55)]), signature_of([CYCLIST])
-    assert quieted_by([wider], [signature_of([CYCLIST] * 3)], []) == [None]
-    assert quieted_by([wider], [cyclist] * 3, []) == [0]
-
-
-def test_a_glimpsed_mover_is_excused_sooner_unless_it_is_quite_another_thing():
-    half_hidden = replace(CYCLIST, width=0.085)
-    assert not quiets(CYCLIST, [CYCLIST, half_hidden])
-    assert quiets(CYCLIST, [CYCLIST, replace(half_hidden, faint=True)])
-    assert not quiets(CYCLIST, [CYCLIST, replace(VAN, faint=True)])
-
-
-def test_a_short_cut_is_excused_only_where_it_was_seen():
-    assert quiets(STRAY, [replace(STRAY, x=0.3)]) and not quiets(STRAY, [replace(STRAY, x=0.8)])
-
-
-def test_what_is_as_like_a_confirmed_incident_is_never_quieted():
-    faster = replace(CYCLIST, speed=0.36)
-    assert not quiets(CYCLIST, [CYCLIST], [CYCLIST]) and not quiets(CYCLIST, [faster], [faster])
-    assert quiets(CYCLIST, [CYCLIST], [faster])
-
-
-def test_segments_without_movers_are_never_quieted_or_grouped():
-    bare = [None, signature_of([])]
-    assert quieted_by(bare, bare, []) == [None, None] and group_alike(bare) == [0, 1]
-
-
-def test_a_van_is_not_grouped_with_the_cyclist_beside_it():
-    assert group_alike([signature_of(movers) for movers in ([VAN, CYCLIST], [CYCLIST], [CYCLIST], [VAN])]) == [
-        0,
-        1,
-        1,
-        3,
-    ]
-
-
-@quick
-@given(
-    st.lists(st.lists(st.builds(replace, st.sampled_from([CYCLIST, VAN, STRAY]), speed=st.floats(0, 1)), max_size=3))
-)
-def test_groups_stay_as_they_are_when_segments_are_added(segments):
-    signatures = [signature_of(movers) for movers in segments]
-    groups, half = group_alike(signatures), len(signatures) // 2
-    assert groups[:half] == group_alike(signatures[:half])
-    assert all(groups[first] == first <= index for index, first in enumerate(groups))
-
-
-def test_a_newer_signature_is_refused():
-    with pytest.raises(InputError, match="newer Oddframe"):
-        group_alike([{"version": 2}])

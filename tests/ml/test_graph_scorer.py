@@ -185,6 +185,14 @@ def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, mod
     assert not pipeline.rescore(brisk, model).segments and pipeline.rescore(brisk, retrained).segments
 
 
+def test_a_dismissed_sprinter_quiets_a_jogger_and_not_the_reverse(tmp_path, model):
+    [sprinter], [jogger] = (
+        segments_of(tmp_path, model, 6, [*passers_by(6, 1), crossing(3, pace=pace, top=150)]) for pace in (3.7, 1.9)
+    )
+    assert quieted_by([jogger.signature], [sprinter.signature], []) == [0]
+    assert quieted_by([sprinter.signature], [jogger.signature], []) == [None]
+
+
 def test_where_nothing_ever_moves_anybody_is_odd(tmp_path):
     empty = features_of(street(tmp_path / "empty.mp4", 8, []))
     model = pipeline.train([empty])
