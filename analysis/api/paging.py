@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
 MAX_LIMIT = 500
+_SORT_KEYS = {"camera": "camera_id", "kind": "kind__lower", "verdict": "verdict__lower"}  # as they are indexed
 
 
 def order_of(request: Request, view: Any) -> str:
@@ -24,7 +25,8 @@ def order_of(request: Request, view: Any) -> str:
     if asked and asked not in choices:
         raise serializers.ValidationError({"ordering": [f"Choose one of {', '.join(choices)}."]})
     order = asked or getattr(view, "ordering", "-id")
-    return order.replace("camera", "camera_id")
+    name = order.lstrip("-")
+    return order.replace(name, _SORT_KEYS.get(name, name))
 
 
 def in_order(rows: QuerySet[Any], order: str) -> QuerySet[Any]:
@@ -78,7 +80,8 @@ class KeysetPagination(CursorPagination):
         return {"type": "object", "required": list(properties), "properties": properties}
 
     def _link(self, row: Any, *, back: bool) -> str:
-        cursor = {"value": str(getattr(row, self._order.lstrip("-"))), "id": row.pk, "back": back}
+        column = self._order.lstrip("-").partition("__")[0]
+        cursor = {"value": str(getattr(row, column)), "id": row.pk, "back": back}
         return replace_query_param(self._url, "cursor", signing.Signer(salt=self._order).sign_object(cursor))
 
     def _read(self, text: str | None) -> dict[str, Any] | None:

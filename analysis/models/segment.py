@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Lower
 
 from analysis.models.camera import Camera
 from analysis.models.clip import Clip
@@ -15,9 +16,17 @@ class Verdict(models.TextChoices):
     CONFIRMED = "confirmed"
 
 
+_FILTERS = ("verdict", "quieted_by", "camera", "kind", "length", "start", "peak", "recorded_at")
+models.CharField.register_lookup(Lower)
+
+
 def _queue_index(*leading: str) -> models.Index:
-    filters = ("verdict", "quieted_by", "camera", "kind", "length", "start", "peak", "recorded_at")
-    return models.Index(fields=list(dict.fromkeys([*leading, *filters])), name=f"queue_by_{leading[0]}")
+    return models.Index(fields=list(dict.fromkeys([*leading, *_FILTERS])), name=f"queue_by_{leading[0]}")
+
+
+def _word_index(column: str) -> models.Index:
+    """To sort by `column__lower`. SQLite would take a plain index for filters too, and then sort most of the table."""
+    return models.Index(Lower(column), "id", *_FILTERS, name=f"queue_by_{column}")
 
 
 class Segment(models.Model):
@@ -78,6 +87,8 @@ class Segment(models.Model):
             _queue_index("length", "id"),
             _queue_index("recorded_at", "id"),
             _queue_index("start", "id"),
+            _word_index("kind"),
+            _word_index("verdict"),
         ]
 
     def __str__(self) -> str:

@@ -4,13 +4,14 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from analysis import storage
-from analysis.backup import create
+from analysis.backup import create, database
 from analysis.backup.archive import Archive, Snapshot, checksum
 from analysis.backup.restore import restore
 from analysis.backup.verify import verify
-from analysis.models import Camera, Clip
+from analysis.models import Camera, Clip, Segment
 from ml.errors import InputError
 from tests.results import scored_clip
 
@@ -141,6 +142,20 @@ def test_a_backup_from_a_newer_version_is_refused(clip, target):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
     with pytest.raises(InputError, match="newer Oddframe"):
         Snapshot.at(target)
+
+
+def test_a_database_of_the_first_release_opens_whole(clip, reviewer, tmp_path):
+    reviewer.put(f"/api/v1/segments/{clip.segments.get().pk}/verdict/", {"verdict": "confirmed", "note": "A van"})
+    stored = list(Segment.objects.values())
+    assert stored[0]["note"] == "A van"
+    database.dump(tmp_path / "first")
+    with database.opened(tmp_path / "first"):
+        call_command("migrate", "analysis", "0001", database=database.SNAPSHOT, verbosity=0, skip_checks=True)
+    wipe()
+    database.load(tmp_path / "first")
+    assert list(Segment.objects.values()) == stored
+    with connection.cursor() as cursor:
+        assert "queue_by_kind" in connection.introspection.get_constraints(cursor, Segment._meta.db_table)
 
 
 def test_a_backup_goes_neither_among_other_files_nor_inside_the_data(clip, target, settings):

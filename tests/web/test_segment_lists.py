@@ -38,12 +38,19 @@ def downloaded(response):
 
 
 def test_every_order_pages_through_each_segment_once_in_both_directions(many, admin):
-    for column in ("peak", "recorded_at", "length", "start", "camera", "kind"):
+    for number, segment in enumerate(Segment.objects.all()):
+        Segment.objects.filter(pk=segment.pk).update(kind=["speed", "crowd", "place", "speed"][number % 4])
+        if number % 3:
+            verdict = "confirmed" if number % 3 == 1 else "false_alarm"
+            admin.put(f"/api/v1/segments/{segment.pk}/verdict/", {"verdict": verdict})
+    for column in ("peak", "recorded_at", "length", "start", "camera", "kind", "verdict"):
         for order in (column, f"-{column}"):
             forward = list(pages(admin, f"/api/v1/segments/?ordering={order}&limit=7"))
             rows = [row for page in forward for row in page["results"]]
             assert len({row["id"] for row in rows}) == len(rows) == 24
-            assert rows == sorted(rows, key=lambda row: (row[column], row["id"]), reverse=order != column)
+            assert rows == sorted(
+                rows, key=lambda row: ("" if row[column] is None else row[column], row["id"]), reverse=order != column
+            )
             back = [page["results"] for page in pages(admin, forward[-1]["previous"], "previous")]
             assert back[::-1] == [page["results"] for page in forward[:-1]]
 
