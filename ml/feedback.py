@@ -79,7 +79,7 @@ def quieted_by(
     leeway = [FAINT_LEEWAY if mover.get("faint") else 1 for each in signatures if each for mover in each["movers"]]
     excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)] * leeway
     unlike = np.flatnonzero(~excused)
-    odder = _odder_cases(_degrees(signatures)[unlike], _degrees(dismissed))
+    odder = _odder_cases(_degrees(signatures)[unlike], _degrees(dismissed), _degrees(confirmed))
     milder = unlike[odder >= 0]
     excused[milder], nearest[milder] = True, odder[odder >= 0]
     rivals = _points(confirmed)[0]
@@ -141,10 +141,19 @@ def _degrees(signatures: Sequence[Signature]) -> np.ndarray:
     return np.column_stack([pace.clip(0), glide.clip(0), bulk, np.log(shape)])
 
 
-def _odder_cases(degrees: np.ndarray, dismissed: np.ndarray) -> np.ndarray:
-    """For each mover, the first dismissed one of its build that was at least as odd in every way, or -1."""
+def _odder_cases(degrees: np.ndarray, dismissed: np.ndarray, confirmed: np.ndarray) -> np.ndarray:
+    """For each mover, the first dismissed one of its build that was at least as odd in every way, or -1.
+
+    It is -1 too where a confirmed one is nearer in degree, however different perspective makes the two look.
+    """
     found = np.full(len(degrees), -1)
     left = np.flatnonzero((degrees[:, :2] <= MILD).all(axis=1))
+    scale = (2 * NO_ODDER, 2 * NO_ODDER, *SAME_BUILD)
+    to_dismissed, to_confirmed = (
+        _nearest(degrees[left] / scale, judged[np.isfinite(judged[:, 0])] / scale)[0]
+        for judged in (dismissed, confirmed)
+    )
+    left = left[to_dismissed < to_confirmed]
     for index in np.flatnonzero(np.isfinite(dismissed[:, 0])):
         beyond = degrees[left] - dismissed[index]
         covered = (beyond[:, :2] <= NO_ODDER).all(axis=1) & (abs(beyond[:, 2:]) <= SAME_BUILD).all(axis=1)

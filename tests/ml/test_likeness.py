@@ -74,6 +74,12 @@ def test_a_milder_case_names_the_verdict_that_covers_it_and_yields_to_a_confirme
     assert not quiets(SPRINTER, [JOGGER], [replace(JOGGER, speed=0.5)])
 
 
+def test_one_confirmed_jogger_keeps_joggers_anywhere_and_a_confirmed_rider_does_not():
+    far_jogger = replace(SPRINTER, speed=0.1, excess=[0.55, 0.15, 0.0])
+    assert quiets(SPRINTER, [far_jogger]) and not quiets(SPRINTER, [far_jogger], [JOGGER])
+    assert quiets(JOGGER, [far_jogger], [replace(CYCLIST, speed=1.5, width=0.5, excess=[1.2, 0.7, 0.3])])
+
+
 def test_signatures_stored_without_excess_still_quiet_their_look_alikes():
     older = signature_of([SPRINTER])
     del older["movers"][0]["excess"]
