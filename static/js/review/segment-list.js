@@ -118,7 +118,7 @@ export class SegmentList {
       when,
       length: duration(segment.length),
       peak: segment.peak.toFixed(2),
-      standing: standing === "quieted" ? `Quieted by ${quieter.verdict_by}’s verdict` : STANDINGS[standing].label,
+      standing: standing === "quieted" ? `Quieted by ${quieter.verdict_by}` : STANDINGS[standing].label,
       similar: `+${similar} similar`,
     });
     reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar: similar > 0 });
