@@ -76,7 +76,7 @@ def quieted_by(
     points, owners = _points(signatures)
     dismissed_points, dismissed_owners = _points(dismissed)
     distance, nearest = _nearest(points, dismissed_points, allowance=SLOWER_IS_FINE)
-    leeway = [FAINT_LEEWAY if mover.get("faint") else 1 for each in signatures if each for mover in each["movers"]]
+    leeway = [FAINT_LEEWAY if mover.get("faint") else 1 for _, mover in _movers(signatures)]
     excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)] * leeway
     unlike = np.flatnonzero(~excused)
     odder = _odder_cases(_degrees(signatures)[unlike], _degrees(dismissed), _degrees(confirmed))
@@ -115,11 +115,16 @@ def group_alike(signatures: Sequence[Signature]) -> list[int]:
     return groups.tolist()
 
 
+def _movers(signatures: Sequence[Signature]) -> list[tuple[int, dict[str, Any]]]:
+    """Each mover, after the index of its signature."""
+    return [(owner, mover) for owner, each in enumerate(signatures) if each for mover in each["movers"]]
+
+
 def _points(signatures: Sequence[Signature]) -> tuple[np.ndarray, np.ndarray]:
     """Each mover as a point, scaled so that like movers lie within 1 of each other, and the signature it is from."""
     if any(each and each["version"] > VERSION for each in signatures):
         raise InputError("These segments were found by a newer Oddframe; upgrade to compare them.")
-    movers = [(owner, mover) for owner, each in enumerate(signatures) if each for mover in each["movers"]]
+    movers = _movers(signatures)
     rules = np.array([_RULE_OF.get(mover["kind"], 0) for _, mover in movers], int)
     speed, width, height, sway, x, y, heading = np.array([_MEASURED(mover) for _, mover in movers]).reshape(-1, 7).T
     sizes = np.log([speed + 0.02, width + 0.005, height + 0.005, sway + 0.05])
@@ -133,9 +138,7 @@ def _degrees(signatures: Sequence[Signature]) -> np.ndarray:
         (*mover["excess"], (mover["width"] + 0.005) / (mover["height"] + 0.005))
         if mover.get("excess") and mover["kind"] in _BY_DEGREE
         else (np.nan,) * 4
-        for each in signatures
-        if each
-        for mover in each["movers"]
+        for _, mover in _movers(signatures)
     ]
     pace, glide, bulk, shape = np.array(rows).reshape(-1, 4).T
     return np.column_stack([pace.clip(0), glide.clip(0), bulk, np.log(shape)])

@@ -1,45 +1,13 @@
-import django.db.models.functions.text
-from django.conf import settings
 from django.db import migrations, models
+from django.db.models.functions import Lower
+
+COVERED = ("id", "verdict", "quieted_by", "camera", "kind", "length", "start", "peak", "recorded_at")
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("analysis", "0001_initial"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
-    ]
+    dependencies = [("analysis", "0001_initial")]
 
     operations = [
-        migrations.AddIndex(
-            model_name="segment",
-            index=models.Index(
-                django.db.models.functions.text.Lower("kind"),
-                models.F("id"),
-                models.F("verdict"),
-                models.F("quieted_by"),
-                models.F("camera"),
-                models.F("kind"),
-                models.F("length"),
-                models.F("start"),
-                models.F("peak"),
-                models.F("recorded_at"),
-                name="queue_by_kind",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="segment",
-            index=models.Index(
-                django.db.models.functions.text.Lower("verdict"),
-                models.F("id"),
-                models.F("verdict"),
-                models.F("quieted_by"),
-                models.F("camera"),
-                models.F("kind"),
-                models.F("length"),
-                models.F("start"),
-                models.F("peak"),
-                models.F("recorded_at"),
-                name="queue_by_verdict",
-            ),
-        ),
+        migrations.AddIndex("segment", models.Index(Lower(column), *COVERED, name=f"queue_by_{column}"))
+        for column in ("kind", "verdict")
     ]
