@@ -21,6 +21,17 @@ STATES = {
     "The camera learns from this clip": clip(row={"purpose": "normal"}),
     "The encoder gave up.": clip(row={"playback": "failed", "playback_notes": ["The encoder gave up."]}),
 }
+# They hang Chromium only now and then, so the overlap itself fails the test.
+NO_OVERLAPPING_SEEKS = """
+const real = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+Object.defineProperty(HTMLMediaElement.prototype, "currentTime", {
+  ...real,
+  set(time) {
+    if (this.seeking) console.error("A seek began during another.");
+    real.set.call(this, time);
+  },
+});
+"""
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +51,7 @@ def drag(page, start, end):
 def test_seeking_stepping_and_links_land_on_the_frame(page, scenes):
     scene = scenes["watch"]
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.add_init_script(NO_OVERLAPPING_SEEKS)
     page.goto(scene.clip_url)
     expect_frame(page, 70)  # the first waiting segment's peak
     expect(page.locator("rect.box")).to_have_attribute("x", "20")

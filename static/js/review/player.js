@@ -17,6 +17,20 @@ function inside(frame) {
   return frame.time + Math.min((frame.nextTime - frame.time) / 2, LONGEST_HALF_FRAME);
 }
 
+/** Chromium can hang for good if, during a seek, it is sent elsewhere and back. So seeks take turns. */
+async function endOfSeek(video) {
+  // The `seeked` of an earlier seek may still be on its way, so look again after each.
+  while (video.seeking && !video.error) {
+    const listening = new AbortController();
+    await new Promise((resolve) => {
+      for (const type of ["seeked", "emptied", "error"]) {
+        video.addEventListener(type, resolve, { signal: listening.signal });
+      }
+    });
+    listening.abort();
+  }
+}
+
 /** One <video> and what is loaded in it. */
 class Deck {
   footage = null;
@@ -25,6 +39,8 @@ class Deck {
   /** Where the last seek was asked to go, and whether it is yet to be handed to the video. */
   cue = null;
   isCueing = false;
+  /** The frame that the last seek aimed at, until the video plays on. */
+  #target = null;
   #seekCheck;
 
   constructor(video, onFrame) {
@@ -35,7 +51,13 @@ class Deck {
       onFrame(this);
     };
     video.requestVideoFrameCallback(presented);
-    for (const type of ["play", "error"]) video.addEventListener(type, () => clearTimeout(this.#seekCheck));
+    for (const type of ["play", "error"]) video.addEventListener(type, () => this.#aimAt(null));
+  }
+
+  /** Whether the picture is from before the last seek. A busy browser reports such ones late. */
+  get isBehind() {
+    if (!this.#target) return false;
+    return this.shownTime === null || Math.abs(this.shownTime - this.#target.time) >= SHORTEST_HALF_FRAME;
   }
 
   load(footage) {
@@ -43,7 +65,7 @@ class Deck {
     this.footage = footage;
     if (url === this.video.getAttribute("src") && !this.video.error) return;
     this.shownTime = this.cue = null;
-    clearTimeout(this.#seekCheck);
+    this.#aimAt(null);
     if (url) this.video.src = url;
     else this.video.removeAttribute("src");
     this.video.load();
@@ -57,23 +79,28 @@ class Deck {
   }
 
   #goToCue = oneAtATime(async () => {
+    this.#aimAt(null);
+    await endOfSeek(this.video);
     const { footage, cue } = this;
     if (!footage?.videoUrl || cue === null) return;
     const frame = footage.frames && (await footage.frames.load(cue));
     if (footage.videoUrl !== this.footage?.videoUrl) return;
-    clearTimeout(this.#seekCheck);
     this.video.currentTime = frame ? inside(frame) : cue;
-    if (frame) this.#checkSeek(frame, 0);
+    if (this.video.paused) this.#aimAt(frame);
   });
+
+  #aimAt(frame) {
+    clearTimeout(this.#seekCheck);
+    this.#target = frame;
+    if (frame) this.#checkSeek(frame, 0);
+  }
 
   /** A busy browser can leave a paused video on, or report, the frame from before a seek. Then seek again. */
   #checkSeek(frame, retries) {
     this.#seekCheck = setTimeout(() => {
-      const { video, shownTime } = this;
-      if (!video.paused) return;
+      const { video } = this;
       if (video.seeking || video.readyState < video.HAVE_CURRENT_DATA) return this.#checkSeek(frame, retries);
-      const hasArrived = shownTime !== null && Math.abs(shownTime - frame.time) < SHORTEST_HALF_FRAME;
-      if (hasArrived || retries === SEEK_RETRIES) return;
+      if (!this.isBehind || retries === SEEK_RETRIES) return;
       video.currentTime = inside(frame) + NUDGE * (retries + 1);
       this.#checkSeek(frame, retries + 1);
     }, CHECK_SEEK_MS);
@@ -208,7 +235,7 @@ export class Player extends EventTarget {
 
   #presented() {
     this.#identifyFrame();
-    if (this.#shown.isCueing || this.video.seeking) return;
+    if (this.#shown.isCueing || this.video.seeking || this.#shown.isBehind) return;
     this.#moveTo(this.shownTime);
     if (!this.isPlaying) return;
     if (this.#isLooping() && this.time > this.loop.end) this.seek(this.loop.start);
