@@ -19,8 +19,8 @@ from analysis.models import Camera, Clip
 from analysis.services.cameras import create_camera
 from analysis.services.clips import add_clip
 from analysis.uploads.parts import full_disk_explained, require_room
-from ml import limits
-from ml.progress import Progress, quiet
+from ml.runtime.progress import Progress, quiet
+from ml.video import limits
 from ml.video.reader import open_video
 from ml.video.sequences import numbered_frames
 

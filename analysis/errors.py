@@ -4,7 +4,7 @@ import errno
 
 from django.db import OperationalError
 
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 
 class Refused(InputError):

@@ -10,7 +10,7 @@ from analysis import storage
 from analysis.errors import Conflict, Refused
 from analysis.models import Clip, Segment
 from analysis.selectors.results import frame_at, load_result, result_of
-from ml.drawing import draw_boxes
+from ml.video.drawing import draw_boxes
 from ml.video.export import export_annotated
 from ml.video.stills import still_at, to_jpeg
 from ml.video.views import View, picture

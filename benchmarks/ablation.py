@@ -21,9 +21,11 @@ from ml import pipeline
 from ml.evaluation.metrics import measure
 from ml.evaluation.sets import LabelledSet, open_set
 from ml.evaluation.truth import Truth
-from ml.graph import cues, edges, network, nodes, patience, usual
-from ml.graph.cues import Cue
-from ml.motion import grouping
+from ml.scene import dwell_time as patience
+from ml.scene import motion_prior as usual
+from ml.scorers.graph import cues, edges, network, nodes
+from ml.scorers.graph.cues import Cue
+from ml.tracking import grouping
 
 SETS = ("ped2", "ped1", "umn-lawn", "umn-hall")
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.exports import looped
 from tests import clips
+from tests.clips import looped
 from tests.crowd import crowd
 from tests.kills import Drill, twin
 from tests.stack import Stack

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, cycle
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 
 from ml import pipeline
-from ml.files import written_whole
-from ml.jobs import extract_all
-from ml.model import Model
+from ml.batch.jobs import extract_all
+from ml.runtime.atomic_write import written_whole
+from ml.scorers.model import Model
 from ml.video.reader import open_video
 
 FOOTAGE = Path(__file__).resolve().parents[2] / "shared" / "footage"
@@ -96,24 +96,3 @@ class Export:
 
 
 LARGE_AND_NOISY = Export("1080 rows with noise", lambda pictures: noisy(pictures, 1080, sigma=4), crf=23)
-
-
-def looped(clips: Sequence[Path], seconds: float, path: Path) -> Path:
-    """Whole clips end to end, over and over, until there are this many seconds. They must be encoded alike."""
-    with av.open(str(path), "w") as output:
-        with av.open(str(clips[0])) as first:
-            stream = output.add_stream_from_template(first.streams.video[0])
-        written = Fraction(0)
-        for clip in cycle(clips):
-            with av.open(str(clip)) as source:
-                for packet in (packet for packet in source.demux(video=0) if packet.size):
-                    assert packet.pts is not None and packet.dts is not None and packet.time_base
-                    offset = round(written / packet.time_base)
-                    packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, stream
-                    output.mux(packet)
-                video = source.streams.video[0]
-                assert video.duration and video.time_base
-                written += video.duration * video.time_base
-            if written >= seconds:
-                break
-    return path

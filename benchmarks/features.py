@@ -13,10 +13,11 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.browser import signed_in_page
-from benchmarks.exports import FOOTAGE, looped, set_parser
+from benchmarks.exports import FOOTAGE, set_parser
 from benchmarks.startup import workers_reported
 from ml.evaluation.sets import LabelledSet, open_set
 from tests.browser.dropping import drop
+from tests.clips import looped
 from tests.stack import Stack
 
 SIZES = (1, 10)

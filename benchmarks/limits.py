@@ -14,9 +14,10 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.exports import looped, set_parser
+from benchmarks.exports import set_parser
 from ml.evaluation.sets import LabelledSet, open_set
 from tests import tus
+from tests.clips import looped
 from tests.stack import Stack
 
 MEGABYTE = 10**6

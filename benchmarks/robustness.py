@@ -16,7 +16,7 @@ from ml import pipeline
 from ml.evaluation.metrics import measure
 from ml.evaluation.sets import LabelledSet, open_set
 from ml.evaluation.truth import Truth
-from ml.model import Model
+from ml.scorers.model import Model
 
 MOST_AUC_LOST = 2.0
 ONSET = 2 * RATE  # the frame at which a disturbance starts

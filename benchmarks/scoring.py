@@ -20,10 +20,11 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks.exports import LARGE_AND_NOISY, RATE, Export, Pictures, looped, model_for, noisy, set_parser
+from benchmarks.exports import LARGE_AND_NOISY, RATE, Export, Pictures, model_for, noisy, set_parser
 from ml import pipeline
 from ml.evaluation.sets import LabelledSet, open_set
-from ml.model import Model
+from ml.scorers.model import Model
+from tests.clips import looped
 
 PARTS = ("frames", "rescoring", "batch")
 ROUNDS = 5

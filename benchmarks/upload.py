@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.browser import signed_in_page
-from benchmarks.exports import looped, set_parser
+from benchmarks.exports import set_parser
 from ml.evaluation.sets import open_set
+from tests.clips import looped
 from tests.stack import MANAGE, Stack, wait_until
 
 

@@ -7,20 +7,20 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ml.assembly import FEWEST_FRAMES, SHORTEST_SECONDS, Assembly, too_short, too_short_note
-from ml.errors import ModelError
-from ml.features import Chunk, ClipFacts, Features
-from ml.listener import Listener
-from ml.live import LivePictures
-from ml.model import Model
-from ml.progress import Progress, part_of, quiet
-from ml.reading import read_clip
-from ml.result import Result
+from ml.formats.features import Chunk, ClipFacts, Features
+from ml.formats.result import Result
+from ml.runtime.errors import ModelError
+from ml.runtime.progress import Progress, part_of, quiet
+from ml.scene.view import learn_views
 from ml.scorers.base import Scoring
+from ml.scorers.model import Model
 from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.registry import features_kind, scorer_class
-from ml.settings import Lesson, Tuning, Zones
-from ml.view import learn_views
+from ml.scorers.settings import LabelledInterval, Tuning, Zones
+from ml.streaming.assembly import FEWEST_FRAMES, SHORTEST_SECONDS, Assembly, too_short, too_short_note
+from ml.streaming.listener import Listener
+from ml.streaming.pictures import LivePictures
+from ml.streaming.reading import read_clip
 
 __all__ = ["ClipFacts", "Listener", "extract", "rescore", "score", "train"]
 
@@ -41,7 +41,7 @@ def train(
     *,
     scorer: str = DEFAULT_SCORER,
     seed: int = 0,
-    lessons: Sequence[Lesson] = (),
+    lessons: Sequence[LabelledInterval] = (),
     zones: Zones = (),
     progress: Progress = quiet,
     names: Sequence[str] = (),

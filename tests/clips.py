@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -121,3 +122,24 @@ def tone(output, codec, start, end):
     frame = av.AudioFrame.from_ndarray(wave.astype(np.int16)[None], "s16", "mono")
     frame.sample_rate, frame.pts, frame.time_base = rate, round(start * rate), Fraction(1, rate)
     return stream.encode(frame) + stream.encode(None)
+
+
+def looped(clips, seconds, path):
+    """Whole clips end to end, over and over, until there are this many seconds. They must be encoded alike."""
+    with av.open(str(path), "w") as output:
+        with av.open(str(clips[0])) as first:
+            stream = output.add_stream_from_template(first.streams.video[0])
+        written = Fraction(0)
+        for clip in cycle(clips):
+            with av.open(str(clip)) as source:
+                for packet in (packet for packet in source.demux(video=0) if packet.size):
+                    assert packet.pts is not None and packet.dts is not None and packet.time_base
+                    offset = round(written / packet.time_base)
+                    packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, stream
+                    output.mux(packet)
+                video = source.streams.video[0]
+                assert video.duration and video.time_base
+                written += video.duration * video.time_base
+            if written >= seconds:
+                break
+    return path

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import httpx
 import psutil
 
-from benchmarks.exports import looped
 from tests import clips
+from tests.clips import looped
 from tests.stack import wait_until
 
 VICTIMS = {"worker": "worker --queue", "broker": "valkey", "web": "serve --fd", "all": ""}

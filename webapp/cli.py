@@ -9,8 +9,8 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
-from ml.errors import InputError
-from ml.loading import collector_paused
+from ml.runtime.errors import InputError
+from ml.runtime.imports import collector_paused
 from webapp import __version__
 
 # These work on files alone, so they start without the site's settings, apps or data folder.

@@ -14,7 +14,7 @@ from analysis import access
 from analysis.api.base import SANE_MOMENT, CameraScopedViewSet, Id, IdFilter
 from analysis.models import Clip, Role
 from analysis.services import clips
-from ml import limits
+from ml.video import limits
 
 
 class ClipSerializer(serializers.ModelSerializer):

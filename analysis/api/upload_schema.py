@@ -5,7 +5,7 @@ from typing import Any
 from analysis.api.schema import error_responses
 from analysis.uploads import protocol
 from analysis.uploads.app import PATH
-from ml.limits import MAX_BYTES
+from ml.video.limits import MAX_BYTES
 
 _BYTES = {"type": "integer", "minimum": 0}
 _TEXT = {"type": "string"}

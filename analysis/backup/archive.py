@@ -11,8 +11,8 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from analysis.storage.folder import Folder
-from ml.archive import Format
-from ml.errors import InputError
+from ml.formats.archive import Format
+from ml.runtime.errors import InputError
 
 FORMAT = Format("backup", version=1)
 MANIFEST = "manifest.json"

@@ -17,7 +17,7 @@ from analysis.backup.archive import DATABASE, MANIFEST, Archive, Snapshot, check
 from analysis.backup.contents import StoredFile
 from analysis.models import Upload, Worker
 from analysis.storage.folder import Folder
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 LOCK = "backup.lock"
 MARK = "oddframe-backup.txt"  # Files are pruned only from a folder that has this in it.

@@ -13,7 +13,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 SNAPSHOT = "snapshot"  # The alias of the file that `opened` has open.
 BATCH_ROWS = 2000

@@ -9,7 +9,7 @@ from analysis import storage
 from analysis.backup import contents, database
 from analysis.backup.archive import DATABASE, Snapshot, in_parallel, matches
 from analysis.models import Camera
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 
 def restore(snapshot: Snapshot) -> list[str]:

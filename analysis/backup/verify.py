@@ -12,10 +12,10 @@ from analysis import storage
 from analysis.backup import contents, database
 from analysis.backup.archive import checksum, in_parallel
 from analysis.models import Clip, Curve, ModelVersion, Segment
-from ml.errors import InputError
-from ml.features import Features
-from ml.model import FORMAT as MODEL_FORMAT
-from ml.result import Result
+from ml.formats.features import Features
+from ml.formats.result import Result
+from ml.runtime.errors import InputError
+from ml.scorers.model import FORMAT as MODEL_FORMAT
 from ml.video.container import open_container, packets_of
 
 Check = Callable[[Path], object]  # Raises InputError.

@@ -8,10 +8,10 @@ from analysis.jobs.attempt import Attempt
 from analysis.models import Camera, Clip
 from analysis.services import trash
 from ml import pipeline
-from ml.model import Model
-from ml.progress import Progress
+from ml.runtime.progress import Progress
+from ml.scorers.model import Model
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
-from ml.settings import Tuning
+from ml.scorers.settings import Tuning
 
 
 @lru_cache(maxsize=8)

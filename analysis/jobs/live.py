@@ -7,7 +7,7 @@ import numpy as np
 from analysis import events
 from analysis.jobs.attempt import Attempt
 from analysis.models import Clip, LiveScores
-from ml.listener import Listener
+from ml.streaming.listener import Listener
 from ml.video.stills import to_jpeg
 
 PICTURE_SECONDS = 0.25  # sockets are woken no more often than this

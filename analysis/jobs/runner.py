@@ -12,7 +12,7 @@ from analysis.jobs import states
 from analysis.jobs.attempt import Attempt, Interrupted, Withdrawn, stopping
 from analysis.models import Job
 from analysis.services.locks import Gone
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -70,7 +70,7 @@ def _report(queues: list[str]) -> None:
 
 def _device() -> str:
     """Empty until the worker has loaded torch, which some never do."""
-    describe = getattr(sys.modules.get("ml.device"), "describe_device", None)
+    describe = getattr(sys.modules.get("ml.runtime.device"), "describe_device", None)
     return describe() if describe else ""
 
 

@@ -11,8 +11,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
-from ml.errors import InputError
-from ml.progress import Progress
+from ml.runtime.errors import InputError
+from ml.runtime.progress import Progress
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
 
 

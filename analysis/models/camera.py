@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models.functions import Lower
 
-from ml.calibration import DEFAULT_BUDGET
+from ml.scorers.calibration import DEFAULT_BUDGET
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
 
 SCORER_CHOICES = [(name, name) for name in SCORERS]

@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from analysis import access
 from analysis.models import Role
-from ml.segments import KINDS
+from ml.events.incidents import KINDS
 
 
 def queue_page(request: HttpRequest) -> HttpResponse:

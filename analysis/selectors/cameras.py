@@ -7,7 +7,7 @@ from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
 
 from analysis.access import Visitor
 from analysis.models import Camera, Clip, Grant, Job, ModelVersion, Role, Segment
-from ml.calibration import Calibration
+from ml.scorers.calibration import Calibration
 
 # While one of these is under way, something that the camera was told is not yet in force. Most telling first.
 LEARNING = (Job.Kind.TRAIN, Job.Kind.RESCORE, Job.Kind.FEEDBACK)

@@ -9,8 +9,8 @@ import numpy as np
 from analysis import storage
 from analysis.errors import Conflict
 from analysis.models import Clip
-from ml.graph.overlay import overlay as graph_overlay
-from ml.result import Result
+from ml.formats.result import Result
+from ml.scorers.graph.overlay import overlay as graph_overlay
 
 ROUNDING = 1e-4  # seconds; a time that went through JSON still names its own frame
 

@@ -10,9 +10,9 @@ from django.db.models import Exists, OuterRef
 from analysis import storage
 from analysis.errors import Conflict
 from analysis.models import Camera, Clip, Segment, Verdict
-from ml.calibration import Calibration
-from ml.result import Result
-from ml.segments import find_spans
+from ml.events.incidents import find_spans
+from ml.formats.result import Result
+from ml.scorers.calibration import Calibration
 
 # A preview answers while a slider moves, so it reads only this much: confirmed incidents first, then the newest.
 MAX_CLIPS = 200

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from analysis.models import Segment, Verdict
-from ml import feedback
+from ml.events import likeness
 
 BATCH = 5000  # ids in one statement
 
@@ -26,7 +26,7 @@ def quieters(camera_id: int, signatures: Sequence[Any]) -> list[int | None]:
     if not dismissed:
         return [None] * len(signatures)
     confirmed: list[Any] = list(segments.filter(verdict=Verdict.CONFIRMED).values_list("signature", flat=True))
-    found = feedback.quieted_by(signatures, [signature for _, signature in dismissed], confirmed)
+    found = likeness.quieted_by(signatures, [signature for _, signature in dismissed], confirmed)
     return [None if index is None else dismissed[index][0] for index in found]
 
 
@@ -46,7 +46,7 @@ def apply_quieting(camera_id: int, changes: Changes) -> None:
 
 def grouping_changes(camera_id: int) -> Changes:
     rows: list[tuple[int, int | None, Any]] = list(_comparable(camera_id).values_list("pk", "group", "signature"))
-    firsts = feedback.group_alike([signature for _, _, signature in rows])
+    firsts = likeness.group_alike([signature for _, _, signature in rows])
     # Footage sent to the wrong camera comes by the folder, and should take one decision.
     wrong_views = Segment.objects.filter(camera=camera_id, kind=Segment.WRONG_VIEW).order_by("pk")
     views: list[tuple[int, int | None, Any]] = list(wrong_views.values_list("pk", "group", "signature"))

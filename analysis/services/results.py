@@ -8,7 +8,7 @@ from analysis import events, signals
 from analysis.jobs.queue import enqueue
 from analysis.models import Clip, Job, Segment
 from analysis.services import feedback, trash
-from ml import result as ml
+from ml.formats import result as ml
 
 # An alarm is the reviewed segment's own unless it reaches further than both of these beyond it.
 SLACK_SECONDS = 2.0

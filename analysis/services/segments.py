@@ -12,8 +12,8 @@ from analysis.models import Clip, Job, Segment, Verdict
 from analysis.selectors.results import frame_at, load_result, result_of
 from analysis.services import audit, results, verdicts
 from analysis.services.clips import lock_clip
-from ml.frame_times import end_of
-from ml.result import Result
+from ml.formats.result import Result
+from ml.video.frame_times import end_of
 
 
 @transaction.atomic

@@ -26,8 +26,8 @@ from analysis.uploads import cleanup, protocol, records
 from analysis.uploads.parts import Part
 from analysis.uploads.protocol import Rejected
 from analysis.uploads.turns import Turn, turn_at
-from ml import limits
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
+from ml.video import limits
 
 PATH = "/api/v1/uploads/"
 IDLE_SECONDS = 120  # without a byte, after which a request is taken for dead

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from analysis.errors import Refused
 from analysis.models import Upload
 from analysis.uploads import records
-from ml.limits import MAX_BYTES
+from ml.video.limits import MAX_BYTES
 
 VERSION = "1.0.0"
 CONTENT_TYPE = "application/offset+octet-stream"

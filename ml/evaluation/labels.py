@@ -10,7 +10,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 COLUMNS = ("clip", "first_frame", "last_frame", "label")
 LABELS = {"anomaly": "anomaly", "anomalous": "anomaly", "abnormal": "anomaly", "unsure": "unsure", "normal": "normal"}

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn import metrics
 
-from ml.errors import InputError
 from ml.evaluation.truth import Truth, within
-from ml.frame_times import frame_lengths
-from ml.result import Boxes, Result
+from ml.formats.result import Boxes, Result
+from ml.runtime.errors import InputError
+from ml.video.frame_times import frame_lengths
 
 Figures = dict[str, float | None]
 

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_curve
 from ml.evaluation.metrics import frames_of
 from ml.evaluation.trial import Evaluation
 from ml.evaluation.truth import Truth
-from ml.result import Result
+from ml.formats.result import Result
 
 COLUMNS = 3
 MOST_TIMELINES = 120

@@ -9,11 +9,11 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from ml.errors import InputError
+from ml.batch.jobs import clip_stem
 from ml.evaluation import ucsd
 from ml.evaluation.labels import read_labels
 from ml.evaluation.truth import Truth
-from ml.jobs import clip_stem
+from ml.runtime.errors import InputError
 from ml.video.discovery import find_clips
 from ml.video.sequences import SEQUENCE_RATE, is_litter
 

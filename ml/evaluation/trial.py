@@ -8,15 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ml import pipeline
-from ml.errors import InputError
+from ml.batch.jobs import extract_all
 from ml.evaluation.metrics import Figures, measure
 from ml.evaluation.sets import LabelledSet
-from ml.features import Features
-from ml.jobs import extract_all
-from ml.progress import Progress, part_of, quiet
-from ml.result import Result
+from ml.formats.features import Features
+from ml.formats.result import Result
+from ml.runtime.errors import InputError
+from ml.runtime.progress import Progress, part_of, quiet
 from ml.scorers.registry import scorer_class
-from ml.settings import Tuning
+from ml.scorers.settings import Tuning
 
 LOWEST_THRESHOLD = Tuning(budget=1e9)
 

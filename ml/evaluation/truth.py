@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 
 Span = tuple[int, int]  # first and last frame, counted from 0
 

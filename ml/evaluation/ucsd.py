@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ml.errors import InputError
 from ml.evaluation.truth import Span, Truth
+from ml.runtime.errors import InputError
 from ml.video.sequences import numbered_frames
 
 MASKS_SUFFIX = "_gt"

@@ -12,12 +12,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ml.archive import Arrays
-from ml.calibration import Calibration
-from ml.features import Chunk, Features
-from ml.progress import Progress
-from ml.result import Boxes
-from ml.settings import Lesson, Zones
+from ml.formats.archive import Arrays
+from ml.formats.features import Chunk, Features
+from ml.formats.result import Boxes
+from ml.runtime.progress import Progress
+from ml.scorers.calibration import Calibration
+from ml.scorers.settings import LabelledInterval, Zones
 from ml.video.reader import Frame
 
 
@@ -84,7 +84,13 @@ class Scorer(ABC):
     @classmethod
     @abstractmethod
     def fit(
-        cls, clips: Sequence[Features], *, seed: int, lessons: Sequence[Lesson], zones: Zones, progress: Progress
+        cls,
+        clips: Sequence[Features],
+        *,
+        seed: int,
+        lessons: Sequence[LabelledInterval],
+        zones: Zones,
+        progress: Progress,
     ) -> Self:
         """Learn what is normal, and the calibration from footage held out. Raises ModelError if it cannot."""
 

@@ -2,19 +2,19 @@
 
 from pkgutil import resolve_name
 
-from ml.errors import ModelError
-from ml.loading import collector_paused
+from ml.runtime.errors import ModelError
+from ml.runtime.imports import collector_paused
 from ml.scorers.base import Extractor, Scorer
 from ml.scorers.names import SCORERS
 
 _SCORER_CLASSES = {
-    "graph": "ml.scorers.graph:GraphScorer",
+    "graph": "ml.scorers.graph.scorer:GraphScorer",
     "graph-lstm": "ml.scorers.volumes.graph_lstm:GraphLstmScorer",
     "stacked-ae": "ml.scorers.volumes.stacked_ae:StackedScorer",
     "pca": "ml.scorers.volumes.pca:PcaScorer",
 }
 _EXTRACTOR_CLASSES = {
-    "tracks": "ml.motion.extractor:TrackExtractor",
+    "tracks": "ml.tracking.extractor:TrackExtractor",
     "volumes": "ml.scorers.volumes.extractor:VolumeExtractor",
 }
 

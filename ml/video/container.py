@@ -11,9 +11,8 @@ from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 
-from ml import limits
-from ml.errors import VideoError
-from ml.video import dahua
+from ml.runtime.errors import VideoError
+from ml.video import dahua, limits
 
 # Only formats that hold their own pictures. Playlists (concat, HLS, DASH) would make FFmpeg open other files.
 FORMATS = (

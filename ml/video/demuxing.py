@@ -13,7 +13,7 @@ import av
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
 from ml.video.container import new_decoder, open_container, packets_of
 from ml.video.headers import TS_PACKET
 

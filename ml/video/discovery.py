@@ -6,7 +6,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
 from ml.video.reader import open_video
 from ml.video.sequences import IMAGE_SUFFIXES, is_litter, numbered_frames
 

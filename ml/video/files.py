@@ -6,7 +6,7 @@ from pathlib import Path
 
 from av.codec.hwaccel import HWAccel
 
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
 from ml.video import headers
 from ml.video.clock import Clock
 from ml.video.container import STILL_IMAGE, moving_streams

@@ -10,7 +10,7 @@ from uuid import UUID
 import av
 from av.container import InputContainer
 
-from ml.limits import MAX_BYTES
+from ml.video.limits import MAX_BYTES
 
 ASSUMED_RATE = 25  # frames/s, for a stream that states none; FFmpeg's choice too
 RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", "obu", "mjpeg", "mpjpeg", "jpeg_pipe")  # FFmpeg invents their stamps

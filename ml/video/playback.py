@@ -7,7 +7,7 @@ from pathlib import Path
 
 from av.container import OutputContainer
 
-from ml.progress import Progress, quiet
+from ml.runtime.progress import Progress, quiet
 from ml.video.container import open_container
 from ml.video.copying import CannotCopy, Copier
 from ml.video.demuxing import Demuxer

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import av
 
-from ml import limits
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
+from ml.video import limits
 from ml.video.clock import Clock
 from ml.video.files import FileSource
 from ml.video.frame import Frame, Layout

@@ -12,8 +12,8 @@ from pathlib import Path
 import av
 from natsort import natsorted, ns
 
-from ml import limits
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
+from ml.video import limits
 from ml.video.clock import Clock, Stamped
 from ml.video.container import new_decoder
 from ml.video.notes import counted

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
 from ml.video.container import open_container, packets_of
 from ml.video.frame import Frame, Layout
 

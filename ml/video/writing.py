@@ -11,7 +11,7 @@ from av.container import OutputContainer
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from ml.files import written_whole
+from ml.runtime.atomic_write import written_whole
 from ml.video.clock import TICKS_PER_SECOND
 
 TIME_BASE = Fraction(1, TICKS_PER_SECOND)

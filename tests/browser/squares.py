@@ -10,7 +10,7 @@ from analysis import storage
 from analysis.models import Clip
 from analysis.services.clips import lock_clip
 from analysis.services.results import publish_result
-from ml.result import Boxes, Result
+from ml.formats.result import Boxes, Result
 from ml.video.reader import open_video
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.calibration import DEFAULT_BUDGET, Calibration
-from ml.errors import ModelError
-from ml.segments import find_spans
+from ml.events.incidents import find_spans
+from ml.runtime.errors import ModelError
+from ml.scorers.calibration import DEFAULT_BUDGET, Calibration
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 

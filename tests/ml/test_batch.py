@@ -1,8 +1,8 @@
 import os
 import signal
 
-from ml.batch import run_batch
-from ml.errors import VideoError
+from ml.batch.parallel import run_batch
+from ml.runtime.errors import VideoError
 
 
 def halve(number, progress):

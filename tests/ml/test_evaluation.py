@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from ml.errors import InputError
 from ml.evaluation.labels import read_labels
 from ml.evaluation.metrics import measure
 from ml.evaluation.sets import open_set
 from ml.evaluation.truth import Truth
-from ml.result import Boxes, Result, Segment
+from ml.formats.result import Boxes, Result, Segment
+from ml.runtime.errors import InputError
 from ml.video.reader import open_video
 
 HEADER = "clip,first_frame,last_frame,label\n"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ml.frame_times import end_of, frame_lengths
+from ml.video.frame_times import end_of, frame_lengths
 
 
 @pytest.mark.parametrize(

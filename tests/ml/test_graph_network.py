@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import torch
 
-from ml.graph.cues import Cue
-from ml.graph.edges import neighbours_of, signed_edges
-from ml.graph.ground import fit_ground, foreshortening
-from ml.graph.invention import invent
-from ml.graph.network import Graph, MoverNetwork, RandomWalk
-from ml.graph.nodes import Nodes
-from ml.graph.training import train_network
-from ml.graph.usual import Usual
-from ml.motion.movers import Movers
+from ml.scene.ground_plane import fit_ground, foreshortening
+from ml.scene.motion_prior import Usual
+from ml.scorers.graph.cues import Cue
+from ml.scorers.graph.edges import neighbours_of, signed_edges
+from ml.scorers.graph.network import Graph, RandomWalk, TrackNetwork
+from ml.scorers.graph.nodes import Nodes
+from ml.scorers.graph.pseudo_anomalies import invent
+from ml.scorers.graph.training import train_network
+from ml.tracking.tracks import Tracks
 
 CPU = torch.device("cpu")
 
@@ -20,7 +20,7 @@ CPU = torch.device("cpu")
 def random_movers(count, frames=1, seed=0):
     random = np.random.default_rng(seed)
     frame, corner = np.sort(random.integers(frames, size=count)), random.uniform(0, 0.9, (count, 2))
-    return Movers(
+    return Tracks(
         frame=frame,
         time=frame / 10,
         id=np.arange(count),
@@ -41,7 +41,7 @@ def usual():
 @pytest.fixture(scope="module")
 def network():
     torch.manual_seed(0)
-    return MoverNetwork()
+    return TrackNetwork()
 
 
 def logits_of(network, movers, usual, device=CPU):

@@ -4,15 +4,16 @@ import cv2
 import numpy as np
 import pytest
 
-from ml import pipeline, reading
-from ml.features import Features
-from ml.feedback import quieted_by
-from ml.graph import footage
-from ml.graph.overlay import overlay
-from ml.model import Model
-from ml.progress import quiet
-from ml.segments import KINDS
-from ml.settings import Lesson, Tuning
+from ml import pipeline
+from ml.events.incidents import KINDS
+from ml.events.likeness import quieted_by
+from ml.formats.features import Features
+from ml.runtime.progress import quiet
+from ml.scorers.graph import footage
+from ml.scorers.graph.overlay import overlay
+from ml.scorers.model import Model
+from ml.scorers.settings import LabelledInterval, Tuning
+from ml.streaming import reading
 from tests.ml.street import HEIGHT, RATE, WIDTH, Walker, bolting, crossing, passers_by, stopping, street
 
 RUNNER = crossing(3, pace=3, top=150)
@@ -178,8 +179,8 @@ def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, mod
     [dismissed], [like], [unlike] = (pipeline.rescore(path, model).segments for path in (taught, unseen, run))
     assert quieted_by([like.signature, unlike.signature], [dismissed.signature], []) == [0, None]
 
-    lesson = Lesson(taught, dismissed.first_frame, dismissed.last_frame, anomalous=False)
-    retrained = pipeline.train([normal], lessons=[lesson, Lesson(brisk, 5, 55, anomalous=True)])
+    lesson = LabelledInterval(taught, dismissed.first_frame, dismissed.last_frame, anomalous=False)
+    retrained = pipeline.train([normal], lessons=[lesson, LabelledInterval(brisk, 5, 55, anomalous=True)])
     assert pipeline.rescore(unseen, retrained).segments == []
     assert pipeline.rescore(run, retrained).segments
     assert not pipeline.rescore(brisk, model).segments and pipeline.rescore(brisk, retrained).segments

@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.errors import InputError
-from ml.feedback import OddMover, group_alike, quieted_by, signature_of
+from ml.events.likeness import OddTrack, group_alike, quieted_by, signature_of
+from ml.runtime.errors import InputError
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 
-CYCLIST = OddMover("speed", 0.5, 0.6, 0.14, 0.16, speed=0.3, sway=0.12)
+CYCLIST = OddTrack("speed", 0.5, 0.6, 0.14, 0.16, speed=0.3, sway=0.12)
 VAN = replace(CYCLIST, kind="size", width=0.33, height=0.23)
 RUNNER = replace(CYCLIST, width=0.09, sway=0.5)
-STRAY = OddMover("place", 0.2, 0.2, 0.06, 0.14, speed=0.12, sway=0.5)
+STRAY = OddTrack("place", 0.2, 0.2, 0.06, 0.14, speed=0.12, sway=0.5)
 # A far sprinter and a near jogger, who look quite different in the picture.
-SPRINTER = OddMover("speed", 1.0, 0.3, 0.04, 0.1, speed=0.25, sway=0.35, excess=[1.1, 0.3, 0.0])
-JOGGER = OddMover("speed", 0.3, 0.8, 0.1, 0.25, speed=0.4, sway=0.45, excess=[0.6, 0.1, 0.1])
+SPRINTER = OddTrack("speed", 1.0, 0.3, 0.04, 0.1, speed=0.25, sway=0.35, excess=[1.1, 0.3, 0.0])
+JOGGER = OddTrack("speed", 0.3, 0.8, 0.1, 0.25, speed=0.4, sway=0.45, excess=[0.6, 0.1, 0.1])
 
 
 def quiets(dismissed, movers, confirmed=()):

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from ml.graph.footage import Stretch
-from ml.motion.extractor import TrackExtractor
+from ml.scorers.graph.footage import Stretch
+from ml.tracking.extractor import TrackExtractor
 from tests.ml.scenes import texture
 
 GROUND, COAT = texture(1, 200, 300, 10) // 2 + 100, texture(2, 30, 18, 3) // 2

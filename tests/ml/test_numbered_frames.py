@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from ml import limits
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
+from ml.video import limits
 from ml.video.discovery import find_clips
 from tests import clips
 from tests.recordings import Read, cut, frame_folder, steady, zipped

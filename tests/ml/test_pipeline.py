@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from ml import pipeline, reading
-from ml.errors import ModelError
-from ml.model import Model
-from ml.segments import find_spans
-from ml.settings import Tuning
+from ml import pipeline
+from ml.events.incidents import find_spans
+from ml.runtime.errors import ModelError
+from ml.scorers.model import Model
+from ml.scorers.settings import Tuning
+from ml.streaming import reading
 from tests.ml.scenes import HEIGHT, RACER_TOP, RATE, SIDE, WIDTH, racer_left, scene
 
 RACER = range(45, 75)

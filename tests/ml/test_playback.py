@@ -2,9 +2,9 @@ import av
 import numpy as np
 import pytest
 
-from ml.drawing import RED
-from ml.result import Boxes, Result
+from ml.formats.result import Boxes, Result
 from ml.video import playback, writing
+from ml.video.drawing import RED
 from ml.video.export import export_annotated
 from ml.video.playback import make_playback, plays_as_is
 from ml.video.stills import still_at

@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from ml import limits
-from ml.errors import VideoError
-from ml.video import files
+from ml.runtime.errors import VideoError
+from ml.video import files, limits
 from ml.video.decoding import Decoding
 from ml.video.reader import open_video
 from tests import clips

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from ml import features
-from ml.archive import Format
-from ml.errors import InputError
-from ml.features import Chunk, ClipFacts, Features, FeaturesWriter
-from ml.files import written_whole
-from ml.model import Model
-from ml.result import Boxes, Result, Segment
+from ml.formats import features
+from ml.formats.archive import Format
+from ml.formats.features import Chunk, ClipFacts, Features, FeaturesWriter
+from ml.formats.result import Boxes, Result, Segment
+from ml.runtime.atomic_write import written_whole
+from ml.runtime.errors import InputError
+from ml.scorers.model import Model
 
 FACTS = ClipFacts(64, 48, 60, 6.0, 6.0, ["A note."], datetime(2024, 5, 17, 12, tzinfo=UTC))
 TIMES = np.arange(60) / 10

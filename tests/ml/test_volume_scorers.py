@@ -3,16 +3,16 @@ import pytest
 import torch
 
 from ml import pipeline
-from ml.device import ShrinkingBatches
-from ml.errors import ModelError
-from ml.features import Features
-from ml.model import Model
-from ml.progress import quiet
+from ml.formats.features import Features
+from ml.runtime.device import ShrinkingBatches
+from ml.runtime.errors import ModelError
+from ml.runtime.progress import quiet
+from ml.scorers.model import Model
+from ml.scorers.settings import LabelledInterval
 from ml.scorers.volumes import network, scorer
 from ml.scorers.volumes.footage import Volumes, gather
 from ml.scorers.volumes.graph_lstm import GraphLstm
 from ml.scorers.volumes.stacked_ae import StackedAutoencoder
-from ml.settings import Lesson
 from tests.clips import encode
 from tests.ml.scenes import scene, texture
 
@@ -107,9 +107,9 @@ def test_verdicts_add_and_remove_footage(normal, race):
     def frames_learned(*lessons):
         return sum(len(passage.times) for part in gather([Features(normal)], lessons, quiet) for passage in part)
 
-    assert frames_learned(Lesson(race, 30, 54, anomalous=False)) == frames_learned() + 25
+    assert frames_learned(LabelledInterval(race, 30, 54, anomalous=False)) == frames_learned() + 25
     with pytest.raises(ModelError, match="at least"):
-        frames_learned(Lesson(normal, 0, 10, anomalous=True))
+        frames_learned(LabelledInterval(normal, 0, 10, anomalous=True))
 
 
 def test_repeated_frames_are_ignored(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ml.errors import VideoError
+from ml.runtime.errors import VideoError
 from tests import clips
 from tests.recordings import AWKWARD, STEADY, Read, frame_folder, spoiled, zipped
 

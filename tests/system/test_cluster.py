@@ -13,8 +13,8 @@ from datetime import datetime
 
 import pytest
 
-from benchmarks.exports import looped
 from tests import clips, servers
+from tests.clips import looped
 from tests.crowd import scores_heard
 from tests.kills import send_resumably, spans
 from tests.programs import program

@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 from analysis.jobs.states import MAX_ATTEMPTS
-from benchmarks.exports import looped
 from tests import clips
+from tests.clips import looped
 from tests.crowd import crowd
 from tests.kills import Drill, twin
 from tests.stack import Stack

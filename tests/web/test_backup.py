@@ -12,7 +12,7 @@ from analysis.backup.archive import Archive, Snapshot, checksum
 from analysis.backup.restore import restore
 from analysis.backup.verify import verify
 from analysis.models import Camera, Clip, Segment
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 from tests.results import scored_clip
 
 

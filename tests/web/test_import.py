@@ -7,8 +7,8 @@ from django.core.management import call_command
 
 from analysis import archives, storage
 from analysis.models import Camera, Clip
-from ml.errors import InputError
-from ml.limits import MAX_BYTES
+from ml.runtime.errors import InputError
+from ml.video.limits import MAX_BYTES
 from tests import clips
 from tests.recordings import Read, frame_folder
 

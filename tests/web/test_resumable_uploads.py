@@ -15,7 +15,7 @@ from analysis.models import Clip, Grant, Upload
 from analysis.uploads import parts, records
 from analysis.uploads.app import application
 from analysis.uploads.cleanup import clear_abandoned
-from ml.limits import MAX_BYTES
+from ml.video.limits import MAX_BYTES
 from tests.tus import TUS, address_of, begin, offset_of, patch
 
 

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from analysis.api.errors import body
 from analysis.errors import DiskFull, is_disk_full
 from analysis.identity import user_of_scope
-from ml.limits import MAX_BYTES
+from ml.video.limits import MAX_BYTES
 
 CLIPS_PATH = "/api/v1/clips/"
 FORM_OVERHEAD = 2**20

@@ -11,8 +11,8 @@ from analysis.models import Camera, Clip, Job
 from analysis.services.clips import mend_playback
 from analysis.services.results import publish_result
 from ml import pipeline
-from ml.errors import InputError
-from ml.result import Result
+from ml.formats.result import Result
+from ml.runtime.errors import InputError
 from ml.scorers.names import SCORERS
 
 RESCORING_TURN_SECONDS = 3  # then new uploads get their turn

@@ -16,10 +16,10 @@ from analysis.selectors.results import load_result
 from analysis.selectors.sensitivity import touched
 from analysis.services import learning, trash
 from ml import pipeline
-from ml.model import Model
-from ml.progress import Progress, part_of
-from ml.result import Result
-from ml.settings import Lesson
+from ml.formats.result import Result
+from ml.runtime.progress import Progress, part_of
+from ml.scorers.model import Model
+from ml.scorers.settings import LabelledInterval
 
 FOR_COMPARISON = "It was trained to compare scorers."
 
@@ -89,11 +89,13 @@ def _judged_clips(camera: Camera) -> QuerySet[Clip]:
     return clips.order_by("pk").prefetch_related(Prefetch("segments", judged))
 
 
-def _lessons(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[Lesson]:
+def _lessons(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[LabelledInterval]:
     for clip in _judged_clips(camera).filter(judgement=Clip.Judgement.OK):
         features = inputs.features_of(attempt, clip, attempt.job.scorer, progress)
         for segment in clip.segments.all():
-            yield Lesson(features, segment.first_frame, segment.last_frame, segment.verdict == Verdict.CONFIRMED)
+            yield LabelledInterval(
+                features, segment.first_frame, segment.last_frame, segment.verdict == Verdict.CONFIRMED
+            )
 
 
 def _compare(attempt: Attempt, camera: Camera, model: Model, progress: Progress) -> tuple[dict[str, Any], int]:

@@ -10,7 +10,7 @@ from analysis.errors import DiskFull, Refused
 from analysis.management.files import FileCommand, progress_bar
 from analysis.models import Clip
 from analysis.services.clips import clean_name
-from ml.errors import InputError
+from ml.runtime.errors import InputError
 from ml.video.discovery import find_clips
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.management.files import FileCommand, progress_bar
-from ml.progress import quiet
+from ml.runtime.progress import quiet
 from ml.video.reader import open_video
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.files import FileCommand, alarm_budget, progress_bar
-from ml.batch import run_batch
-from ml.calibration import DEFAULT_BUDGET
-from ml.errors import InputError
-from ml.jobs import ScoreJob, clip_stem, score_to_file, size_on_disk
-from ml.model import FORMAT
+from ml.batch.jobs import ScoreJob, clip_stem, score_to_file, size_on_disk
+from ml.batch.parallel import run_batch
+from ml.runtime.errors import InputError
+from ml.scorers.calibration import DEFAULT_BUDGET
+from ml.scorers.model import FORMAT
 from ml.scorers.names import DEFAULT_SCORER
-from ml.settings import Tuning
+from ml.scorers.settings import Tuning
 from ml.video.notes import counted
 
 

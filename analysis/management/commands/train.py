@@ -7,10 +7,10 @@ from django.core.management.base import CommandParser
 
 from analysis.management.files import FileCommand, progress_bar, whole_number
 from ml import pipeline
-from ml.calibration import DEFAULT_BUDGET
-from ml.errors import InputError
-from ml.jobs import extract_all
-from ml.model import FORMAT
+from ml.batch.jobs import extract_all
+from ml.runtime.errors import InputError
+from ml.scorers.calibration import DEFAULT_BUDGET
+from ml.scorers.model import FORMAT
 from ml.scorers.names import DEFAULT_SCORER
 from ml.video.notes import clock_time
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ml.archive import Arrays
+from ml.formats.archive import Arrays
 from ml.scorers.base import Extractor
 from ml.video.reader import Frame
 from ml.video.views import enhance

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ml.errors import ModelError
-from ml.features import Features
-from ml.progress import Progress
+from ml.formats.features import Features
+from ml.runtime.errors import ModelError
+from ml.runtime.progress import Progress
+from ml.scorers.settings import LabelledInterval
 from ml.scorers.volumes.extractor import SIDE
-from ml.settings import Lesson
 
 DEPTH = 10  # frames in a volume
 STEP = 5  # analysed frames from one scored volume to the next
@@ -59,7 +59,7 @@ def cropped(volumes: np.ndarray, side: int, random: np.random.Generator) -> np.n
 
 
 def gather(
-    clips: Sequence[Features], lessons: Sequence[Lesson], progress: Progress
+    clips: Sequence[Features], lessons: Sequence[LabelledInterval], progress: Progress
 ) -> tuple[list[Passage], list[Passage]]:
     """The passages to learn from, and those held out."""
     places = [
@@ -90,7 +90,7 @@ def _passage_bounds(clip: Features) -> list[tuple[int, int]]:
     return [(first, end - 1) for first, end in pairwise(edges)]
 
 
-def _forbids(lesson: Lesson, clip: Features, first: int, last: int) -> bool:
+def _forbids(lesson: LabelledInterval, clip: Features, first: int, last: int) -> bool:
     return (
         lesson.anomalous and lesson.first_frame <= last and first <= lesson.last_frame and lesson.features == clip.path
     )

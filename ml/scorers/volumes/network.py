@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ml.device import ShrinkingBatches, best_device, fast_precision
-from ml.progress import Progress
+from ml.runtime.device import ShrinkingBatches, best_device, fast_precision
+from ml.runtime.progress import Progress
 from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import Volumes, cropped
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ml.progress import Progress
+from ml.runtime.progress import Progress
 from ml.scorers.volumes.footage import DEPTH, Volumes
 from ml.scorers.volumes.network import Network
 from ml.scorers.volumes.patches import PATCH, to_patches, to_volumes

@@ -8,20 +8,20 @@ import numpy as np
 import torch
 from scipy.ndimage import uniform_filter
 
-from ml.archive import Arrays
-from ml.calibration import Calibration
-from ml.device import best_device
-from ml.features import Chunk, Features
-from ml.feedback import OddMover, signature_of
-from ml.frame_times import frame_lengths
-from ml.progress import Progress, part_of
-from ml.result import Boxes
+from ml.events.likeness import OddTrack, signature_of
+from ml.formats.archive import Arrays
+from ml.formats.features import Chunk, Features
+from ml.formats.result import Boxes
+from ml.runtime.device import best_device
+from ml.runtime.progress import Progress, part_of
+from ml.scene.zones import zone_mask
 from ml.scorers.base import Description, Scored, Scorer, Scoring
+from ml.scorers.calibration import Calibration
+from ml.scorers.settings import LabelledInterval, Zones
 from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import DEPTH, STEP, Volumes, gather
 from ml.scorers.volumes.network import CELL, Network
-from ml.settings import Lesson, Zones
-from ml.zones import zone_mask
+from ml.video.frame_times import frame_lengths
 
 CELLS = SIDE // CELL
 SPAN = 3  # cells over which the error is averaged: about one person
@@ -45,7 +45,13 @@ class VolumeScorer(Scorer):
 
     @classmethod
     def fit(
-        cls, clips: Sequence[Features], *, seed: int, lessons: Sequence[Lesson], zones: Zones, progress: Progress
+        cls,
+        clips: Sequence[Features],
+        *,
+        seed: int,
+        lessons: Sequence[LabelledInterval],
+        zones: Zones,
+        progress: Progress,
     ) -> Self:
         passages, held_out = gather(clips, lessons, part_of(progress, 0, 0.03))
         torch.manual_seed(seed)
@@ -101,7 +107,7 @@ class VolumeScorer(Scorer):
     def describe(self, evidence: Arrays) -> Description:
         worst = evidence["error"].argmax()
         at_worst = np.flatnonzero(evidence["frame"] == evidence["frame"][worst])
-        movers = [OddMover(KIND, *evidence["place"][row].tolist()) for row in at_worst]
+        movers = [OddTrack(KIND, *evidence["place"][row].tolist()) for row in at_worst]
         ratio = evidence["error"][worst] / self.usual_error
         return Description(
             f"unfamiliar motion: {ratio:.1f}× the usual reconstruction error", KIND, signature_of(movers)

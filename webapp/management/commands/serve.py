@@ -15,7 +15,7 @@ from django.db import connection
 from analysis import storage
 from analysis.jobs.worker import every
 from analysis.storage import upkeep
-from ml.loading import collector_paused
+from ml.runtime.imports import collector_paused
 from webapp.installation import password_notice, require_bucket
 from webapp.listening import add_address_options, listen, site_url
 

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from analysis import storage
 from analysis.models import Job, Worker
-from ml.loading import collector_paused
+from ml.runtime.imports import collector_paused
 from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.registry import scorer_class
 from webapp.celery import app

@@ -1,0 +1,1 @@
+"""The pipeline on many files at once, a process to each core."""

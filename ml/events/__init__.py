@@ -1,0 +1,1 @@
+"""From scores to incidents, with their reasons, and which incidents are alike."""

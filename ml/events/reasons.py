@@ -1,0 +1,110 @@
+"""Puts the measurements of a segment's odd movers into words, and into its signature."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ml.events.crowd import crowd_reason
+from ml.events.likeness import OddTrack, signature_of
+from ml.formats.archive import Arrays
+from ml.scorers.base import Description
+from ml.scorers.graph.cues import Cue
+from ml.tracking.stationary import LONGEST_STAY
+from ml.tracking.table import lengths
+
+# How large each cue is when it is worth a mention, which also puts them on one scale.
+NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.7, Cue.PLACE: 2.2, Cue.HEADING: 2.0}
+KINDS = {Cue.PACE: "speed", Cue.GLIDE: "gait", Cue.PLACE: "place", Cue.HEADING: "direction"}
+LARGE = 1.3
+CONTRARY = -0.5  # as an agreement with its neighbours
+MINOR = 0.1  # a mover with less than this share of the leading one's evidence is a fragment of it, or noise
+AMPLE = 25.0  # unless it has this much: about a second of a clear, solid mover
+FAINT = 0.25  # as MINOR, for one that is real but poorly seen
+MOST_IN_SIGNATURE = 24
+AT_ITS_BEST = 0.8  # a quantile
+
+
+@dataclass
+class Suspect:
+    """One odd mover, averaged over its time in the segment."""
+
+    phrases: list[str]
+    measured: OddTrack
+
+
+def describe(evidence: Arrays) -> Description:
+    if not len(evidence.get("frame", ())):
+        return Description("Unusual movement", "movement", None)
+    suspects = _suspects(evidence)
+    if crowd := crowd_reason(evidence):
+        return Description(crowd, "crowd", signature_of(replace(each.measured, kind="crowd") for each in suspects))
+    reason = "; ".join(suspects[0].phrases)
+    signature = signature_of(each.measured for each in suspects)
+    return Description(reason[0].upper() + reason[1:], suspects[0].measured.kind, signature)
+
+
+def _suspects(evidence: Arrays) -> list[Suspect]:
+    """The most telling first."""
+    _, owner = np.unique(evidence["id"], return_inverse=True)
+    weight = evidence["score"].astype(float) ** 2 * np.sqrt(evidence["points"])
+    totals = np.bincount(owner, weight)
+    telling = [
+        n
+        for n in np.argsort(-totals, kind="stable")[:MOST_IN_SIGNATURE]
+        if totals[n] >= min(MINOR * totals.max(), AMPLE)
+    ]
+    faint = totals < min(FAINT * totals.max(), 1.5 * AMPLE)
+    return [
+        _suspect({name: rows[owner == n] for name, rows in evidence.items()}, weight[owner == n], bool(faint[n]))
+        for n in telling
+    ]
+
+
+def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
+    cues, box, velocity = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity"))
+    speed = float(np.average(lengths(own["velocity"]), 0, weights))
+    # Whoever passes in front makes a mover look smaller and less steady, so it is measured at its best.
+    size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
+    sway = float(np.quantile(own["sway"], 1 - AT_ITS_BEST))
+    measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)
+    stay = own["stay"].max()
+    if stay:
+        kind, phrases = "stay", [_stay_phrase(stay)]
+    elif np.average(own["agreement"], 0, weights) < CONTRARY and all(cues[cue] < NOTABLE[cue] for cue in NOTABLE):
+        kind, phrases = "direction", ["against the flow of those around it"]
+    else:
+        kind, phrases = _kind(cues), _phrases(cues)
+    x, y, width, height, speed, heading, sway = (round(float(measure), 4) for measure in measures)
+    strays = any(cues[cue] >= NOTABLE[cue] for cue in (Cue.PLACE, Cue.HEADING))
+    excess = None if strays else [round(float(cues[cue]), 2) for cue in (Cue.PACE, Cue.GLIDE, Cue.BULK)]
+    return Suspect(phrases, OddTrack(kind, x, y, width, height, speed, heading, sway, faint, excess))
+
+
+def _stay_phrase(seconds: float) -> str:
+    return f"stops and stays for {'2 min or more' if seconds > LONGEST_STAY - 3 else f'{seconds:.0f} s'}"
+
+
+def _ranked(cues: np.ndarray) -> list[Cue]:
+    """The leading cue, and then any other that is notable."""
+    ranked = sorted(NOTABLE, key=lambda cue: -cues[cue] / NOTABLE[cue])
+    return [cue for cue in ranked if cue == ranked[0] or cues[cue] >= NOTABLE[cue]]
+
+
+def _is_large(cues: np.ndarray) -> bool:
+    """A group that walks together is large too, but it sways."""
+    return bool(cues[Cue.BULK] >= LARGE and cues[Cue.GLIDE] >= NOTABLE[Cue.GLIDE] / 2)
+
+
+def _kind(cues: np.ndarray) -> str:
+    return "size" if _is_large(cues) else KINDS[_ranked(cues)[0]]
+
+
+def _phrases(cues: np.ndarray) -> list[str]:
+    words = {
+        Cue.PACE: f"{np.exp(cues[Cue.PACE]):.1f}× the usual speed here",
+        Cue.GLIDE: "glides along without the usual sway",
+        Cue.PLACE: "in a place where little usually moves",
+        Cue.HEADING: "against the usual direction",
+    }
+    size = [f"{np.exp(cues[Cue.BULK]):.0f}× the usual size"] if _is_large(cues) else []
+    return (size + [words[cue] for cue in _ranked(cues)])[:3]

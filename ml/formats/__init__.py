@@ -1,0 +1,1 @@
+"""The files that are stored: features and results, and the archive that also holds a model."""

@@ -1,1 +1,0 @@
-"""From frames to movers, knowing nothing of any model. Nothing here loads torch."""

@@ -1,0 +1,1 @@
+"""What every stage needs: errors, progress and the compute device."""

@@ -1,0 +1,1 @@
+"""What a camera has learned about its scene."""

@@ -1,0 +1,29 @@
+"""The learned normal motion, as the camera's page draws it."""
+
+from typing import Any
+
+import numpy as np
+
+from ml.scene.motion_prior import Usual
+
+FAINTEST = 1 / 30  # of the busiest cell's traffic
+
+
+def motion_map(usual: Usual) -> dict[str, Any] | None:
+    """Each cell's share of the traffic, its speed in picture heights a second, and eight headings, right first."""
+    if usual.deserted:
+        return None
+    passes, speeds = usual.passes[1::2, 1::2].astype(float), usual.speeds()[1::2, 1::2]
+    traffic = passes.sum(axis=2)
+    eighths = passes[..., ::2] + (passes[..., 1::2] + np.roll(passes[..., 1::2], 1, axis=2)) / 2
+    cells = [
+        {
+            "row": row,
+            "column": column,
+            "share": round(float(traffic[row, column] / traffic.sum()), 5),
+            "speed": round(float(np.average(speeds[row, column], weights=passes[row, column])), 4),
+            "directions": (eighths[row, column] / traffic[row, column]).round(3).tolist(),
+        }
+        for row, column in np.argwhere(traffic > FAINTEST * traffic.max(initial=0)).tolist()
+    ]
+    return {"rows": traffic.shape[0], "columns": traffic.shape[1], "cells": cells}

@@ -1,0 +1,1 @@
+"""The default scorer: a graph network over the tracks in each frame."""

@@ -1,0 +1,114 @@
+"""Stretches of stored footage, and a sample of them that bounds the cost of training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from ml.formats.archive import Arrays, under
+from ml.formats.features import Features
+from ml.runtime.progress import Progress
+from ml.scene.zones import zone_mask
+from ml.scorers.settings import LabelledInterval, Zones
+from ml.tracking.tracks import Tracks
+
+STRETCH_FRAMES = 900  # counted in frames, since times may run on through gaps in the recording
+FEWEST_STRETCHES = 4  # shorter footage is cut finer, so that there is some to hold out
+MOST_ROWS = 600_000  # of movers and analysed frames: most of an hour of a busy scene, or days of an empty one
+MOST_LESSONS = 1000
+ZONE_ROWS = 240
+
+
+class Ignored:
+    """Leaves out the movers whose centres lie in the zones that a user drew."""
+
+    def __init__(self, zones: Zones, aspect: float) -> None:
+        self._mask = zone_mask(zones, ZONE_ROWS, max(1, round(ZONE_ROWS * aspect))) if zones else None
+
+    def without(self, movers: Tracks) -> Tracks:
+        return movers if self._mask is None else movers[~self._mask.ravel()[movers.cells(self._mask.shape)]]
+
+
+@dataclass
+class Stretch:
+    """Consecutive analysed frames of one clip."""
+
+    frames: np.ndarray
+    times: np.ndarray
+    movers: Tracks
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros(0, np.int64), np.zeros(0), Tracks.empty())
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> Self:
+        """From a chunk's arrays."""
+        return cls(arrays["frames"], arrays["times"], Tracks(**under("movers", arrays)))
+
+    @classmethod
+    def join(cls, parts: Sequence["Stretch"]) -> Self:
+        parts = [cls.empty(), *parts]
+        frames, times = np.concatenate([p.frames for p in parts]), np.concatenate([p.times for p in parts])
+        return cls(frames, times, Tracks.join([part.movers for part in parts]))
+
+    @classmethod
+    def read(cls, features: Features, first_frame: int, last_frame: int) -> "Stretch":
+        parts = []
+        # A frame's movers wait for its future, so they may be stored in a later chunk than the frame.
+        for chunk in features.chunks(first_frame):
+            parts.append(cls.of(chunk.arrays))
+            if parts[-1].frames.max(initial=-1) >= last_frame:
+                break
+        return cls.join(parts).between(first_frame, last_frame)
+
+    def between(self, first_frame: int, last_frame: int) -> "Stretch":
+        steps = slice(*np.searchsorted(self.frames, [first_frame, last_frame + 1]))
+        rows = slice(*np.searchsorted(self.movers.frame, [first_frame, last_frame + 1]))
+        return Stretch(self.frames[steps], self.times[steps], self.movers[rows])
+
+    @property
+    def seconds(self) -> float:
+        return float(np.diff(self.times).clip(max=1).sum())
+
+    def without(self, ignored: Ignored) -> "Stretch":
+        return replace(self, movers=ignored.without(self.movers))
+
+
+def sample_footage(
+    clips: Sequence[Features], ignored: Ignored, rng: np.random.Generator, progress: Progress
+) -> list[Stretch]:
+    """All of the footage in stretches or, where there is too much, a random choice of them. In order of time."""
+    longest = min(STRETCH_FRAMES, sum(clip.facts.frames for clip in clips) / FEWEST_STRETCHES)
+    pieces = []
+    for clip in clips:
+        count = max(1, round(clip.facts.frames / longest))
+        cuts = np.linspace(0, clip.facts.frames, count + 1).round().astype(int).tolist()
+        pieces += [(clip, first, end - 1) for first, end in pairwise(cuts) if end > first]
+
+    chosen: dict[int, Stretch] = {}
+    rows = 0
+    for number in rng.permutation(len(pieces)).tolist():
+        progress("Learning", max(len(chosen) / len(pieces), rows / MOST_ROWS))
+        stretch = chosen[number] = Stretch.read(*pieces[number]).without(ignored)
+        rows += len(stretch.movers) + len(stretch.frames)
+        if rows >= MOST_ROWS:
+            break
+    return [chosen[number] for number in sorted(chosen)]
+
+
+def sample_lessons(lessons: Sequence[LabelledInterval], ignored: Ignored, rng: np.random.Generator) -> list[Stretch]:
+    """The footage of the lessons, or of as many as is worth reading. Of a long one, the middle."""
+    stretches: list[Stretch] = []
+    rows = 0
+    for number in rng.permutation(len(lessons))[:MOST_LESSONS].tolist():
+        lesson = lessons[number]
+        features = Features(lesson.features)
+        if features.kind != "tracks" or rows >= MOST_ROWS // 8:
+            continue
+        spare = max(0, lesson.last_frame - lesson.first_frame - STRETCH_FRAMES) // 2
+        stretches.append(Stretch.read(features, lesson.first_frame + spare, lesson.last_frame - spare).without(ignored))
+        rows += len(stretches[-1].movers)
+    return stretches

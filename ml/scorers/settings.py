@@ -1,0 +1,28 @@
+"""What a user tells the pipeline about a camera, beside its footage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ml.scorers.calibration import DEFAULT_BUDGET
+
+# Polygons, each a list of [x, y] corners in shares (0 to 1) of the picture's width and height.
+Zones = Sequence[Sequence[Sequence[float]]]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Settings that change a result without retraining."""
+
+    budget: float = DEFAULT_BUDGET  # false alarms an hour
+    zones: Zones = ()  # to ignore
+
+
+@dataclass(frozen=True)
+class LabelledInterval:
+    """A reviewer's verdict on a stretch of a clip, or an incident that was missed."""
+
+    features: Path
+    first_frame: int
+    last_frame: int
+    anomalous: bool

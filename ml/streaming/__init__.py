@@ -1,0 +1,1 @@
+"""The stages joined into one stream, from frames to scores and incidents."""
