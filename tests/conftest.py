@@ -23,11 +23,11 @@ def broker():
     from webapp.health import broker_answers
     from webapp.installation import make_folders
     from webapp.supervisor import plan
-    from webapp.supervisor.processes import Family
+    from webapp.supervisor.processes import Supervisor
 
     make_folders()
-    with closing(Family(settings.DATA_DIR)) as family:
-        family.add(plan.broker())
+    with closing(Supervisor(settings.DATA_DIR)) as supervisor:
+        supervisor.add(plan.broker())
         wait_until(broker_answers)
         yield
 

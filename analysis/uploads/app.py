@@ -23,9 +23,9 @@ from analysis.errors import DiskFull, Refused, is_disk_full
 from analysis.identity import bearer_secret, identify
 from analysis.models import Clip, Upload
 from analysis.uploads import cleanup, protocol, records
+from analysis.uploads.lock import UploadLock, locked
 from analysis.uploads.parts import Part
 from analysis.uploads.protocol import Rejected
-from analysis.uploads.turns import Turn, turn_at
 from ml.runtime.errors import VideoError
 from ml.video import limits
 
@@ -86,20 +86,20 @@ async def _respond(request: Request) -> Response:
         upload_id = UUID(name)
     except ValueError:
         raise Http404(records.GONE) from None
-    await _in_thread(records.upload_for, user, upload_id)  # before the turn, or anyone could interrupt an upload
+    await _in_thread(records.upload_for, user, upload_id)  # before the lock, or anyone could interrupt an upload
     _require_method(method, "HEAD", "PATCH", "DELETE")
     protocol.require_version(request.headers)
-    async with turn_at(upload_id) as turn:
+    async with locked(upload_id) as lock:
         upload = await _in_thread(records.upload_for, user, upload_id)  # the last holder may have changed it
         if method == "DELETE":
             await _in_thread(records.discard, upload)
             return Response(status_code=HTTPStatus.NO_CONTENT)
         if method == "PATCH":
-            await _append(request, upload, turn)
-        offset = _offset(upload, turn.part)
+            await _append(request, upload, lock)
+        offset = _offset(upload, lock.part)
         # A client that is told the last offset stops there, so by then the clip must exist.
         if offset == upload.length and upload.clip_id is None:
-            await _in_thread(records.finish, upload, turn.part)
+            await _in_thread(records.finish, upload, lock.part)
     status = HTTPStatus.OK if method == "HEAD" else HTTPStatus.NO_CONTENT
     return Response(status_code=status, headers=protocol.state_of(upload, offset))
 
@@ -145,18 +145,18 @@ async def _create(request: Request, user: User) -> Response:
     return Response(status_code=HTTPStatus.CREATED, headers=headers)
 
 
-async def _append(request: Request, upload: Upload, turn: Turn) -> None:
+async def _append(request: Request, upload: Upload, lock: UploadLock) -> None:
     if request.headers.get("content-type") != protocol.CONTENT_TYPE:
         message = f"Send the header Content-Type: {protocol.CONTENT_TYPE}."
         raise Rejected(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "unsupported_media_type", message)
-    part, offset = turn.part, _offset(upload, turn.part)
+    part, offset = lock.part, _offset(upload, lock.part)
     if protocol.whole_number(request.headers.get("upload-offset"), "Upload-Offset") != offset:
         raise Rejected(HTTPStatus.CONFLICT, "conflict", f"The upload stands at byte {offset}; go on from there.")
     _require_fit(offset + int(request.headers.get("content-length", 0)), upload)
     if part is None:
         return
     touched = 0.0
-    async for content in _body(request, turn):
+    async for content in _body(request, lock):
         _require_fit(part.size + len(content), upload)
         await asyncio.to_thread(part.append, content)
         if time.monotonic() > touched + TOUCH_SECONDS:
@@ -171,12 +171,12 @@ def _require_fit(size: int, upload: Upload) -> None:
         raise Rejected(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message)
 
 
-async def _body(request: Request, turn: Turn) -> AsyncIterator[bytes]:
+async def _body(request: Request, lock: UploadLock) -> AsyncIterator[bytes]:
     """The body as it arrives. It just ends if the client leaves, falls silent, or comes back with a newer request."""
     more = True
-    while more and not turn.wanted.done():
+    while more and not lock.wanted.done():
         arrival = asyncio.ensure_future(request.receive())
-        waits: list[asyncio.Future] = [arrival, turn.wanted]
+        waits: list[asyncio.Future] = [arrival, lock.wanted]
         try:
             await asyncio.wait(waits, timeout=IDLE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             message = arrival.result() if arrival.done() else {}

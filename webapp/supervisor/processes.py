@@ -37,7 +37,7 @@ class Child:
     pause: float = field(default=0.0, init=False)
 
 
-class Family:
+class Supervisor:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.children: list[Child] = []

@@ -12,7 +12,7 @@ from django.core.management import BaseCommand, CommandError
 from webapp.installation import make_folders, password_notice, prepare, sole_user_of_data
 from webapp.listening import add_address_options, listen, site_url
 from webapp.supervisor import plan
-from webapp.supervisor.processes import Child, Family
+from webapp.supervisor.processes import Child, Supervisor
 
 START_DEADLINE_SECONDS = 120
 
@@ -44,14 +44,19 @@ class Command(BaseCommand):
             first = [*([plan.broker()] if settings.EMBEDDED_BROKER else []), plan.web_server(listener)]
             workers = plan.workers(listener)
             stop = StopSignals()
-            with closing(Family(settings.DATA_DIR)) as family:
-                self.supervise(family, first, workers, listener, stop)
+            with closing(Supervisor(settings.DATA_DIR)) as supervisor:
+                self.supervise(supervisor, first, workers, listener, stop)
 
     def supervise(
-        self, family: Family, first: list[Child], workers: list[Child], listener: socket.socket, stop: StopSignals
+        self,
+        supervisor: Supervisor,
+        first: list[Child],
+        workers: list[Child],
+        listener: socket.socket,
+        stop: StopSignals,
     ) -> None:
         for child in first:
-            family.add(child)
+            supervisor.add(child)
         # The connection that this opens stays open, which spares SQLite a checkpoint after every request.
         prepare()
         site = site_url(listener)
@@ -60,13 +65,13 @@ class Command(BaseCommand):
         if not await_web_server(listener, first[-1], stop):
             return
         for worker in workers:
-            family.add(worker)
+            supervisor.add(worker)
         self.stdout.write(f"Oddframe is running at {site}\nData is kept in {settings.DATA_DIR}. Ctrl-C stops it.")
         if notice:
             self.stdout.write(f"\n{notice}")
         self.stdout.flush()
         while not stop.received:
-            family.revive()
+            supervisor.revive()
             time.sleep(0.2)
 
 

@@ -1,4 +1,4 @@
-"""One request at a time holds an upload, and a newer one takes over from an older.
+"""The upload lock: one request at a time writes to an upload, and a newer one takes over from an older.
 
 When a network drops, the server may not hear of it for minutes. The client is back long before, and must not be
 locked out by its own dead request.
@@ -19,29 +19,29 @@ WAIT_SECONDS = 10
 
 
 @dataclass
-class Turn:
+class UploadLock:
     part: Part | None  # None once the file has become a clip
     wanted: asyncio.Future[None]  # done when a newer request is waiting
 
 
-_turns: dict[UUID, Turn] = {}
+_held: dict[UUID, UploadLock] = {}
 
 
 @asynccontextmanager
-async def turn_at(upload_id: UUID) -> AsyncIterator[Turn]:
-    turn = Turn(await _lock(upload_id), asyncio.get_running_loop().create_future())
-    if turn.part is None:
-        yield turn
+async def locked(upload_id: UUID) -> AsyncIterator[UploadLock]:
+    lock = UploadLock(await _acquire(upload_id), asyncio.get_running_loop().create_future())
+    if lock.part is None:
+        yield lock
         return
-    with closing(turn.part):
-        _turns[upload_id] = turn
+    with closing(lock.part):
+        _held[upload_id] = lock
         try:
-            yield turn
+            yield lock
         finally:
-            del _turns[upload_id]
+            del _held[upload_id]
 
 
-async def _lock(upload_id: UUID) -> Part | None:
+async def _acquire(upload_id: UUID) -> Part | None:
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
         try:
@@ -49,7 +49,7 @@ async def _lock(upload_id: UUID) -> Part | None:
         except FileNotFoundError:
             return None
         except BlockingIOError:
-            if (holder := _turns.get(upload_id)) and not holder.wanted.done():
+            if (holder := _held.get(upload_id)) and not holder.wanted.done():
                 holder.wanted.set_result(None)
             await asyncio.sleep(0.05)
     raise Rejected(HTTPStatus.LOCKED, "locked", "Another request is working on this upload. Try again shortly.")
