@@ -2,11 +2,12 @@
 
 from celery import shared_task
 
-from analysis.jobs import queue, runner, worker
+from analysis.jobs import runner, worker
+from analysis.queue import scheduling
 
 
-@shared_task(name=queue.WAKE_TASK, ignore_result=True)
+@shared_task(name=scheduling.WAKE_TASK, ignore_result=True)
 def work(queue_name: str) -> None:
     # One job a wake-up, so that a worker of several queues takes them in turn.
-    if runner.run_next([queue_name], worker.name()) and queue.runnable([queue_name]).exists():
-        queue.wake(queue_name)
+    if runner.run_next([queue_name], worker.name()) and scheduling.runnable([queue_name]).exists():
+        scheduling.wake(queue_name)

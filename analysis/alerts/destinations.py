@@ -15,9 +15,9 @@ from analysis.alerts.messages import Item
 from analysis.alerts.outbox import delivery_of
 from analysis.alerts.senders import sender_for
 from analysis.errors import Conflict
+from analysis.locks import Gone
 from analysis.models import Camera, Delivery, Destination
 from analysis.services import audit
-from analysis.services.locks import Gone
 
 MAX_DESTINATIONS = 100  # each may take a thread
 TEST_TEXT = "This is a test from Oddframe"

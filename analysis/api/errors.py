@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from analysis.errors import Conflict, DiskFull, is_disk_full
-from analysis.services.locks import Gone
+from analysis.locks import Gone
 from ml.runtime.errors import InputError
 
 NOT_FOUND = "There is no such thing, or you may not see it."

@@ -1,1 +1,1 @@
-"""Background work: the queue in the database, the worker that drains it, and what each job does."""
+"""Workers: what drains the job queue, and what each kind of job does."""

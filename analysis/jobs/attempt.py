@@ -11,10 +11,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from analysis import events, storage
-from analysis.jobs import states
+from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job
+from analysis.queue import states
 from analysis.services import trash
-from analysis.services.locks import lock_camera
 
 REPORT_SECONDS = 0.25
 

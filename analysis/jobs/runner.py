@@ -8,10 +8,10 @@ from django.utils.module_loading import import_string
 
 from analysis import storage
 from analysis.errors import DiskFull, is_disk_full
-from analysis.jobs import states
 from analysis.jobs.attempt import Attempt, Interrupted, Withdrawn, stopping
+from analysis.locks import Gone
 from analysis.models import Job
-from analysis.services.locks import Gone
+from analysis.queue import states
 from ml.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -13,9 +13,10 @@ from django.db import connection
 from django.utils import timezone
 
 from analysis.alerts import courier
-from analysis.jobs import housekeeping, queue, runner, states
+from analysis.jobs import housekeeping, runner
 from analysis.jobs.attempt import stopping
 from analysis.models import Job, Worker
+from analysis.queue import scheduling, states
 from analysis.storage import upkeep
 
 logger = logging.getLogger(__name__)
@@ -55,8 +56,8 @@ def _look(queues: list[str]) -> None:
     if job is not None:
         states.held(job).update(heartbeat_at=timezone.now())
         return
-    for waiting in set(queue.runnable(queues).values_list("queue", flat=True)[:10]):
-        queue.wake(waiting)
+    for waiting in set(scheduling.runnable(queues).values_list("queue", flat=True)[:10]):
+        scheduling.wake(waiting)
 
 
 def _report(queues: list[str]) -> None:

@@ -11,9 +11,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from analysis.jobs.states import CANCELLED
 from analysis.models import Clip, Segment, Verdict
 from analysis.pages.camera import camera_context
+from analysis.queue.states import CANCELLED
 from analysis.services.clips import clean_name
 
 PAGE_SIZE = 25

@@ -8,10 +8,10 @@ from django.db import IntegrityError, transaction
 
 from analysis import events
 from analysis.errors import Conflict
-from analysis.jobs.queue import enqueue
+from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job
+from analysis.queue.scheduling import enqueue
 from analysis.services import audit, learning, trash
-from analysis.services.locks import lock_camera
 
 DEMO_NAME = "Demo walkway (synthetic)"
 

@@ -13,11 +13,11 @@ from django.db import transaction
 
 from analysis import events, storage
 from analysis.errors import Conflict, DiskFull, is_disk_full
-from analysis.jobs import states
-from analysis.jobs.queue import enqueue
+from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Job, Segment, Verdict
+from analysis.queue import states
+from analysis.queue.scheduling import enqueue
 from analysis.services import audit, learning, trash
-from analysis.services.locks import Gone, lock_camera
 
 
 def add_clip(

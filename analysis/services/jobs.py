@@ -3,13 +3,13 @@
 from django.db import transaction
 
 from analysis.errors import Conflict
-from analysis.jobs import states
-from analysis.jobs.queue import enqueue
+from analysis.locks import lock_camera
 from analysis.models import Clip, Curve, Job
+from analysis.queue import states
+from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import normal_clips
 from analysis.services import learning
 from analysis.services.clips import lock_clip, retry_clip
-from analysis.services.locks import lock_camera
 
 
 @transaction.atomic

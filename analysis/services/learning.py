@@ -8,12 +8,12 @@ from django.db.models import Max
 
 from analysis import events
 from analysis.errors import Conflict
-from analysis.jobs import states
-from analysis.jobs.queue import enqueue
+from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job, ModelVersion
+from analysis.queue import states
+from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import normal_clips
 from analysis.services import audit
-from analysis.services.locks import lock_camera
 from ml.scorers.names import DEFAULT_SCORER
 
 MORE_MAY_FOLLOW = 1.5  # seconds: normal clips come in batches, and one training should cover the batch

@@ -8,9 +8,9 @@ from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 from analysis.errors import Conflict
+from analysis.locks import lock_camera
 from analysis.models import Camera, Grant
 from analysis.services import audit
-from analysis.services.locks import lock_camera
 from analysis.services.tokens import revoke_token
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis import events, signals
-from analysis.jobs.queue import enqueue
 from analysis.models import Clip, Job, Segment
+from analysis.queue.scheduling import enqueue
 from analysis.services import feedback, trash
 from ml.formats import result as ml
 

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Segment
 from analysis.services.clips import delete_clip
-from analysis.services.locks import Gone, lock_camera
 
 
 def remove_expired_clips() -> None:

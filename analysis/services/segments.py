@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from analysis import events
 from analysis.errors import Conflict, Refused
-from analysis.jobs.queue import enqueue
 from analysis.models import Clip, Job, Segment, Verdict
+from analysis.queue.scheduling import enqueue
 from analysis.selectors.results import frame_at, load_result, result_of
 from analysis.services import audit, results, verdicts
 from analysis.services.clips import lock_clip

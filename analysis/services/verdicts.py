@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from analysis import events, signals
 from analysis.errors import Conflict
-from analysis.jobs.queue import enqueue
+from analysis.locks import Gone, lock_camera
 from analysis.models import Clip, Job, Segment, Verdict
+from analysis.queue.scheduling import enqueue
 from analysis.services import audit
-from analysis.services.locks import Gone, lock_camera
 
 
 @transaction.atomic

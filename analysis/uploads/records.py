@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from analysis import access
 from analysis.errors import Refused
+from analysis.locks import lock_camera
 from analysis.models import Clip, Upload
 from analysis.services.clips import add_clip, clean_name
-from analysis.services.locks import lock_camera
 from analysis.uploads import parts
 
 LIFETIME = timedelta(hours=24)  # since the last byte arrived

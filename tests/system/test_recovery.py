@@ -5,7 +5,7 @@ import shutil
 import psutil
 import pytest
 
-from analysis.jobs.states import MAX_ATTEMPTS
+from analysis.queue.states import MAX_ATTEMPTS
 from tests import clips
 from tests.clips import looped
 from tests.crowd import crowd

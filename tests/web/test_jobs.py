@@ -5,11 +5,11 @@ import pytest
 from django.utils import timezone
 
 from analysis import storage
-from analysis.jobs import states
 from analysis.jobs.attempt import Attempt, Withdrawn, stopping
-from analysis.jobs.queue import enqueue
 from analysis.jobs.runner import run_next, run_pending
 from analysis.models import Clip, Job
+from analysis.queue import states
+from analysis.queue.scheduling import enqueue
 from analysis.services.clips import add_clip
 from tests.clips import numbered
 from tests.results import rescored, scored_clip, upload

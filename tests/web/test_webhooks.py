@@ -7,9 +7,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from analysis import signals
 from analysis.alerts import courier, outbox, senders
-from analysis.jobs import states
-from analysis.jobs.queue import enqueue
 from analysis.models import AlertEvent, AuditEvent, Clip, Delivery, Destination, Job
+from analysis.queue import states
+from analysis.queue.scheduling import enqueue
 from tests import alerting
 from tests.alerting import add, log, send_due, send_later
 from tests.results import CYCLIST, VAN, rescored, scored_clip

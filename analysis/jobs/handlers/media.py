@@ -2,8 +2,8 @@
 
 from analysis import events, renders, storage
 from analysis.jobs.attempt import Attempt
-from analysis.jobs.queue import enqueue
 from analysis.models import Clip, Job
+from analysis.queue.scheduling import enqueue
 from analysis.services import trash
 from analysis.services.clips import add_clip
 from ml.demo import write_demo

@@ -3,11 +3,12 @@
 import time
 
 from analysis import signals, storage
-from analysis.jobs import inputs, states
+from analysis.jobs import inputs
 from analysis.jobs.attempt import Attempt
 from analysis.jobs.live import LiveFeed
-from analysis.jobs.queue import enqueue
 from analysis.models import Camera, Clip, Job
+from analysis.queue import states
+from analysis.queue.scheduling import enqueue
 from analysis.services.clips import mend_playback
 from analysis.services.results import publish_result
 from ml import pipeline

@@ -13,8 +13,8 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from analysis import events
+from analysis.locks import lock_camera
 from analysis.models import Clip, Job, Upload
-from analysis.services.locks import lock_camera
 from ml.scorers.names import DEFAULT_SCORER
 
 logger = logging.getLogger(__name__)

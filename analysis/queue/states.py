@@ -11,9 +11,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from analysis import events, signals
-from analysis.jobs.queue import runnable
+from analysis.locks import Gone, lock_camera
 from analysis.models import Clip, Curve, Job, LiveScores
-from analysis.services.locks import Gone, lock_camera
+from analysis.queue.scheduling import runnable
 
 MAX_ATTEMPTS = 5
 CANCELLED = "Cancelled."
