@@ -1,7 +1,7 @@
 // The timeline's state: which part of the clip is in view, and what stands where on it.
 
-import { clock } from "../format.js";
-import { createPlot } from "./timeline-plot.js";
+import { clock } from "../../format.js";
+import { createPlot } from "./plot.js";
 
 const SHORTEST_VIEW_SECONDS = 0.4;
 // With less room than this between them, the handles would only be in the way of a click.

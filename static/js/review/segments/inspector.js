@@ -1,8 +1,8 @@
 // The panel about the current segment: why it was flagged, what has been decided, and what is like it.
 
-import { el, icon } from "../dom.js";
-import { clock, counted, duration, moment } from "../format.js";
-import { fill, keepAttribute, reasonsOf, reveal } from "./fields.js";
+import { el, icon } from "../../dom.js";
+import { clock, counted, duration, moment } from "../../format.js";
+import { fill, keepAttribute, reasonsOf, reveal } from "../common/fields.js";
 import { segmentUrl, STANDINGS, standingOf } from "./segments.js";
 
 const SIMILAR_SHOWN = 4;

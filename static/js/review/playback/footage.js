@@ -1,7 +1,7 @@
 // A clip as the player and the timeline need it, with what has been fetched about its present result.
 
-import { api, apiUrl } from "../api.js";
-import { Curve } from "./curve.js";
+import { api, apiUrl } from "../../api.js";
+import { Curve } from "../timeline/curve.js";
 import { Frames } from "./frames.js";
 
 const CLIPS_KEPT = 12;

@@ -1,15 +1,15 @@
 // The queue: the segments of every camera, one key a decision.
 
-import { counted } from "../format.js";
-import { onEvent } from "../live.js";
-import { defineCommands, startCommands } from "./commands.js";
+import { counted } from "../../format.js";
+import { onEvent } from "../../live.js";
+import { defineCommands, startCommands } from "../common/commands.js";
+import { fill, reveal } from "../common/fields.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
+import { momentUrl } from "../playback/transport.js";
+import { isWaiting } from "../segments/segments.js";
 import { linkExports } from "./exports.js";
-import { fill, reveal } from "./fields.js";
-import { oneAtATime } from "./one-at-a-time.js";
 import { QueueFeed } from "./queue-feed.js";
 import { QueueFilters } from "./queue-filters.js";
-import { isWaiting } from "./segments.js";
-import { momentUrl } from "./transport.js";
 import { Workbench } from "./workbench.js";
 
 const REST_MS = 1000;

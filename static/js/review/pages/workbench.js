@@ -1,23 +1,23 @@
 // Joins the parts that the clip page and the queue share. Sends "render" each time it has redrawn them.
 
-import { on, pageData } from "../dom.js";
-import { onEvent } from "../live.js";
-import { defineCommands, refreshCommands } from "./commands.js";
-import { startCorrections } from "./corrections.js";
-import { Decisions } from "./decisions.js";
-import { renderInspector } from "./inspector.js";
-import { startJudging } from "./judging.js";
-import { oneAtATime } from "./one-at-a-time.js";
-import { Player } from "./player.js";
-import { withPreferences } from "./preferences.js";
-import { SegmentList } from "./segment-list.js";
-import { isWaiting, Segments } from "./segments.js";
-import { Selection } from "./selection.js";
-import { Stage } from "./stage.js";
-import { showHover } from "./timeline-hover.js";
-import { Timeline } from "./timeline.js";
-import { startTransport } from "./transport.js";
-import { Viewer } from "./viewer.js";
+import { on, pageData } from "../../dom.js";
+import { onEvent } from "../../live.js";
+import { defineCommands, refreshCommands } from "../common/commands.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
+import { withPreferences } from "../common/preferences.js";
+import { Player } from "../playback/player.js";
+import { Stage } from "../playback/stage.js";
+import { startTransport } from "../playback/transport.js";
+import { Viewer } from "../playback/viewer.js";
+import { renderInspector } from "../segments/inspector.js";
+import { SegmentList } from "../segments/list.js";
+import { isWaiting, Segments } from "../segments/segments.js";
+import { Selection } from "../segments/selection.js";
+import { showHover } from "../timeline/hover.js";
+import { Timeline } from "../timeline/timeline.js";
+import { startCorrections } from "../verdicts/corrections.js";
+import { Decisions } from "../verdicts/decisions.js";
+import { startJudging } from "../verdicts/judging.js";
 
 const REST_MS = 500;
 // In a long clip, the queue shows a segment with about this much around it.

@@ -1,9 +1,9 @@
 // Keeps the player and the timeline on the current segment's clip, and gets the next segment ready.
 // Sends "footage" when the clip on show, or what is known of it, changes.
 
-import { onEvent } from "../live.js";
+import { onEvent } from "../../live.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
 import { forgetFootage, knownFootage, loadFootage } from "./footage.js";
-import { oneAtATime } from "./one-at-a-time.js";
 
 // A segment repeats with a moment before and after it, since how it begins is often what tells.
 const LEAD_SECONDS = 0.5;

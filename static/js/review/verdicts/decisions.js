@@ -1,9 +1,9 @@
 // Sends what the reviewer decides, in order, and can take each step back. Sends "change" when `last` does.
 
-import { api } from "../api.js";
-import { confirmAction } from "../dialogs.js";
-import { clock, counted, moment } from "../format.js";
-import { toast, toastError } from "../toast.js";
+import { api } from "../../api.js";
+import { confirmAction } from "../../dialogs.js";
+import { clock, counted, moment } from "../../format.js";
+import { toast, toastError } from "../../toast.js";
 
 const MOST_TRIES = 3;
 const MOST_A_CALL = 2000;

@@ -1,8 +1,8 @@
 // The list of segments. Only the rows in view are in the page, so that its length costs nothing.
 
-import { clock, duration } from "../format.js";
-import { fill, keepAttribute, reasonsOf, reveal } from "./fields.js";
-import { preferences } from "./preferences.js";
+import { clock, duration } from "../../format.js";
+import { fill, keepAttribute, reasonsOf, reveal } from "../common/fields.js";
+import { preferences } from "../common/preferences.js";
 import { startPreview, stopPreview } from "./previews.js";
 import { isWaiting, STANDINGS, standingOf } from "./segments.js";
 

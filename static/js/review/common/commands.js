@@ -1,6 +1,6 @@
 // Ties each command to its keys, to the buttons that name it in `data-command`, and to the help dialog.
 
-import { el, on } from "../dom.js";
+import { el, on } from "../../dom.js";
 import { SHORTCUTS } from "./shortcuts.js";
 
 const KEY_CAPS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };

@@ -1,17 +1,17 @@
 // The clip page: one clip, with all of its segments.
 
-import { api } from "../api.js";
-import { on, pageData } from "../dom.js";
-import { refreshRegions } from "../regions.js";
-import { attempt, toast } from "../toast.js";
-import { setInAddress } from "./address.js";
-import { defineCommands, startCommands } from "./commands.js";
-import { startComparing } from "./compare.js";
+import { api } from "../../api.js";
+import { on, pageData } from "../../dom.js";
+import { refreshRegions } from "../../regions.js";
+import { attempt, toast } from "../../toast.js";
+import { setInAddress } from "../common/address.js";
+import { defineCommands, startCommands } from "../common/commands.js";
+import { fill, reveal } from "../common/fields.js";
+import { rememberFootage } from "../playback/footage.js";
+import { followScoring } from "../playback/live-scoring.js";
+import { isWaiting, standingOf } from "../segments/segments.js";
+import { startComparing } from "../timeline/compare.js";
 import { linkExports } from "./exports.js";
-import { fill, reveal } from "./fields.js";
-import { rememberFootage } from "./footage.js";
-import { followScoring } from "./live-scoring.js";
-import { isWaiting, standingOf } from "./segments.js";
 import { Workbench } from "./workbench.js";
 
 const FILTERS = {

@@ -1,4 +1,4 @@
-import { apiUrl } from "../api.js";
+import { apiUrl } from "../../api.js";
 
 /** Points the CSV and JSON links at the segments that match `filters`. */
 export function linkExports(filters) {

@@ -1,7 +1,7 @@
 // Draws what the scorer saw over the picture: boxes, trails and the signed graph. Units are the clip's pixels.
 
-import { svg } from "../dom.js";
-import { preferences } from "./preferences.js";
+import { svg } from "../../dom.js";
+import { preferences } from "../common/preferences.js";
 
 // A mover's box changes shape with each stride, so a trail averages so many positions on either side.
 const SMOOTHING = 3;

@@ -1,8 +1,8 @@
 // Moving a segment's edges and marking a missed incident, by pointer or by key.
 
-import { toast } from "../toast.js";
-import { defineCommands } from "./commands.js";
-import { handlePointer } from "./timeline-pointer.js";
+import { toast } from "../../toast.js";
+import { defineCommands } from "../common/commands.js";
+import { handlePointer } from "../timeline/pointer.js";
 
 export function startCorrections(bench) {
   const { player, timeline, selection, decisions } = bench;

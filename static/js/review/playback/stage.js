@@ -1,8 +1,8 @@
 // The screen: the picture with its overlay, or whatever stands in the way of one.
 
+import { preferences, withPreferences } from "../common/preferences.js";
 import { showFourPictures } from "./four-pictures.js";
 import { drawOverlay } from "./overlay.js";
-import { preferences, withPreferences } from "./preferences.js";
 
 function stateOf(player) {
   const { clip } = player.footage;

@@ -1,12 +1,12 @@
 // Lays a second scorer's curve over the clip's own.
 
-import { api } from "../api.js";
-import { onEvent } from "../live.js";
-import { toastError } from "../toast.js";
-import { setInAddress } from "./address.js";
+import { api } from "../../api.js";
+import { onEvent } from "../../live.js";
+import { toastError } from "../../toast.js";
+import { setInAddress } from "../common/address.js";
+import { fill, reveal } from "../common/fields.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
 import { Curve } from "./curve.js";
-import { fill, reveal } from "./fields.js";
-import { oneAtATime } from "./one-at-a-time.js";
 
 const REST_MS = 1000;
 

@@ -1,8 +1,8 @@
 // The thumbnail, time and score that follow the pointer along the timeline.
 
-import { clock } from "../format.js";
-import { indexAt } from "./frames.js";
-import { oneAtATime } from "./one-at-a-time.js";
+import { clock } from "../../format.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
+import { indexAt } from "../playback/frames.js";
 
 const THUMBNAIL_ROWS = 120;
 // Thumbnails are asked for at so many moments of a view, so that moving back finds them in the browser's cache.

@@ -1,7 +1,7 @@
 // What is known of each frame of a clip: its number, time, score, boxes and graph. Fetched in short chunks.
 
-import { api } from "../api.js";
-import { preferences } from "./preferences.js";
+import { api } from "../../api.js";
+import { preferences } from "../common/preferences.js";
 
 const CHUNK_SECONDS = 10;
 const CHUNKS_KEPT = 12;

@@ -1,8 +1,8 @@
 // A clip's scores at the detail that the timeline needs: all of it coarsely, and the part in view finely.
 // Each point is the highest frame of its stretch, so no zoom level hides a peak.
 
-import { api } from "../api.js";
-import { oneAtATime } from "./one-at-a-time.js";
+import { api } from "../../api.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
 
 const OVERVIEW_POINTS = 2000;
 const DETAIL_POINTS = 4000;

@@ -1,8 +1,8 @@
 // The segments that match the queue's filters, a page at a time, kept current without moving under the reviewer.
 // Sends "change".
 
-import { api } from "../api.js";
-import { isWaiting } from "./segments.js";
+import { api } from "../../api.js";
+import { isWaiting } from "../segments/segments.js";
 
 const PAGE_SIZE = 50;
 const LARGEST_PAGE = 500;

@@ -1,12 +1,12 @@
 // The controls under the picture: playback, overlays, zoom, and links and exports of what is on show.
 
-import { apiUrl } from "../api.js";
-import { el, icon, on } from "../dom.js";
-import { clock } from "../format.js";
-import { toast } from "../toast.js";
-import { defineCommands } from "./commands.js";
-import { fill } from "./fields.js";
-import { prefer, preferences, withPreferences } from "./preferences.js";
+import { apiUrl } from "../../api.js";
+import { el, icon, on } from "../../dom.js";
+import { clock } from "../../format.js";
+import { toast } from "../../toast.js";
+import { defineCommands } from "../common/commands.js";
+import { fill } from "../common/fields.js";
+import { prefer, preferences, withPreferences } from "../common/preferences.js";
 
 const ZOOM_STEP = 2;
 const JUMP_SHARE_OF_VIEW = 0.05;

@@ -1,6 +1,6 @@
 // Every segment that the page has heard of, by id. Sends "change".
 
-import { api } from "../api.js";
+import { api } from "../../api.js";
 
 const PAGE_SIZE = 200;
 

@@ -1,7 +1,7 @@
 // Sets the list's thumbnails moving.
 
-import { el } from "../dom.js";
-import { oneAtATime } from "./one-at-a-time.js";
+import { el } from "../../dom.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
 
 /** The server makes a preview when it is first asked for, so ask for one at a time, and only for rows in view. */
 const loadPreviews = oneAtATime(async (list) => {

@@ -1,8 +1,8 @@
 // The commands that give, take back and undo verdicts, and the note that goes with one.
 
-import { counted } from "../format.js";
-import { defineCommands } from "./commands.js";
-import { isWaiting, STANDINGS } from "./segments.js";
+import { counted } from "../../format.js";
+import { defineCommands } from "../common/commands.js";
+import { isWaiting, STANDINGS } from "../segments/segments.js";
 
 export function startJudging(bench) {
   const { selection, segments, decisions, canJudge } = bench;

@@ -1,8 +1,8 @@
 // While a clip is being scored: its annotated frames, its progress, and a timeline that fills in.
 
-import { connect } from "../live.js";
-import { Curve } from "./curve.js";
-import { fill, sentence } from "./fields.js";
+import { connect } from "../../live.js";
+import { fill, sentence } from "../common/fields.js";
+import { Curve } from "../timeline/curve.js";
 import { indexAt } from "./frames.js";
 
 /** The highest frame of each of `buckets` stretches between `start` and `end`, as the API's timeline gives them. */

@@ -1,7 +1,7 @@
 // The original, enhanced and difference pictures that stand beside the detections.
 
-import { oneAtATime } from "./one-at-a-time.js";
-import { preferences } from "./preferences.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
+import { preferences } from "../common/preferences.js";
 
 const MOST_ROWS = 540;
 // The server makes two of the pictures, so leave it some rest while the video plays.

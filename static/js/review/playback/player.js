@@ -1,8 +1,8 @@
 // Plays a clip, and knows exactly which frame is on show.
 // Events: "frame" when the picture changes, "time" when the playhead moves, "state" when playing or loading changes.
 
-import { oneAtATime } from "./one-at-a-time.js";
-import { preferences, withPreferences } from "./preferences.js";
+import { oneAtATime } from "../common/one-at-a-time.js";
+import { preferences, withPreferences } from "../common/preferences.js";
 
 // For a frame whose length is unknown or very long.
 const LONGEST_HALF_FRAME = 0.02;
