@@ -25,7 +25,7 @@ class Read:
         self.times, self.numbers, gaps, self.decoded = map(list, zip(*frames, strict=True))
         self.gaps = [index for index, gap in enumerate(gaps) if gap]
         self.size, self.notes = (video.width, video.height), " ".join(video.notes)
-        self.damaged, self.recorded_at = video.damaged, video.recorded_at
+        self.damaged, self.unread, self.recorded_at = video.damaged, video.unread, video.recorded_at
 
 
 def joined(path, *parts):

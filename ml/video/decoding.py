@@ -86,13 +86,22 @@ class Decoding:
         return max(self.failed, self._sent - self._received - self._lead_in if countable else 0)
 
     @property
+    def lead_in(self) -> int:
+        """How many frames before the first keyframe gave no picture."""
+        return max(0, min(self._lead_in, self._sent - self._received))
+
+    @property
+    def lost_footage(self) -> bool:
+        return bool(self._lost or self._patched or self.demuxer.holes)
+
+    @property
     def damaged(self) -> bool:
-        return bool(self._lost or self._patched or self.demuxer.holes or len(self.codecs) > 1)
+        return self.lost_footage or len(self.codecs) > 1
 
     def notes(self) -> list[str]:
         notes = []
-        if (lead_in := min(self._lead_in, self._sent - self._received)) > 0:
-            notes.append(f"Skipped {counted(lead_in, 'frame')} before the first keyframe, which cannot be decoded.")
+        if self.lead_in:
+            notes.append(f"Skipped {counted(self.lead_in, 'frame')} before the first keyframe, as undecodable.")
         if self._lost:
             notes.append(f"Skipped {counted(self._lost, 'damaged frame')} that could not be decoded.")
         if self._patched:

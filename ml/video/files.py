@@ -18,6 +18,7 @@ from ml.video.source import Pictures, Source
 
 GPU_CODECS = ("h264", "hevc", "vp9")
 FEWEST_GPU_PIXELS = 1280 * 720  # smaller pictures are expected to cost more to fetch from the GPU than to decode
+HARMLESS_LEAD_IN = 1.0  # seconds before the first keyframe; recorders that split files by size leave a little in each
 
 
 class FileSource(Source):
@@ -49,6 +50,16 @@ class FileSource(Source):
     @property
     def damaged(self) -> bool:
         return self._decoding.damaged
+
+    @property
+    def unread(self) -> str:
+        if self._cut_short:
+            return "The file is cut short"
+        if self._decoding.lost_footage:
+            return "Damaged parts were skipped"
+        if self._decoding.lead_in * self.step > HARMLESS_LEAD_IN:
+            return "The start could not be decoded"
+        return "Not every video track was read" if self._tracks > len(self._decoding.codecs) else ""
 
     def pictures(self) -> Pictures:
         count = 0

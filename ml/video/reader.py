@@ -24,7 +24,7 @@ PACE_KNOWN_AT = 50  # frames
 
 
 class Video:
-    """An open clip. Iterate over it once; `notes` and `damaged` are whole after that."""
+    """An open clip. Iterate over it once; `notes`, `unread` and `damaged` are whole after that."""
 
     def __init__(self, source: Source, demand: Demand) -> None:
         self.source, self.demand = source, demand
@@ -75,6 +75,11 @@ class Video:
     def damaged(self) -> bool:
         """Whether decoding met a fault that could stop a browser, so that the playback copy must be re-encoded."""
         return self.source.damaged or bool(self._size_changes or self.clock.misplaced)
+
+    @property
+    def unread(self) -> str:
+        """A short phrase for the clip's row if some of the footage could not be read, else ""."""
+        return self.source.unread
 
     @property
     def notes(self) -> list[str]:

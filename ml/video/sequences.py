@@ -102,6 +102,10 @@ class SequenceSource(Source):
     def damaged(self) -> bool:
         return bool(self._unreadable)
 
+    @property
+    def unread(self) -> str:
+        return "Damaged parts were skipped" if self._unreadable else ""
+
     def pictures(self) -> Pictures:
         for place, name in enumerate(self.names):
             self._position = place + 1

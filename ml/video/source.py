@@ -32,5 +32,10 @@ class Source(ABC):
     def damaged(self) -> bool:
         """Whether frames were lost or patched up."""
 
+    @property
+    @abstractmethod
+    def unread(self) -> str:
+        """See `Video.unread`."""
+
     @abstractmethod
     def notes(self, clock: Clock) -> list[str]: ...

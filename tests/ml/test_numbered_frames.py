@@ -32,6 +32,7 @@ def test_strays_and_an_unreadable_frame_are_skipped_with_notes(tmp_path, packed)
     assert read.numbers == [number for number in range(12) if number != 4]
     assert read.times == pytest.approx([number / 30 for number in read.numbers])
     assert "Skipped 1 unreadable frame: 005.tif. Ignored 2 other files: mask7.png, read me.txt." in read.notes
+    assert read.unread == "Damaged parts were skipped"
 
 
 def test_photographs_are_turned_as_their_exif_says(tmp_path):

@@ -25,6 +25,7 @@ def test_every_frame_comes_in_order_at_its_time(tmp_path, kind):
     assert read.numbers == list(range(frames))
     assert read.times == pytest.approx(steady(frames), abs=0.002)
     assert note in read.notes if note else read.notes == ""
+    assert read.unread == ""
 
 
 @pytest.mark.skipif(not AWKWARD.exists(), reason="the awkward files are not in ../shared")
@@ -82,6 +83,7 @@ def test_a_bad_packet_costs_one_frame(tmp_path, skip):
     assert [number for number in read.numbers if number != 19][-10:] == list(range(20, 30))
     assert read.times[-1] == pytest.approx(2.9)
     assert read.damaged and "1 damaged frame" in read.notes
+    assert read.unread == "Damaged parts were skipped"
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,7 @@ def test_a_file_cut_short_is_read_as_far_as_it_goes(tmp_path, name, options):
     read = Read(cut(clips.numbered(tmp_path / name, frames=300, **options), end=0.701))
     assert 100 < len(read.numbers) < 300
     assert read.numbers[:-1] == list(range(len(read.numbers) - 1))
-    assert "cut short" in read.notes
+    assert "cut short" in read.notes and read.unread == "The file is cut short"
 
 
 def test_a_stream_that_starts_between_keyframes(tmp_path):
@@ -107,7 +109,13 @@ def test_a_stream_that_starts_between_keyframes(tmp_path):
     path.write_bytes(path.read_bytes()[packets_in(path)[4].pos :])
     read = Read(path)
     assert (read.numbers, read.times[0], read.damaged) == (list(range(10, 30)), 0, False)
-    assert "6 frames before the first keyframe" in read.notes
+    assert "6 frames before the first keyframe" in read.notes and read.unread == ""
+
+
+def test_a_long_wait_for_the_first_keyframe_counts_as_unread(tmp_path):
+    path = clips.numbered(tmp_path / "a.ts", frames=60, options={"g": "30"})
+    path.write_bytes(path.read_bytes()[packets_in(path)[4].pos :])
+    assert Read(path).unread == "The start could not be decoded"
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.h264"])
