@@ -27,8 +27,12 @@ class Clip(models.Model):
 
     class Judgement(models.TextChoices):
         OK = "ok"
+        PARTIAL = "partial"  # judged, but for what `caveat` says
         WRONG_VIEW = "wrong_view"
         TOO_SHORT = "too_short"
+        TOO_SMALL = "too_small"
+
+    JUDGED = (Judgement.OK, Judgement.PARTIAL)
 
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="clips")
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
@@ -60,6 +64,7 @@ class Clip(models.Model):
     threshold = models.FloatField(null=True)
     provisional = models.BooleanField(default=False, help_text="Scored against itself, for want of a model.")
     judgement = models.CharField(max_length=20, choices=Judgement, default=Judgement.OK)
+    caveat = models.TextField(blank=True, help_text="What was not judged or, of normal footage, not learned from.")
 
     damaged = models.BooleanField(default=False, help_text="Decoding met faults that would stop a browser.")
     playback = models.CharField(max_length=10, choices=Playback, default=Playback.PENDING)

@@ -74,7 +74,7 @@ def touched(spans: Sequence[Span], alarms: Sequence[Span]) -> np.ndarray:
 
 def _sample(camera: Camera) -> Iterator[Clip]:
     judged = camera.clips.filter(
-        purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE, judgement=Clip.Judgement.OK, provisional=False
+        purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE, judgement__in=Clip.JUDGED, provisional=False
     )
     has_incident = Exists(Segment.objects.filter(clip=OuterRef("pk"), verdict=Verdict.CONFIRMED))
     frames = 0

@@ -26,7 +26,7 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     clip.result_key, clip.tuning_revision = key, tuning_revision
     clip.revision += 1
     clip.threshold, clip.provisional, clip.judgement = result.threshold, result.provisional, result.judgement
-    clip.reading_notes = result.notes
+    clip.reading_notes, clip.caveat = result.notes, getattr(result, "caveat", "")
     clip.save()
 
     fresh = reconcile(clip, result)

@@ -90,7 +90,7 @@ def _judged_clips(camera: Camera) -> QuerySet[Clip]:
 
 
 def _lessons(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[LabelledInterval]:
-    for clip in _judged_clips(camera).filter(judgement=Clip.Judgement.OK):
+    for clip in _judged_clips(camera).filter(judgement__in=Clip.JUDGED):
         features = inputs.features_of(attempt, clip, attempt.job.scorer, progress)
         for segment in clip.segments.all():
             yield LabelledInterval(
