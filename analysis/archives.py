@@ -18,7 +18,7 @@ from analysis.errors import Refused
 from analysis.models import Camera, Clip
 from analysis.services.cameras import create_camera
 from analysis.services.clips import add_clip
-from analysis.uploads.parts import full_disk_explained, require_room
+from analysis.storage.room import full_disk_explained, require_room
 from ml.runtime.progress import Progress, quiet
 from ml.video import limits
 from ml.video.reader import open_video

@@ -15,6 +15,14 @@ class Conflict(Refused):
     """The request is sound, but does not fit the present state."""
 
 
+class Lost(Conflict):
+    """A stored file is missing or damaged. Whoever catches this, outside any transaction, asks for it to be remade."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__("One of this clip's files was lost or damaged, and is being made again. Try again shortly.")
+        self.key = key
+
+
 class DiskFull(Refused):
     def __init__(self, message: str = "The server's disk is full. Free some space and try again.") -> None:
         super().__init__(message)

@@ -3,18 +3,14 @@
 import fcntl
 import hashlib
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
 
-from analysis.errors import DiskFull, is_disk_full
+from analysis.storage.room import full_disk_explained, require_room
 
-RESERVE_BYTES = 64 * 2**20  # left free, so that the database can still be written
 SYNC_BYTES = 64 * 2**20  # flushing as we go keeps the end of a large upload from waiting on the disk
 HASH_BLOCK = 2**20
 CATCH_UP = 4  # after a restart, hashing runs this many times as fast as the bytes arrive
@@ -22,25 +18,6 @@ CATCH_UP = 4  # after a restart, hashing runs this many times as fast as the byt
 
 def folder() -> Path:
     return settings.DATA_DIR / "uploads"
-
-
-def require_room(size: int) -> None:
-    free = shutil.disk_usage(settings.DATA_DIR).free - RESERVE_BYTES
-    if size > free:
-        raise DiskFull(
-            f"The server's disk is full: {size / 10**6:,.0f} MB more are needed and {max(0, free) / 10**6:,.0f} MB are "
-            "free. Free some space and try again; what has arrived is kept."
-        )
-
-
-@contextmanager
-def full_disk_explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if is_disk_full(error):
-            raise DiskFull from error
-        raise
 
 
 def create(upload_id: UUID) -> None:

@@ -13,6 +13,7 @@ from analysis.errors import Refused
 from analysis.locks import lock_camera
 from analysis.models import Clip, Upload
 from analysis.services.clips import add_clip, clean_name
+from analysis.storage.room import require_room
 from analysis.uploads import parts
 
 LIFETIME = timedelta(hours=24)  # since the last byte arrived
@@ -25,7 +26,7 @@ def begin(*, user: User, camera_id: int, name: str, purpose: str, length: int) -
     camera = access.camera_for(user, camera_id, access.role_to_upload(purpose))
     if not length:
         raise Refused("The file is empty.")
-    parts.require_room(length)
+    require_room(length)
     with transaction.atomic():
         camera = lock_camera(camera.pk)
         upload = Upload.objects.create(user=user, camera=camera, name=clean_name(name), purpose=purpose, length=length)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from analysis import storage
 from analysis.models import Clip, Grant, Upload
+from analysis.storage import room
 from analysis.uploads import parts, records
 from analysis.uploads.app import application
 from analysis.uploads.cleanup import clear_abandoned
@@ -95,7 +96,7 @@ def test_a_full_disk_says_so_and_loses_nothing(camera, admin, monkeypatch):
         full.setattr(os, "write", write_until_full)
         answer = patch(client, address, 0, b"0123456789")
         assert answer.status_code == 507 and "disk is full" in answer.json()["error"]["message"]
-        usage = shutil.disk_usage(".")._replace(free=parts.RESERVE_BYTES)
+        usage = shutil.disk_usage(".")._replace(free=room.RESERVE_BYTES)
         full.setattr(shutil, "disk_usage", lambda _: usage)
         assert begin(client, camera.pk, 10).status_code == 507
     assert offset_of(client, address) == 5
