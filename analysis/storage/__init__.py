@@ -16,12 +16,12 @@ __all__ = ["checked", "clear_scratch", "exists", "fetch", "keys", "put", "remove
 
 
 def store() -> Folder | Bucket:
-    return _bucket() if settings.S3 else Folder(settings.DATA_DIR / "files")
+    return _bucket() if settings.S3_BUCKET else Folder(settings.DATA_DIR / "files")
 
 
 @cache
 def _bucket() -> Bucket:
-    return Bucket(settings.S3 or {}, Folder(settings.DATA_DIR / "cache"), settings.S3_CACHE_BYTES)
+    return Bucket(settings.S3_BUCKET, settings.S3, Folder(settings.DATA_DIR / "cache"), settings.S3_CACHE_BYTES)
 
 
 def checked(key: str) -> str:

@@ -18,6 +18,7 @@ from analysis.storage.temporary import scratch
 
 # A caller holds only a path, and may open it much later: training fetches all of its files first.
 IN_USE_SECONDS = 6 * 3600
+ABANDONED_SECONDS = 24 * 3600
 
 
 class RangePastEnd(Exception):
@@ -49,18 +50,19 @@ def _plain_errors(key: str) -> Iterator[None]:
 
 
 class Bucket:
-    def __init__(self, options: dict[str, Any], cache: Folder, cache_bytes: int) -> None:
-        from storages.backends.s3 import S3Storage  # It loads boto3, which is slow, and most sites have no bucket.
+    def __init__(self, name: str, options: dict[str, Any], cache: Folder, cache_bytes: int) -> None:
+        import boto3  # Slow to load, and most sites have no bucket.
+        from botocore.config import Config
 
-        self.s3 = S3Storage(**options)
-        # One client serves every thread. The storage's own connection is made anew for each, so for each request.
-        self.client = self.s3.connection.meta.client
-        self.name = self.s3.bucket_name
+        # By default boto3 sends checksums in a trailer over HTTPS, which several S3-compatible servers refuse.
+        config = Config(request_checksum_calculation="when_required", response_checksum_validation="when_required")
+        self.client = boto3.Session().client("s3", config=config, **options)
+        self.name = name
         self.cache = cache
         self.cache_bytes = cache_bytes
 
     def put(self, source: Path, key: str) -> None:
-        self.client.upload_file(str(source), self.name, key, Config=self.s3.transfer_config)
+        self.client.upload_file(str(source), self.name, key)
         self._keep(source, key)
 
     def fetch(self, key: str) -> Path:
@@ -73,7 +75,7 @@ class Bucket:
 
     def download(self, key: str, target: Path) -> None:
         with _plain_errors(key):
-            self.client.download_file(self.name, key, str(target), Config=self.s3.transfer_config)
+            self.client.download_file(self.name, key, str(target))
 
     @contextmanager
     def original(self, key: str) -> Iterator[Path]:
@@ -113,6 +115,13 @@ class Bucket:
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=prefix and f"{prefix}/")
         for page in pages:
             yield from (entry["Key"] for entry in page.get("Contents", []) if not entry["Key"].endswith("/"))
+
+    def abort_abandoned_uploads(self) -> None:
+        """A process killed while it stores a large file leaves parts that no listing shows, and that are paid for."""
+        for page in self.client.get_paginator("list_multipart_uploads").paginate(Bucket=self.name):
+            for upload in page.get("Uploads", []):
+                if "Initiated" in upload and time.time() - upload["Initiated"].timestamp() > ABANDONED_SECONDS:
+                    self.client.abort_multipart_upload(Bucket=self.name, Key=upload["Key"], UploadId=upload["UploadId"])
 
     def _keep(self, source: Path, key: str) -> None:
         os.utime(source)

@@ -24,6 +24,7 @@ SECRET_KEY_FILE = DATA_DIR / "secret-key"
 SECRET_KEY = env.text("SECRET_KEY") or SimpleLazyObject(partial(env.stored_secret_key, SECRET_KEY_FILE))
 
 INSTALLED_APPS = [
+    "webapp",  # first, so that its changepassword replaces Django's
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -35,7 +36,6 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     *SECURITY_APPS,
     "analysis",
-    "webapp",
 ]
 ROOT_URLCONF = "webapp.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -103,17 +103,13 @@ CHANNEL_LAYERS = {
 # `serve` points the temporary folder at the data disk, so taking an upload in is a rename.
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 
-S3 = (
-    {
-        "bucket_name": env.text("S3_BUCKET"),
-        "endpoint_url": env.address("S3_ENDPOINT", ("http", "https")) or None,
-        "region_name": env.text("S3_REGION", "us-east-1"),
-        "access_key": env.text("S3_ACCESS_KEY") or None,
-        "secret_key": env.text("S3_SECRET_KEY") or None,
-    }
-    if env.text("S3_BUCKET")
-    else None
-)
+S3_BUCKET = env.text("S3_BUCKET")
+S3 = {
+    "endpoint_url": env.address("S3_ENDPOINT", ("http", "https")) or None,
+    "region_name": env.text("S3_REGION", "us-east-1"),
+    "aws_access_key_id": env.text("S3_ACCESS_KEY") or None,
+    "aws_secret_access_key": env.text("S3_SECRET_KEY") or None,
+}
 S3_CACHE_BYTES = env.number("S3_CACHE_GB", 20) * 10**9
 
 LOGGING = {
