@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, NumberFilter
+from django_filters.rest_framework import BaseInFilter, CharFilter, ChoiceFilter, FilterSet, NumberFilter
 from drf_spectacular.utils import extend_schema_field
 
 from analysis.api.base import IdFilter, MomentFilter
@@ -15,7 +15,12 @@ class WordFilter(ChoiceFilter):
     """Otherwise the schema takes its type from a column of a like name."""
 
 
+class IdsFilter(BaseInFilter, IdFilter):
+    pass
+
+
 class SegmentFilter(FilterSet):
+    id = IdsFilter()
     clip = IdFilter()
     camera = IdFilter()
     group = IdFilter()

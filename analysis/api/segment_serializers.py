@@ -30,6 +30,7 @@ class SegmentSerializer(serializers.ModelSerializer):
     camera_name = serializers.CharField(source="camera.name")
     verdict = serializers.SerializerMethodField()
     verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
+    moved_by = serializers.CharField(source="moved_by.username", allow_null=True, help_text="Who last moved its edges.")
     quieted_by = QuieterSerializer(allow_null=True)
     group_size = serializers.SerializerMethodField(help_text="How many of its group wait in the queue.")
     thumbnail = serializers.SerializerMethodField(help_text="Null until the clip's playback copy is ready.")
@@ -43,7 +44,8 @@ class SegmentSerializer(serializers.ModelSerializer):
         ]
         fields = [
             *read_only_fields,
-            *("clip_name", "camera_name", "verdict", "verdict_by", "quieted_by", "group_size", "thumbnail", "preview"),
+            *("clip_name", "camera_name", "verdict", "verdict_by", "moved_by", "quieted_by", "group_size"),
+            *("thumbnail", "preview"),
         ]
 
     @extend_schema_field(serializers.ChoiceField(Verdict.choices, allow_null=True))
@@ -97,6 +99,19 @@ class BulkVerdictSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(Verdict.choices, allow_null=True, help_text="Null takes the verdicts back.")
     note = _note()
     segments = serializers.ListField(child=SeenSegmentSerializer(), min_length=1, max_length=MAX_BULK)
+
+
+class EditSerializer(serializers.Serializer):
+    id = Id()
+    revision = serializers.IntegerField(help_text="As your change left it. For a removed mark, its last one plus 1.")
+
+
+class UndoSerializer(serializers.Serializer):
+    segments = serializers.ListField(child=EditSerializer(), min_length=1, max_length=MAX_BULK)
+
+
+class UndoneSerializer(serializers.Serializer):
+    undone = serializers.ListField(child=Id(), help_text="The others have changed again since, and stay as they are.")
 
 
 class EdgesSerializer(RevisionSerializer):

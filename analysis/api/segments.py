@@ -20,11 +20,13 @@ from analysis.api.segment_serializers import (
     MissedIncidentSerializer,
     RevisionSerializer,
     SegmentSerializer,
+    UndoneSerializer,
+    UndoSerializer,
     VerdictSerializer,
     shown,
 )
 from analysis.models import Camera, Clip, Role, Segment
-from analysis.services import segments, verdicts
+from analysis.services import audit, segments, undo, verdicts
 
 
 class SegmentListing(CameraScopedViewSet):
@@ -104,6 +106,16 @@ class SegmentViewSet(SegmentListing):
         verdicts.set_verdicts(seen=seen, user=self.user, **given)
         return Response({"results": _shown_by_id([*seen])})
 
+    @extend_schema(request=UndoSerializer, responses=UndoneSerializer)
+    @action(["post"], detail=False)
+    def undo(self, request: Request) -> Response:
+        """Undoes your own change to each segment. A verdict that it replaced returns under its author's name."""
+        revisions = {each["id"]: each["revision"] for each in self.read_body(UndoSerializer)["segments"]}
+        edits = undo.own_edits(self.user, revisions)
+        for camera_id in {edit.clip.camera_id for edit in edits}:
+            access.camera_for(self.user, camera_id, Role.REVIEWER)
+        return Response({"undone": undo.undo(edits=edits, user=self.user)})
+
     @extend_schema(responses=file_of("image/jpeg"))
     @action(["get"], detail=True)
     def thumbnail(self, request: Request, pk: str) -> HttpResponse:
@@ -121,11 +133,13 @@ class SegmentViewSet(SegmentListing):
         """The segment as an MP4, with its boxes drawn in."""
         segment = self.get_object()
         name = f"{PurePath(segment.clip.name).stem} {segment.start:.0f}s.mp4"
-        return sendfile.send(renders.export_key(segment), "video/mp4", name)
+        key = renders.export_key(segment)
+        audit.record_download(user=self.user, action="export.video", target=name, clip=segment.clip, segment=segment.pk)
+        return sendfile.send(key, "video/mp4", name)
 
 
 def _shown_by_id(ids: list[int]) -> list[dict[str, object]]:
-    rows = Segment.objects.select_related("verdict_by").defer("signature")
+    rows = Segment.objects.select_related("verdict_by", "moved_by").defer("signature")
     found = rows.prefetch_related(
         Prefetch("clip", Clip.objects.only("name", "revision", "playback")),
         Prefetch("camera", Camera.objects.only("name")),

@@ -3,7 +3,7 @@ from analysis.models.camera import Camera, ModelVersion
 from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
-from analysis.models.segment import Segment, Verdict
+from analysis.models.segment import Edit, Segment, Verdict
 from analysis.models.upload import Upload
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Curve",
     "Delivery",
     "Destination",
+    "Edit",
     "Grant",
     "Job",
     "LiveScores",

@@ -1,6 +1,7 @@
 """A stretch of a clip that the scorer flagged or a reviewer marked, with its verdict."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -55,6 +56,9 @@ class Segment(models.Model):
     alarm_index = models.PositiveIntegerField(null=True)
     # [first, last] as detected, once a reviewer has moved the edges.
     detected_frames = models.JSONField(null=True, blank=True)
+    moved_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, db_index=False, on_delete=models.SET_NULL, related_name="+"
+    )
     group = models.PositiveBigIntegerField(null=True, help_text="Shared by segments of a camera that are alike.")
     quieted_by = models.ForeignKey("self", null=True, db_index=False, on_delete=models.SET_NULL, related_name="quieted")
 
@@ -65,7 +69,7 @@ class Segment(models.Model):
     )
     verdict_at = models.DateTimeField(null=True)
     revision = models.PositiveIntegerField(default=0, help_text="Rises when the verdict or the edges change.")
-    # Last, since it is the one long column and SQLite reads a row from the front.
+    # After the columns that lists sort by, since it is long and SQLite reads a row from the front.
     signature = models.JSONField(null=True, blank=True)
 
     class Meta:
@@ -81,7 +85,7 @@ class Segment(models.Model):
             models.Index(fields=["quieted_by"], condition=Q(quieted_by__isnull=False), name="segment_quieted"),
             models.Index(fields=["group", "verdict", "quieted_by"]),
             models.Index(fields=["clip", "verdict", "quieted_by"]),
-            # Whichever of these the queue is read from holds all that it filters by, so the table stays unread.
+            # Covering indexes: one for each order of the queue, each with every column that the queue filters by.
             _queue_index("camera", "verdict", "quieted_by"),
             _queue_index("peak", "id"),
             _queue_index("length", "id"),
@@ -104,7 +108,29 @@ class Segment(models.Model):
         first, last = self.detected_frames or (self.first_frame, self.last_frame)
         return bool(self.first_frame > first or self.last_frame < last)
 
+    @property
+    def review_state(self) -> dict[str, Any]:
+        """All that a reviewer can change, as JSON."""
+        names = ("verdict", "note", "verdict_by_id", "first_frame", "last_frame", "detected_frames", "moved_by_id")
+        verdict_at = self.verdict_at and self.verdict_at.isoformat()
+        return {name: getattr(self, name) for name in names} | {"verdict_at": verdict_at}
+
     def place(self, *, start: float, end: float) -> None:
         """Set its times, and the columns that follow from them."""
         self.start, self.end, self.length = start, end, end - start
         self.recorded_at = self.clip.starts_at + timedelta(seconds=start)
+
+
+class Edit(models.Model):
+    """One reviewer's change to one segment, kept so that they can undo it."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, db_index=False, on_delete=models.CASCADE, related_name="+")
+    clip = models.ForeignKey(Clip, on_delete=models.CASCADE, related_name="+")
+    segment_id = models.PositiveBigIntegerField(db_index=True)  # no foreign key, since it outlives a removed mark
+    revision = models.PositiveIntegerField(help_text="The segment's, after the change.")
+    # The segment's `review_state`. Null before a mark was made, and after it was removed.
+    before = models.JSONField(null=True)
+    after = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"revision {self.revision} of segment {self.segment_id}"

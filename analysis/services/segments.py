@@ -5,12 +5,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from analysis import events
+from analysis import signals
 from analysis.errors import Conflict, Refused
-from analysis.models import Clip, Job, Segment, Verdict
-from analysis.queue.scheduling import enqueue
+from analysis.models import Clip, Segment, Verdict
 from analysis.selectors.results import frame_at, load_result, result_of
-from analysis.services import audit, results, verdicts
+from analysis.services import results, verdicts
 from analysis.services.clips import lock_clip
 from ml.formats.result import Result
 from ml.video.frame_times import end_of
@@ -19,24 +18,18 @@ from ml.video.frame_times import end_of
 @transaction.atomic
 def mark_missed(*, clip: Clip, start: float, end: float, note: str, user: User) -> Segment:
     clip = lock_clip(clip)
-    segment = Segment(
-        clip=clip,
-        camera=clip.camera,
-        origin=Segment.Origin.MANUAL,
-        kind="missed",
-        reason="Marked by a reviewer",
-        verdict=Verdict.CONFIRMED,
-        note=note,
-        verdict_by=user,
-        verdict_at=timezone.now(),
-    )
-    _span(segment, result_of(clip), start, end)
-    # If it was found but quieted, it now speaks against the dismissal that quiets its like.
+    segment = new_mark(clip)
+    segment.verdict, segment.note = Verdict.CONFIRMED, note
+    segment.verdict_by, segment.verdict_at = user, timezone.now()
+    result = result_of(clip)
+    cover(segment, result, *_frames_between(clip, result, start, end))
+    # An incident that was found but quieted lends the mark its signature, so that its like is quieted no more.
     overlapping = clip.segments.filter(first_frame__lte=segment.last_frame, last_frame__gte=segment.first_frame)
     if quieted := overlapping.exclude(quieted_by=None).order_by("-peak").first():
         segment.signature = quieted.signature
     segment.save()
-    _record(segment, "segment.marked", user)
+    verdicts.keep_for_undo(segment, user, None, segment.review_state)
+    verdicts.record(segment, "segment.marked", user, frames=frames_of(segment))
     verdicts.announce([segment], user)
     return segment
 
@@ -47,18 +40,19 @@ def move_edges(
 ) -> Segment:
     [segment] = verdicts.lock_segments([segment.pk])
     verdicts.check_unchanged(segment, revision, user)
-    before = [segment.first_frame, segment.last_frame]
-    if segment.origin == Segment.Origin.DETECTED and segment.detected_frames is None:
-        segment.detected_frames = before
+    before, frames_before = segment.review_state, frames_of(segment)
+    result = result_of(segment.clip)
     start, end = segment.start if start is None else start, segment.end if end is None else end
-    _span(segment, result_of(segment.clip), start, end)
-    segment.revision += 1
-    segment.quieted_by = None
-    segment.save()
-    if segment.verdict:
-        enqueue(Job.Kind.FEEDBACK, camera_id=segment.camera_id)
-    _record(segment, "segment.moved", user, frames_before=before)
-    events.segments_changed(segment.camera_id, segment.clip_id)
+    cover(segment, result, *_frames_between(segment.clip, result, start, end))
+    segment.moved_by = user
+    if segment.origin == Segment.Origin.DETECTED:
+        segment.detected_frames = segment.detected_frames or frames_before
+        if segment.detected_frames == frames_of(segment):  # back as detected, so feedback may quiet it again
+            segment.detected_frames = segment.moved_by = None
+    verdicts.save_change(segment)
+    verdicts.keep_for_undo(segment, user, before, segment.review_state)
+    verdicts.record(segment, "segment.moved", user, frames=frames_of(segment), frames_before=frames_before)
+    verdicts.refresh_feedback(segment.camera_id, segment.clip_id)
     return segment
 
 
@@ -68,22 +62,32 @@ def remove_mark(*, segment: Segment, user: User, revision: int | None = None) ->
     if segment.origin != Segment.Origin.MANUAL:
         raise Conflict("Only a reviewer's mark can be removed. Call a detected segment a false alarm instead.")
     verdicts.check_unchanged(segment, revision, user)
-    _record(segment, "segment.deleted", user)
-    enqueue(Job.Kind.FEEDBACK, camera_id=segment.camera_id)
-    events.segments_changed(segment.camera_id, segment.clip_id)
+    segment.revision += 1
+    verdicts.keep_for_undo(segment, user, segment.review_state | {"signature": segment.signature}, None)
+    delete_mark(segment, user)
+
+
+def new_mark(clip: Clip) -> Segment:
+    origin = Segment.Origin.MANUAL
+    return Segment(clip=clip, camera=clip.camera, origin=origin, kind="missed", reason="Marked by a reviewer")
+
+
+def delete_mark(segment: Segment, user: User) -> None:
+    verdicts.record(segment, "segment.deleted", user, frames=frames_of(segment))
+    verdicts.refresh_feedback(segment.camera_id, segment.clip_id)
+    segment.verdict, segment.note = "", ""
+    signals.verdicts_changed.send(Segment, segments=[segment], user=user, removed=True)
     segment.delete()
     if segment.alarm_index is not None and segment.clip.purpose == Clip.Purpose.REVIEW:
         results.reconcile(segment.clip, load_result(segment.clip.result_key))  # the mark stood in for an alarm
 
 
-def _span(segment: Segment, result: Result, start: float, end: float) -> None:
-    """Make the segment cover the frames shown from `start` to just before `end`."""
-    if end <= start:
-        raise Refused("A segment must end after it starts.")
-    if start >= (segment.clip.duration or 0):
-        raise Refused("A segment must start before its clip ends.")
-    first = frame_at(result.times, start)
-    last = max(first, frame_at(result.times, end - 2e-4))
+def frames_of(segment: Segment) -> list[int]:
+    return [segment.first_frame, segment.last_frame]
+
+
+def cover(segment: Segment, result: Result, first: int, last: int) -> None:
+    """Set the segment's frames, and the times and peak that follow from them."""
     segment.first_frame, segment.last_frame = first, last
     segment.peak_frame = first + int(np.argmax(result.scores[first : last + 1]))
     segment.peak = float(result.scores[segment.peak_frame])
@@ -91,7 +95,11 @@ def _span(segment: Segment, result: Result, start: float, end: float) -> None:
     segment.place(start=float(result.times[first]), end=end_of(result.times, last))
 
 
-def _record(segment: Segment, action: str, user: User, **details: object) -> None:
-    target = f"{segment} of {segment.clip.name}"
-    frames = [segment.first_frame, segment.last_frame]
-    audit.record(user=user, action=action, target=target, camera=segment.camera, frames=frames, **details)
+def _frames_between(clip: Clip, result: Result, start: float, end: float) -> tuple[int, int]:
+    """The first and last of the frames shown from `start` to just before `end`."""
+    if end <= start:
+        raise Refused("A segment must end after it starts.")
+    if start >= (clip.duration or 0):
+        raise Refused("A segment must start before its clip ends.")
+    first = frame_at(result.times, start)
+    return first, max(first, frame_at(result.times, end - 2e-4))

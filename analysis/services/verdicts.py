@@ -1,6 +1,7 @@
 """Verdicts on segments."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -9,13 +10,13 @@ from django.utils import timezone
 from analysis import events, signals
 from analysis.errors import Conflict
 from analysis.locks import Gone, lock_camera
-from analysis.models import Clip, Job, Segment, Verdict
+from analysis.models import Clip, Edit, Job, Segment, Verdict
 from analysis.queue.scheduling import enqueue
 from analysis.services import audit
 
 
 @transaction.atomic
-def set_verdicts(*, seen: Mapping[int, int | None], verdict: str | None, note: str, user: User) -> list[Segment]:
+def set_verdicts(*, seen: Mapping[int, int | None], verdict: str | None, note: str, user: User) -> None:
     """Give all of these segments the verdict, or take theirs back; or change none of them.
 
     `seen` maps each segment's id to the revision that the reviewer saw, if they say.
@@ -23,14 +24,17 @@ def set_verdicts(*, seen: Mapping[int, int | None], verdict: str | None, note: s
     segments = lock_segments(list(seen))
     for segment in segments:
         check_unchanged(segment, seen[segment.pk], user)
-        if segment.clip.purpose == Clip.Purpose.NORMAL and verdict != Verdict.FALSE_ALARM:
-            raise Conflict(f"“{segment.clip.name}” is normal footage now. Move it back to review to change this.")
-    changed = [segment for segment in segments if _apply(segment, verdict or "", note if verdict else "", user)]
-    # What a dismissal quieted comes back at once. The job may find another dismissal that covers it.
-    if verdict != Verdict.FALSE_ALARM:
-        Segment.objects.filter(quieted_by__in=changed).update(quieted_by=None)
+        check_fits_purpose(segment.clip, verdict)
+    wanted = (verdict, note, user) if verdict else ("", "", None)
+    changed = [segment for segment in segments if (segment.verdict, segment.note, segment.verdict_by) != wanted]
+    for segment in changed:
+        before = segment.review_state
+        segment.verdict, segment.note, segment.verdict_by = wanted
+        segment.verdict_at = timezone.now() if verdict else None
+        save_change(segment)
+        keep_for_undo(segment, user, before, segment.review_state)
+        record(segment, "verdict.given" if verdict else "verdict.taken_back", user, **verdict_change(before, segment))
     announce(changed, user)
-    return segments
 
 
 def lock_segments(ids: list[int]) -> list[Segment]:
@@ -56,29 +60,45 @@ def check_unchanged(segment: Segment, revision_seen: int | None, user: User) -> 
     raise Conflict(f"{segment.verdict_by.username} has marked segment {segment.pk} as “{label}”.{advice}")
 
 
-def announce(segments: list[Segment], user: User) -> None:
-    """Put new verdicts in force, and tell whoever listens."""
-    for camera_id in {segment.camera_id for segment in segments}:
-        enqueue(Job.Kind.FEEDBACK, camera_id=camera_id)
-        events.segments_changed(camera_id)
-    if segments:
-        signals.verdicts_changed.send(Segment, segments=segments, user=user)
+def check_fits_purpose(clip: Clip, verdict: str | None) -> None:
+    if clip.purpose == Clip.Purpose.NORMAL and verdict != Verdict.FALSE_ALARM:
+        raise Conflict(f"“{clip.name}” is normal footage now. Move it back to review to change this.")
 
 
-def _apply(segment: Segment, verdict: str, note: str, user: User) -> bool:
-    if (segment.verdict, segment.note) == (verdict, note):
-        return False
-    audit.record(
-        user=user,
-        action="verdict.given" if verdict else "verdict.taken_back",
-        target=f"{segment} of {segment.clip.name}",
-        camera=segment.camera,
-        verdict=[segment.verdict or None, verdict or None],
-        note=[segment.note, note],
-    )
-    segment.verdict, segment.note = verdict, note
-    segment.verdict_by, segment.verdict_at = (user, timezone.now()) if verdict else (None, None)
+def save_change(segment: Segment) -> None:
     segment.quieted_by = None
     segment.revision += 1
     segment.save()
-    return True
+
+
+def keep_for_undo(segment: Segment, user: User, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:
+    Edit.objects.create(
+        user=user, clip=segment.clip, segment_id=segment.pk, revision=segment.revision, before=before, after=after
+    )
+
+
+def record(segment: Segment, action: str, user: User, **details: object) -> None:
+    target = f"{segment} of {segment.clip.name}"
+    links = {"clip": segment.clip_id, "segment": segment.pk}
+    audit.record(user=user, action=action, target=target, camera=segment.camera, **links, **details)
+
+
+def verdict_change(before: dict[str, Any], segment: Segment) -> dict[str, object]:
+    return {"verdict": [before["verdict"] or None, segment.verdict or None], "note": [before["note"], segment.note]}
+
+
+def announce(segments: list[Segment], user: User) -> None:
+    """Put new verdicts in force, and tell whoever listens. The segments have one verdict."""
+    if not segments:
+        return
+    # What a dismissal quieted comes back at once. The job may find another dismissal that covers it.
+    if segments[0].verdict != Verdict.FALSE_ALARM:
+        Segment.objects.filter(quieted_by__in=segments).update(quieted_by=None)
+    for camera_id in {segment.camera_id for segment in segments}:
+        refresh_feedback(camera_id)
+    signals.verdicts_changed.send(Segment, segments=segments, user=user)
+
+
+def refresh_feedback(camera_id: int, clip_id: int | None = None) -> None:
+    enqueue(Job.Kind.FEEDBACK, camera_id=camera_id)
+    events.segments_changed(camera_id, clip_id)

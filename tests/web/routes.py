@@ -80,6 +80,7 @@ def call_rules(ids, hook, file):
         ("POST", "segments/verdicts/"): Rule(
             REVIEWER, {"verdict": "confirmed", "segments": [{"id": ids["segments"], **revision}]}
         ),
+        ("POST", "segments/undo/"): Rule(SIGNED_IN, {"segments": [{"id": ids["segments"], **revision}]}),  # their own
         ("POST", "tokens/"): Rule(SIGNED_IN, {"name": "New"}),
         ("DELETE", "tokens/{id}/"): Rule(ADMIN, hidden=True),  # it is another's
         ("POST", "grants/"): Rule(CAMERA_ADMIN, {"camera": camera, "username": "outsider", "role": "admin"}),
