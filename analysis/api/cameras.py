@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from analysis import access, sendfile
 from analysis.api.base import AdministratorViewSet, ApiViewSet, CameraScopedViewSet, Number
+from analysis.api.fields import BoundedList
 from analysis.api.jobs import JobSerializer
 from analysis.api.schema import file_of
 from analysis.errors import Conflict
@@ -26,9 +27,9 @@ MIN_BUDGET, MAX_BUDGET = 0.001, 3600
 
 
 def _zones(**options: Any) -> serializers.ListField:
-    corner = serializers.ListField(child=Number(min_value=0, max_value=1), min_length=2, max_length=2)
-    return serializers.ListField(
-        child=serializers.ListField(child=corner, min_length=3, max_length=200),
+    corner = BoundedList(child=Number(min_value=0, max_value=1), min_length=2, max_length=2)
+    return BoundedList(
+        child=BoundedList(child=corner, min_length=3, max_length=200),
         max_length=100,
         help_text="Polygons to ignore. A corner is [x, y], in shares of the picture's width and height.",
         **options,

@@ -1,8 +1,8 @@
 """A camera, and the models that it has learned."""
 
 from django.db import models
-from django.db.models.functions import Lower
 
+from analysis.models.case_folding import FoldedName
 from ml.scorers.calibration import DEFAULT_BUDGET
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
 
@@ -16,6 +16,7 @@ class Camera(models.Model):
         READY = "ready"
 
     name = models.CharField(max_length=100)
+    folded_name = FoldedName(editable=False)
     scorer = models.CharField(max_length=20, choices=SCORER_CHOICES, default=DEFAULT_SCORER)
     alarm_budget = models.FloatField(default=DEFAULT_BUDGET, help_text="False alarms an hour to allow.")
     zones = models.JSONField(default=list, blank=True)
@@ -28,7 +29,7 @@ class Camera(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(Lower("name"), name="camera_name_is_unique"),
+            models.UniqueConstraint(fields=["folded_name"], name="camera_name_is_unique"),
             models.CheckConstraint(condition=models.Q(alarm_budget__gt=0), name="camera_budget_is_positive"),
         ]
 
