@@ -9,7 +9,7 @@ from typing import Literal
 from analysis import storage
 from analysis.errors import Conflict, Refused
 from analysis.models import Clip, Segment
-from analysis.selectors.results import frame_at, load_result, result_of
+from analysis.selectors.results import frame_at, load_result, reading, result_of
 from ml.video.drawing import draw_boxes
 from ml.video.export import export_annotated
 from ml.video.stills import still_at, to_jpeg
@@ -35,9 +35,8 @@ def playback_key(clip: Clip) -> str:
 
 
 def frame(clip: Clip, *, time: float, view: View | Literal["detections"], rows: int, exact: bool) -> bytes:
-    video = storage.fetch(playback_key(clip))
     time = min(time, clip.duration or time)
-    with _glances:
+    with reading(playback_key(clip)) as video, _glances:
         if view == "detections":
             result = result_of(clip)
             index = frame_at(result.times, time)
@@ -72,17 +71,17 @@ def export_key(segment: Segment) -> str:
 
 def _video(clip: Clip, first: int, last: int, rows: int | None) -> str:
     def make(path: Path) -> None:
-        video = storage.fetch(playback_key(clip))
-        export_annotated(video, load_result(clip.result_key), first, last, path, rows=rows)
+        with reading(playback_key(clip)) as video:
+            export_annotated(video, load_result(clip.result_key), first, last, path, rows=rows)
 
     return _kept(clip, f"{first}-{last}-{rows or 'full'}.mp4", make, _previews if rows else _exports)
 
 
-def _kept(clip: Clip, name: str, make: Callable[[Path], None], turn: AbstractContextManager[object]) -> str:
+def _kept(clip: Clip, name: str, make: Callable[[Path], None], limit: AbstractContextManager[object]) -> str:
     key = f"{clip.renders_folder}/{name}"
     if storage.exists(key):
         return key
-    with turn, storage.scratch() as scratch:
+    with limit, storage.scratch() as scratch:
         if not storage.exists(key):  # another request may have made it meanwhile
             make(scratch / name)
             storage.put(scratch / name, key)

@@ -13,6 +13,7 @@ from analysis import renders, sendfile
 from analysis.api.base import CameraScopedViewSet, Number, cached
 from analysis.api.schema import file_of
 from analysis.models import Clip
+from analysis.services import audit
 
 # Scores and the playback copy are made side by side, so a program that saw `done` may be a moment early.
 WAIT_FOR_COPY_SECONDS = 30
@@ -47,6 +48,7 @@ class ClipMediaViewSet(CameraScopedViewSet):
     def original(self, request: Request, pk: str) -> HttpResponse:
         """The file just as it was uploaded."""
         clip = self.get_object()
+        audit.record_download(user=self.user, action="export.original", target=clip.name, clip=clip)
         return sendfile.send(clip.original_key, "application/octet-stream", clip.name)
 
     @extend_schema(responses=file_of("image/jpeg"))

@@ -1,7 +1,9 @@
 """A clip's scores, whole or in the pieces that a player needs."""
 
+from collections.abc import Iterator, Sized
 from typing import Any
 
+from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -9,12 +11,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.api.base import CameraScopedViewSet, Number
+from analysis.api.streaming import json_list, streamed, to_json
 from analysis.models import Clip, Curve, Role
 from analysis.models.camera import SCORER_CHOICES
 from analysis.selectors import results
 from analysis.services.jobs import request_curve
+from ml.formats.result import Result
 
 MAX_OVERLAY_SECONDS = 60
+BATCH = 10_000  # frames or boxes that are turned into JSON at a time
 
 
 class AlarmSerializer(serializers.Serializer):
@@ -53,6 +58,7 @@ class ResultSerializer(FrameScoresSerializer):
     notes = serializers.ListField(child=serializers.CharField())
     provisional = serializers.BooleanField()
     judgement = serializers.ChoiceField(Clip.Judgement.choices)
+    caveat = serializers.CharField(allow_blank=True, help_text="What was not judged.")
     segments = AlarmSerializer(many=True)
     quieted = QuietedAlarmSerializer(many=True)
     boxes = BoxSerializer(many=True)
@@ -73,7 +79,7 @@ class TimelineSerializer(FrameScoresSerializer):
 class OverlayQuerySerializer(serializers.Serializer):
     start = Number(default=0)
     end = Number(required=False, help_text=f"Cut to {MAX_OVERLAY_SECONDS} s after the start.")
-    graph = serializers.BooleanField(default=False, help_text="Add the movers and their signed edges.")
+    graph = serializers.BooleanField(default=False, help_text="Add the tracks and their signed edges.")
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         latest = given["start"] + MAX_OVERLAY_SECONDS
@@ -81,7 +87,7 @@ class OverlayQuerySerializer(serializers.Serializer):
 
 
 class NodeSerializer(serializers.Serializer):
-    id = serializers.IntegerField(help_text="The same for as long as the mover is in view.")
+    id = serializers.IntegerField(help_text="The same for as long as the object is in view.")
     x = serializers.IntegerField()
     y = serializers.IntegerField()
     w = serializers.IntegerField()
@@ -111,15 +117,35 @@ class CurveSerializer(serializers.ModelSerializer):
         validators: list[Any] = []
 
 
+def _document(summary: dict[str, Any], result: Result) -> Iterator[str]:
+    def batches(rows: Sized) -> Iterator[slice]:
+        return (slice(start, start + BATCH) for start in range(0, len(rows), BATCH))
+
+    lists = {
+        "times": (results.times_json(result.times[rows]) for rows in batches(result.times)),
+        "scores": (results.scores_json(result.scores[rows]) for rows in batches(result.scores)),
+        "boxes": (result.boxes[rows].as_json() for rows in batches(result.boxes)),
+    }
+    yield to_json({name: value for name, value in summary.items() if name not in lists}).removesuffix("}")
+    for name, items in lists.items():
+        yield f',"{name}":'
+        yield from json_list(items)
+    yield "}"
+
+
 class ClipScoresViewSet(CameraScopedViewSet):
     queryset = Clip.objects.all()
     write_role = Role.REVIEWER
 
     @extend_schema(responses=ResultSerializer)
     @action(["get"], detail=True)
-    def scores(self, request: Request, pk: str) -> Response:
+    def scores(self, request: Request, pk: str) -> HttpResponseBase:
         """One time and one score for each frame, the alarms and their boxes."""
-        return Response(results.document(self.get_object()))
+        clip = self.get_object()
+        result = results.result_of(clip)
+        parts = _document(results.summary(clip, result), result)
+        respond = streamed if max(len(result.times), len(result.boxes)) > BATCH else HttpResponse
+        return respond(parts, content_type="application/json")
 
     @extend_schema(parameters=[TimelineQuerySerializer], responses=TimelineSerializer)
     @action(["get"], detail=True)

@@ -2,12 +2,10 @@
 
 import csv
 import io
-import json
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from asgiref.sync import sync_to_async
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -17,7 +15,9 @@ from rest_framework.request import Request
 from analysis.api.paging import in_order, order_of
 from analysis.api.schema import file_of
 from analysis.api.segments import SegmentListing
+from analysis.api.streaming import json_list, streamed
 from analysis.models import Segment
+from analysis.services import audit
 
 BATCH = 2000
 _RENAMED = {"camera_name": "camera__name", "clip_name": "clip__name", "verdict_by": "verdict_by__username"}
@@ -33,8 +33,7 @@ class ExportViewSet(SegmentListing):
     @extend_schema(filters=True, responses=file_of("text/csv"), operation_id="segments_export_csv")
     def as_csv(self, request: Request) -> StreamingHttpResponse:
         """UTF-8 with a byte order mark. Text that a spreadsheet would run starts with an apostrophe."""
-        header = "\ufeff" + _csv([dict(zip(COLUMNS, COLUMNS, strict=True))])
-        return self._download("segments.csv", "text/csv; charset=utf-8", header, _csv, "", "")
+        return self._download("segments.csv", "text/csv; charset=utf-8", _csv)
 
     @extend_schema(
         filters=True,
@@ -43,26 +42,18 @@ class ExportViewSet(SegmentListing):
     )
     def as_json(self, request: Request) -> StreamingHttpResponse:
         """The same columns, as a list of objects."""
-        return self._download("segments.json", "application/json", "[", _json, ",\n", "]\n")
+        return self._download("segments.json", "application/json", json_list)
 
     def _download(
-        self, name: str, content_type: str, head: str, encode: Callable[[list[Row]], str], between: str, foot: str
+        self, name: str, content_type: str, encode: Callable[[Iterable[list[Row]]], Iterator[str]]
     ) -> StreamingHttpResponse:
         chosen = in_order(self.filter_queryset(self.get_queryset()), order_of(self.request, self))
+        audit.record_export(user=self.user, target=name, segments=chosen)
         # The ids are fixed first, so that a slow download holds no database cursor open.
         ids = list(chosen.values_list("pk", flat=True))
-
-        async def parts() -> AsyncIterator[str]:
-            yield head
-            separator = ""
-            for start in range(0, len(ids), BATCH):
-                if text := await sync_to_async(lambda batch: encode(_rows(batch)))(ids[start : start + BATCH]):
-                    yield separator + text
-                    separator = between
-            yield foot
-
+        batches = (_rows(ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
         headers = {"Content-Disposition": content_disposition_header(True, name)}
-        return StreamingHttpResponse(parts(), content_type=content_type, headers=headers)
+        return streamed(encode(batches), content_type=content_type, headers=headers)
 
 
 def _rows(ids: list[int]) -> list[Row]:
@@ -73,14 +64,12 @@ def _rows(ids: list[int]) -> list[Row]:
     return [found[pk] | {"verdict": found[pk]["verdict"] or None} for pk in ids if pk in found]
 
 
-def _json(rows: list[Row]) -> str:
-    return json.dumps(rows, cls=DjangoJSONEncoder, ensure_ascii=False)[1:-1]
-
-
-def _csv(rows: Iterable[Row]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_cell(value) for value in row.values()] for row in rows)
-    return text.getvalue()
+def _csv(batches: Iterable[list[Row]]) -> Iterator[str]:
+    yield "\ufeff"
+    for rows in chain([[dict(zip(COLUMNS, COLUMNS, strict=True))]], batches):
+        text = io.StringIO()
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row.values()) for row in rows)
+        yield text.getvalue()
 
 
 def _cell(value: Any) -> Any:

@@ -1,23 +1,40 @@
 """Reading a clip's per-frame result."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from analysis import storage
-from analysis.errors import Conflict
+from analysis.errors import Conflict, Lost, Refused
 from analysis.models import Clip
-from ml.formats.result import Result
+from ml.formats.result import Boxes, Result
+from ml.runtime.errors import InputError
 from ml.scorers.graph.overlay import overlay as graph_overlay
 
 ROUNDING = 1e-4  # seconds; a time that went through JSON still names its own frame
 
 
+@contextmanager
+def reading(key: str) -> Iterator[Path]:
+    """A file that a job made. If it is missing or cannot be read, that is raised as Lost."""
+    try:
+        yield storage.fetch(key)
+    except Refused:
+        raise
+    except (FileNotFoundError, InputError) as error:
+        raise Lost(key) from error
+
+
 @lru_cache(maxsize=3)
 def load_result(key: str) -> Result:
-    return Result.load(storage.fetch(key))
+    with reading(key) as path:
+        return Result.load(path)
 
 
 def result_of(clip: Clip, scorer: str | None = None) -> Result:
@@ -39,13 +56,14 @@ def frame_at(times: np.ndarray, time: float) -> int:
     return max(0, int(np.searchsorted(times, time + ROUNDING, side="right")) - 1)
 
 
-def document(clip: Clip) -> dict[str, Any]:
-    """What the `score` command writes, with the alarms that feedback has quieted listed apart."""
-    whole = result_of(clip).as_json()
+def summary(clip: Clip, result: Result) -> dict[str, Any]:
+    """What the `score` command writes, with no frames or boxes, and with the quieted alarms listed apart."""
+    whole = replace(result, times=result.times[:0], scores=result.scores[:0], boxes=Boxes.empty()).as_json()
     rows = clip.segments.exclude(alarm_index=None).values_list("alarm_index", "quieted_by")
     quieters = {index: quieter for index, quieter in rows if quieter}
     alarms = list(enumerate(whole["segments"]))
     return whole | {
+        "caveat": clip.caveat,
         "segments": [alarm for index, alarm in alarms if index not in quieters],
         "quieted": [alarm | {"quieted_by": quieters[index]} for index, alarm in alarms if index in quieters],
     }
@@ -71,17 +89,28 @@ def overlay(clip: Clip, *, start: float, end: float, graph: bool) -> dict[str, A
     """All that a player draws over this stretch."""
     result = result_of(clip)
     first, stop = _window(result, start, end)
-    tracks = clip.feature_keys.get("tracks")
+    graphs = []
+    if graph and (tracks := clip.feature_keys.get("tracks")):
+        with reading(tracks) as path:
+            graphs = graph_overlay(path, first, stop - 1)
     return {
         "first_frame": first,
         **curve_json(result.times[first:stop], result.scores[first:stop]),
         "boxes": result.boxes.between(first, stop - 1).as_json(),
-        "graph": graph_overlay(storage.fetch(tracks), first, stop - 1) if graph and tracks else [],
+        "graph": graphs,
     }
 
 
 def curve_json(times: np.ndarray, scores: np.ndarray) -> dict[str, list[float]]:
-    return {"times": np.round(times, 6).tolist(), "scores": np.round(scores.astype(np.float64), 7).tolist()}
+    return {"times": times_json(times), "scores": scores_json(scores)}
+
+
+def times_json(times: np.ndarray) -> list[float]:
+    return np.round(times, 6).tolist()
+
+
+def scores_json(scores: np.ndarray) -> list[float]:
+    return np.round(scores.astype(np.float64), 7).tolist()
 
 
 def _window(result: Result, start: float, end: float) -> tuple[int, int]:
