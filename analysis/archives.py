@@ -2,22 +2,28 @@
 
 import hashlib
 import json
+import time
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from email.message import EmailMessage
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import httpx
+import psutil
 from django.conf import settings
+from django.db import transaction
 
 from analysis import storage
 from analysis.errors import Refused
+from analysis.locks import Gone
 from analysis.models import Camera, Clip
 from analysis.services.cameras import create_camera
-from analysis.services.clips import add_clip
+from analysis.services.clips import Outcome, add_clip, clean_name, delete_clip, lock_clip
 from analysis.storage.room import full_disk_explained, require_room
 from ml.runtime.progress import Progress, quiet
 from ml.video import limits
@@ -26,6 +32,16 @@ from ml.video.sequences import numbered_frames
 
 BLOCK = 2**20
 WAIT_SECONDS = 60  # for a web server that has gone silent
+STILL_SECONDS = 10  # a file that changed more recently is watched for that long
+
+
+class Mark(NamedTuple):
+    """What changes when a file does."""
+
+    path: str
+    size: int
+    modified_ns: int
+    changed_ns: int  # catches a rewrite that keeps the size and puts the date back
 
 
 def camera_named(name: str) -> tuple[Camera, bool]:
@@ -39,33 +55,62 @@ def camera_named(name: str) -> tuple[Camera, bool]:
     return (camera, False) if camera else (create_camera(name=name, user=None), True)
 
 
-@dataclass(frozen=True)
+class WasRemoved(Refused):
+    """The file's clip was deleted, or given the other purpose."""
+
+
+class StillBeingWritten(Refused):
+    def __init__(self) -> None:
+        super().__init__("The file is still being written. Import it again once the recording has ended.")
+
+
+@dataclass
 class Importer:
-    """Each method returns the clip and whether it is new, or raises InputError with the cause."""
+    """Each method returns the clip and what was done, or raises InputError with the cause."""
 
     camera: Camera
     purpose: str
     progress: Progress = quiet
+    again: bool = False  # read every source afresh, and take in those whose clips were removed
 
-    def take_path(self, path: Path) -> tuple[Clip, bool]:
+    def take_path(self, path: Path) -> tuple[Clip, Outcome]:
         """A video file, or a folder of numbered frames, which is stored as a zip."""
-        files = _files_of(path)
-        marks = _marks_of(files)
+        marks = _marks_of(path)
         if known := self._known(marks):
-            return known, False
+            return known, Outcome.KNOWN
+        self._await_stillness(path, marks)
+        size = sum(mark.size for mark in marks)
         with open_video(path):  # what cannot be read is refused before it is copied
-            size = sum(file.stat().st_size for file in files)
-        require_room(size)
+            require_room(size)
 
         def copy(target: Path) -> str:
-            sha256 = self._pack(files, target) if path.is_dir() else self._write(_blocks_of(path), target, size)
-            if _marks_of(files) != marks:
-                raise Refused("The file is still being written. Import it again once the recording has ended.")
+            sha256 = (
+                self._pack(_files_of(path), target) if path.is_dir() else self._write(_blocks_of(path), target, size)
+            )
+            if _marks_of(path) != marks:
+                raise StillBeingWritten
             return sha256
 
         return self._add(path.resolve().name if path.is_dir() else path.name, copy, marks)
 
-    def take_address(self, address: str) -> tuple[Clip, bool]:
+    def _await_stillness(self, path: Path, marks: list[Mark]) -> None:
+        """A writer on this machine shows by its open file, and one elsewhere only by going on."""
+        if any(mark.path in self._open_for_writing for mark in marks):
+            raise StillBeingWritten
+        age = time.time() - max((mark.changed_ns for mark in marks), default=0) / 1e9
+        # A date far in the future comes from a wrong clock, and is no reason to wait.
+        deadline = time.monotonic() + STILL_SECONDS - abs(age)
+        while time.monotonic() < deadline:
+            time.sleep(0.25)
+            if _marks_of(path) != marks:
+                raise StillBeingWritten
+
+    @cached_property
+    def _open_for_writing(self) -> set[str]:
+        files = (file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ())
+        return {file.path for file in files if getattr(file, "mode", "r") != "r"}  # only Linux tells the mode
+
+    def take_address(self, address: str) -> tuple[Clip, Outcome]:
         try:
             headers = {"Accept-Encoding": "identity"}
             with httpx.stream("GET", address, headers=headers, follow_redirects=True, timeout=WAIT_SECONDS) as response:
@@ -73,7 +118,7 @@ class Importer:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Refused(f"The download failed: {str(error).rstrip('.') or 'the server went silent'}.") from error
 
-    def _take_response(self, response: httpx.Response) -> tuple[Clip, bool]:
+    def _take_response(self, response: httpx.Response) -> tuple[Clip, Outcome]:
         if response.status_code != httpx.codes.OK:
             raise Refused(f"The server answered {response.status_code} {response.reason_phrase}.")
         size = int(response.headers.get("content-length", 0))
@@ -82,20 +127,24 @@ class Importer:
         etag = response.headers.get("etag")
         marks = [str(response.url), etag, size] if etag else None
         if known := self._known(marks):
-            return known, False
+            return known, Outcome.KNOWN
         require_room(size)
         disposition = EmailMessage()
         disposition["Content-Disposition"] = response.headers.get("content-disposition", "")
         name = PurePosixPath(disposition.get_filename() or response.url.path).name or response.url.host
         return self._add(name, partial(self._write, response.iter_bytes(BLOCK), size=size), marks)
 
-    def _add(self, name: str, write: Callable[[Path], str], marks: list | None) -> tuple[Clip, bool]:
+    def _add(self, name: str, write: Callable[[Path], str], marks: list | None) -> tuple[Clip, Outcome]:
         """`write` puts the clip's bytes at the path that it is given, and returns their SHA-256."""
         with full_disk_explained(), storage.scratch() as scratch:
             copy = scratch / "original"
             sha256 = write(copy)
             with open_video(copy) as video:
                 recorded_at = video.recorded_at
+            if marks:
+                _memo(marks).parent.mkdir(exist_ok=True)
+                _memo(marks).write_text(sha256)
+            halves = [] if self._clip_of(sha256) else self._halves_of(copy, name)
             added = add_clip(
                 camera=self.camera,
                 source=copy,
@@ -105,16 +154,41 @@ class Importer:
                 sha256=sha256,
                 recorded_at=recorded_at,
             )
-            if marks:
-                _memo(marks).parent.mkdir(exist_ok=True)
-                _memo(marks).write_text(sha256)
+        for half in halves:
+            with suppress(Gone), transaction.atomic():
+                if not lock_clip(half).segments.exclude(verdict="").exists():
+                    delete_clip(clip=half, user=None)
         return added
 
+    def _halves_of(self, whole: Path, name: str) -> list[Clip]:
+        """Clips of this file's beginning, imported while its writer paused."""
+        shorter = self.camera.clips.filter(
+            name=clean_name(name), purpose=self.purpose, uploaded_by=None, size__lt=whole.stat().st_size
+        )
+        digest, halves = hashlib.sha256(), []
+        with whole.open("rb") as file:
+            for clip in shorter.order_by("size"):
+                while block := file.read(min(BLOCK, clip.size - file.tell())):
+                    digest.update(block)
+                if digest.hexdigest() == clip.sha256:
+                    halves.append(clip)
+        return halves
+
+    def _clip_of(self, sha256: str) -> Clip | None:
+        clip = self.camera.clips.filter(sha256=sha256, purpose=self.purpose).first()
+        if not (clip or self.again) and self.camera.removals.filter(sha256=sha256, purpose=self.purpose).exists():
+            raise WasRemoved
+        return clip
+
     def _known(self, marks: list | None) -> Clip | None:
-        """The camera's clip of a source that has not changed since it was last hashed."""
-        if not marks or not _memo(marks).exists():
+        """The camera's clip of a source that has not changed since it was last hashed, unless its original is lost."""
+        if self.again or not marks or not _memo(marks).exists():
             return None
-        return self.camera.clips.filter(sha256=_memo(marks).read_text(), purpose=self.purpose).first()
+        clip = self._clip_of(_memo(marks).read_text())
+        with suppress(FileNotFoundError):
+            if clip and storage.store().size(clip.original_key) == clip.size:
+                return clip
+        return None
 
     def _write(self, blocks: Iterable[bytes], target: Path, size: int) -> str:
         digest = hashlib.sha256()
@@ -133,8 +207,7 @@ class Importer:
             for done, file in enumerate(files):
                 archive.writestr(zipfile.ZipInfo(file.name.encode(errors="replace").decode()), file.read_bytes())
                 self.progress("Packing", done / len(files))
-        with target.open("rb") as packed:
-            return hashlib.file_digest(packed, "sha256").hexdigest()
+        return storage.checksum(target)
 
 
 def _files_of(path: Path) -> list[Path]:
@@ -148,10 +221,9 @@ def _blocks_of(path: Path) -> Iterator[bytes]:
         yield from iter(partial(file.read, BLOCK), b"")
 
 
-def _marks_of(files: list[Path]) -> list:
-    """What changes when the files do. The change time catches a rewrite that keeps the size and puts the date back."""
-    states = ((file.resolve(), file.stat()) for file in files)
-    return [[str(file), state.st_size, state.st_mtime_ns, state.st_ctime_ns] for file, state in states]
+def _marks_of(path: Path) -> list[Mark]:
+    states = ((file.resolve(), file.stat()) for file in _files_of(path))
+    return [Mark(str(file), state.st_size, state.st_mtime_ns, state.st_ctime_ns) for file, state in states]
 
 
 def _memo(marks: list) -> Path:

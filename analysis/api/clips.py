@@ -1,5 +1,6 @@
 """Clips: taking them in, and their state."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from rest_framework.response import Response
 from analysis import access
 from analysis.api.base import SANE_MOMENT, CameraScopedViewSet, Id, IdFilter
 from analysis.models import Clip, Role
-from analysis.services import clips
+from analysis.services import audit, clips
 from ml.video import limits
 
 
@@ -24,8 +25,8 @@ class ClipSerializer(serializers.ModelSerializer):
         model = Clip
         read_only_fields = [
             *("id", "camera", "name", "purpose", "status", "stage", "progress", "error", "size", "sha256"),
-            *("width", "height", "frames", "duration", "threshold", "provisional", "judgement", "playback"),
-            *("recorded_at", "created_at", "revision"),
+            *("width", "height", "frames", "duration", "threshold", "provisional", "judgement", "caveat"),
+            *("playback", "recorded_at", "created_at", "revision"),
         ]
         fields = [*read_only_fields, "notes"]
 
@@ -74,15 +75,19 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Destr
         request={"multipart/form-data": NewClipSerializer}, responses={201: ClipSerializer, 200: ClipSerializer}
     )
     def create(self, request: Request) -> Response:
-        """A file that the camera already has for this purpose answers 200 with that clip, so retrying is safe."""
+        """A file that the camera already has for this purpose answers 200 with that clip, so retrying is safe.
+
+        If the stored copy was lost or damaged, this one takes its place.
+        """
         given = self.read_body(NewClipSerializer)
         file = given.pop("file")
         camera = access.camera_for(self.user, given.pop("camera"), access.role_to_upload(given["purpose"]))
         limits.check_bytes(file.size)
         file.flush()
         source = Path(file.temporary_file_path())
-        clip, created = clips.add_clip(camera=camera, source=source, name=file.name, user=self.user, **given)
-        return Response(ClipSerializer(clip).data, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
+        clip, outcome = clips.add_clip(camera=camera, source=source, name=file.name, user=self.user, **given)
+        is_new = outcome == clips.Outcome.ADDED
+        return Response(ClipSerializer(clip).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
     @extend_schema(request=ClipChangeSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -96,11 +101,15 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Destr
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, pk: str) -> Response:
-        clips.cancel_clip(clip=self.get_object())
-        return self.retrieve(request)
+        return self._act(clips.cancel_clip, "clip.cancelled")
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def retry(self, request: Request, pk: str) -> Response:
-        clips.retry_clip(clip=self.get_object())
-        return self.retrieve(request)
+        return self._act(clips.retry_clip, "clip.retried")
+
+    def _act(self, service: Callable[..., None], action: str) -> Response:
+        clip = self.get_object()
+        service(clip=clip)
+        audit.record(user=self.user, action=action, target=clip.name, camera=clip.camera, clip=clip.pk)
+        return self.retrieve(self.request)

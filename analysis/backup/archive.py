@@ -1,6 +1,5 @@
 """A backup folder, and the snapshots in it."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from analysis.storage import checksum
 from analysis.storage.folder import Folder
 from ml.formats.archive import Format
 from ml.runtime.errors import InputError
@@ -29,11 +29,6 @@ def in_parallel(work: Callable[[Item], Outcome], items: Collection[Item], stage:
         return list(tqdm(pool.map(work, items), stage, len(items), unit="file", leave=False, disable=None))
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def matches(path: Path, expected: str) -> bool:

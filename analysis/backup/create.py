@@ -13,9 +13,10 @@ from filelock import FileLock, Timeout
 
 from analysis import storage
 from analysis.backup import contents, database
-from analysis.backup.archive import DATABASE, MANIFEST, Archive, Snapshot, checksum, in_parallel
+from analysis.backup.archive import DATABASE, MANIFEST, Archive, Snapshot, in_parallel
 from analysis.backup.contents import StoredFile
 from analysis.models import Upload, Worker
+from analysis.storage import checksum
 from analysis.storage.folder import Folder
 from ml.runtime.errors import InputError
 

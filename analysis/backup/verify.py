@@ -10,7 +10,7 @@ from django.db.models import F
 
 from analysis import storage
 from analysis.backup import contents, database
-from analysis.backup.archive import checksum, in_parallel
+from analysis.backup.archive import in_parallel
 from analysis.models import Clip, Curve, ModelVersion, Segment
 from ml.formats.features import Features
 from ml.formats.result import Result
@@ -75,7 +75,7 @@ def _require(condition: bool, complaint: str) -> None:
 
 
 def _check_original(clip: Clip, path: Path) -> None:
-    _require(checksum(path) == clip.sha256, "It differs from the file that was uploaded.")
+    _require(storage.checksum(path) == clip.sha256, "It differs from the file that was uploaded.")
 
 
 def _check_playback(path: Path) -> None:

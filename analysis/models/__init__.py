@@ -4,7 +4,7 @@ from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
 from analysis.models.segment import Edit, Segment, Verdict
-from analysis.models.upload import Upload
+from analysis.models.upload import Removal, Upload
 
 __all__ = [
     "AlertEvent",
@@ -20,6 +20,7 @@ __all__ = [
     "Job",
     "LiveScores",
     "ModelVersion",
+    "Removal",
     "Role",
     "Segment",
     "Trash",

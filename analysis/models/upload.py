@@ -1,4 +1,4 @@
-"""A resumable upload."""
+"""Files on their way in, and those that must not come in again by themselves."""
 
 import uuid
 
@@ -24,3 +24,17 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Removal(models.Model):
+    """A file whose clip was deleted or given the other purpose. `import` leaves it out from then on."""
+
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="removals")
+    sha256 = models.CharField(max_length=64)
+    purpose = models.CharField(max_length=10, choices=Clip.Purpose)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["camera", "sha256", "purpose"], name="removal_is_noted_once")]
+
+    def __str__(self) -> str:
+        return f"removal of {self.sha256}"

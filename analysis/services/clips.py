@@ -1,10 +1,10 @@
 """Taking clips in, changing them and deleting them."""
 
-import hashlib
 import shutil
 import unicodedata
 from contextlib import suppress
 from datetime import datetime, timedelta
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,19 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from analysis import events, storage
-from analysis.errors import Conflict, DiskFull, is_disk_full
+from analysis.errors import Conflict
 from analysis.locks import Gone, lock_camera
-from analysis.models import Camera, Clip, Job, Segment, Verdict
+from analysis.models import Camera, Clip, Job, Removal, Segment, Verdict
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
 from analysis.services import audit, learning, trash
+from analysis.storage.room import full_disk_explained
+
+
+class Outcome(Enum):
+    ADDED = auto()
+    RESTORED = auto()  # the camera had the clip, but its original was lost or damaged
+    KNOWN = auto()
 
 
 def add_clip(
@@ -29,17 +36,15 @@ def add_clip(
     user: User | None,
     sha256: str | None = None,
     recorded_at: datetime | None = None,
-) -> tuple[Clip, bool]:
+) -> tuple[Clip, Outcome]:
     """Store a file as a clip and queue its work, or return the clip that the camera already has of it.
 
+    Sending a file again mends its clip: a lost original is put back, and work that failed is tried again.
     `source` is removed, but only once the clip is safe, so that a call cut short can be made again.
     """
-    if sha256 is None:
-        with source.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    sha256 = sha256 or storage.checksum(source)
     twins = camera.clips.filter(sha256=sha256, purpose=purpose)
-    clip = twins.first()
-    created = False
+    clip, outcome = twins.first(), Outcome.KNOWN
     if clip is None:
         new = Clip(
             camera=camera,
@@ -51,19 +56,24 @@ def add_clip(
             recorded_at=recorded_at,
         )
         try:
-            _store_original(source, new.original_key)
+            trash.throw_unless_claimed(new.original_key)
+            _store_original(source, new)
             with transaction.atomic():
                 camera = lock_camera(camera.pk)
                 clip = twins.first() or _accept(new, camera)
-            created = clip is new
         finally:
             trash.give_up([new.original_key])
-    elif clip.status == Clip.Status.FAILED:  # what stopped it, such as a full disk, may have passed
-        with suppress(Conflict):
+        if clip is new:
+            outcome = Outcome.ADDED
+    else:
+        if not _original_is_whole(clip):
+            _restore_original(source, clip, user)
+            outcome = Outcome.RESTORED
+        with suppress(Conflict):  # raised if nothing has failed
             retry_clip(clip=clip)
         clip.refresh_from_db()
     source.unlink(missing_ok=True)
-    return clip, created
+    return clip, outcome
 
 
 def clean_name(name: str) -> str:
@@ -72,25 +82,49 @@ def clean_name(name: str) -> str:
     return unicodedata.normalize("NFC", printable).strip()[:255] or "clip"
 
 
-def _store_original(source: Path, key: str) -> None:
-    trash.throw_unless_claimed(key)
+def _store_original(source: Path, clip: Clip) -> None:
+    with full_disk_explained(), storage.scratch() as scratch:
+        staged = scratch / "original"
+        try:
+            staged.hardlink_to(source)
+        except OSError:  # another disk, or one without links
+            shutil.copyfile(source, staged)
+        storage.put(staged, clip.original_key)
+
+
+def _original_is_whole(clip: Clip) -> bool:
     try:
-        with storage.scratch() as scratch:
-            staged = scratch / "original"
-            try:
-                staged.hardlink_to(source)
-            except OSError:  # another disk, or one without links
-                shutil.copyfile(source, staged)
-            storage.put(staged, key)
-    except OSError as error:
-        if is_disk_full(error):
-            raise DiskFull from error
+        with storage.store().original(clip.original_key) as stored:
+            return storage.checksum(stored) == clip.sha256
+    except OSError:  # missing, or on a bad sector
+        return False
+
+
+def _restore_original(source: Path, clip: Clip, user: User | None) -> None:
+    was_damaged = storage.exists(clip.original_key)
+    _store_original(source, clip)
+    try:
+        with transaction.atomic():
+            clip = lock_clip(clip)
+            _record_upload(clip, user, restored=True)
+            if was_damaged:  # so its scores and playback copy may have been made from the wrong bytes
+                Clip.objects.filter(pk=clip.pk).update(damaged=False)
+                _queue_again(clip, Job.Kind.PROCESS)
+                _queue_again(clip, Job.Kind.PLAYBACK)
+    except Gone:
+        storage.remove_folder(clip.folder)
         raise
+
+
+def _record_upload(clip: Clip, user: User | None, **details: Any) -> None:
+    details |= {"clip": clip.pk, "purpose": clip.purpose}
+    audit.record(user=user, action="clip.uploaded", target=clip.name, camera=clip.camera, **details)
 
 
 def _accept(clip: Clip, camera: Camera) -> Clip:
     clip.save()
     trash.claim([clip.original_key])
+    _record_upload(clip, clip.uploaded_by)
     enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk)
     enqueue(Job.Kind.PLAYBACK, camera_id=camera.pk, clip_id=clip.pk)
     if clip.purpose == Clip.Purpose.NORMAL:
@@ -121,7 +155,7 @@ def update_clip(*, clip: Clip, user: User, **facts: Any) -> Clip:
     if "purpose" in changes:
         _repurpose(clip, facts["purpose"])
     if changes:
-        audit.record(user=user, action="clip.changed", target=clip.name, camera=clip.camera, **changes)
+        audit.record(user=user, action="clip.changed", target=clip.name, camera=clip.camera, clip=clip.pk, **changes)
         events.changed(clip.camera_id, clip.pk)
     return lock_clip(clip)
 
@@ -140,7 +174,8 @@ def _repurpose(clip: Clip, purpose: str) -> None:
         raise Conflict(f"The camera already has this file as a {purpose} clip.")
     states.cancel(clip.jobs.filter(kind__in=[Job.Kind.PROCESS, Job.Kind.CURVE]))
     clip.segments.filter(verdict="").delete()
-    Clip.objects.filter(pk=clip.pk).update(purpose=purpose, provisional=False)
+    _note_removal(clip)
+    Clip.objects.filter(pk=clip.pk).update(purpose=purpose, provisional=False, judgement=Clip.Judgement.OK, caveat="")
     _queue_again(clip, Job.Kind.PROCESS)
     learning.footage_changed(clip.camera)
     events.segments_changed(clip.camera_id, clip.pk)
@@ -186,8 +221,13 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     trash.throw_folders([clip.folder])
     events.changed(camera.pk, clip.pk)
     events.segments_changed(camera.pk, clip.pk)
+    _note_removal(clip)
     clip.delete()
     if verdicts:
         enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)
     if clip.purpose == Clip.Purpose.NORMAL and clip.status != Clip.Status.FAILED:
         learning.footage_changed(camera)
+
+
+def _note_removal(clip: Clip) -> None:
+    Removal.objects.get_or_create(camera_id=clip.camera_id, sha256=clip.sha256, purpose=clip.purpose)

@@ -3,6 +3,7 @@
 A key is a relative path such as `clips/12/original`. Its content never changes, so a copy never goes stale.
 """
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +11,8 @@ from django.conf import settings
 
 from analysis.storage.bucket import Bucket
 from analysis.storage.folder import Folder
-from analysis.storage.temporary import clear_scratch, scratch
-
-__all__ = ["checked", "clear_scratch", "exists", "fetch", "keys", "put", "remove", "remove_folder", "scratch", "store"]
+from analysis.storage.temporary import clear_scratch as clear_scratch
+from analysis.storage.temporary import scratch as scratch
 
 
 def store() -> Folder | Bucket:
@@ -29,6 +29,11 @@ def checked(key: str) -> str:
     if any(part in ("", ".", "..") for part in key.split("/")):
         raise ValueError(f"{key!r} is not a storage key.")
     return key
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def put(local_path: Path, key: str) -> None:

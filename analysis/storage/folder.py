@@ -59,6 +59,9 @@ class Folder:
     def original(self, key: str) -> Iterator[Path]:
         yield self.fetch(key)
 
+    def size(self, key: str) -> int:
+        return self.fetch(key).stat().st_size
+
     def exists(self, key: str) -> bool:
         return (self.root / key).is_file()
 

@@ -12,7 +12,7 @@ from analysis import access
 from analysis.errors import Refused
 from analysis.locks import lock_camera
 from analysis.models import Clip, Upload
-from analysis.services.clips import add_clip, clean_name
+from analysis.services.clips import Outcome, add_clip, clean_name
 from analysis.storage.room import require_room
 from analysis.uploads import parts
 
@@ -59,7 +59,7 @@ def finish(upload: Upload, part: parts.Part | None) -> None:
     if part is not None and part.path.exists():
         upload.sha256 = part.sha256()
         row.update(sha256=upload.sha256)
-        upload.clip, created = add_clip(
+        upload.clip, outcome = add_clip(
             camera=upload.camera,
             source=part.path,
             name=upload.name,
@@ -67,7 +67,7 @@ def finish(upload: Upload, part: parts.Part | None) -> None:
             user=upload.user,
             sha256=upload.sha256,
         )
-        upload.duplicate = not created
+        upload.duplicate = outcome == Outcome.KNOWN
         row.update(clip=upload.clip, duplicate=upload.duplicate)
         return
     # The file has been handed over already, and only noting that was cut short.

@@ -8,7 +8,7 @@ from django.db import connection
 
 from analysis import storage
 from analysis.backup import create, database
-from analysis.backup.archive import Archive, Snapshot, checksum
+from analysis.backup.archive import Archive, Snapshot
 from analysis.backup.restore import restore
 from analysis.backup.verify import verify
 from analysis.models import Camera, Clip, Segment
@@ -25,7 +25,7 @@ def stored_clip(camera, name):
     clip = scored_clip(camera, (30, 60), name=name)
     with storage.scratch() as folder:
         (folder / "file").write_text(f"the recording {name}")
-        clip.sha256 = checksum(folder / "file")
+        clip.sha256 = storage.checksum(folder / "file")
         storage.put(folder / "file", clip.original_key)
     clip.save()
     return clip

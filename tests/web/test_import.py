@@ -1,16 +1,26 @@
+import shutil
 import threading
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
+from django.db import connection
 
 from analysis import archives, storage
 from analysis.models import Camera, Clip
+from analysis.services.retention import remove_expired_clips
 from ml.runtime.errors import InputError
 from ml.video.limits import MAX_BYTES
 from tests import clips
 from tests.recordings import Read, frame_folder
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(archives, "STILL_SECONDS", 0)
 
 
 @pytest.fixture
@@ -61,6 +71,65 @@ def test_a_recording_still_being_written_is_left_for_later(transactional_db, tmp
     with pytest.raises(InputError, match="still being written"):
         importer.take_path(path)
     assert not Clip.objects.exists()
+
+
+def test_a_file_that_its_writer_holds_open_or_goes_on_with_is_left_for_later(run, tmp_path, monkeypatch):
+    path = clips.numbered(tmp_path / "a.ts")
+    with path.open("ab"):
+        assert run(path) == "0 added, 0 already there, 1 still being written, 0 failed."
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(archives, "STILL_SECONDS", 60)
+        elsewhere.setattr(archives.time, "sleep", lambda _: path.write_bytes(path.read_bytes() + bytes(188)))
+        assert "1 still being written" in run(path)
+    assert run(path) == "1 added, 0 already there, 0 failed."
+
+
+def test_a_whole_recording_replaces_the_half_that_was_imported_during_a_pause(run, tmp_path):
+    path = clips.numbered(tmp_path / "a.ts", frames=60)
+    whole = path.read_bytes()
+    for content in whole[: len(whole) // 2], whole:
+        path.write_bytes(content)
+        assert run(path) == "1 added, 0 already there, 0 failed."
+    assert Clip.objects.get().size == len(whole)
+    run(clips.numbered(path, frames=90, first=7))  # another recording under the same name
+    assert Clip.objects.count() == 2
+
+
+@pytest.mark.parametrize("how", ["deleted", "expired", "moved"])
+def test_a_clip_that_was_removed_stays_out_unless_asked_for(run, camera, admin, tmp_path, settings, how):
+    path = clips.numbered(tmp_path / "a.mp4")
+    run(path)
+    address = f"/api/v1/clips/{Clip.objects.get().pk}/"
+    if how == "deleted":
+        admin.delete(address)
+    elif how == "moved":
+        admin.patch(address, {"purpose": "normal"})
+    else:
+        Camera.objects.update(retention_days=1)
+        Clip.objects.update(status="done", created_at=datetime(2020, 1, 1, tzinfo=UTC))
+        remove_expired_clips()
+    assert "0 added, 0 already there, 1 deleted or moved" in run(path)
+    shutil.rmtree(settings.DATA_DIR / "imported")  # as after a restore
+    assert "1 deleted or moved" in run(path)
+    assert not camera.clips.filter(purpose="review").exists()
+    assert run(path, camera="Yard") == run(path, "--again") == "1 added, 0 already there, 0 failed."
+    assert run(path) == "0 added, 1 already there, 0 failed."
+
+
+def test_a_clip_moved_before_removals_were_noted_stays_out_too(run, camera, admin, tmp_path):
+    run(clips.numbered(tmp_path / "a.mp4"))
+    admin.patch(f"/api/v1/clips/{Clip.objects.get().pk}/", {"purpose": "normal"})
+    camera.removals.all().delete()
+    import_module("analysis.migrations.0005_removal").note_moved_clips(apps, connection.schema_editor())
+    assert "0 added" in run(tmp_path / "a.mp4")
+
+
+def test_a_lost_original_is_put_back(run, tmp_path):
+    path = clips.numbered(tmp_path / "a.mp4")
+    run(path)
+    storage.remove(Clip.objects.get().original_key)
+    assert run(path) == "0 added, 0 already there, 1 restored, 0 failed."
+    assert storage.fetch(Clip.objects.get().original_key).read_bytes() == path.read_bytes()
 
 
 @pytest.fixture
