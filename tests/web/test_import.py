@@ -120,7 +120,7 @@ def test_a_clip_moved_before_removals_were_noted_stays_out_too(run, camera, admi
     run(clips.numbered(tmp_path / "a.mp4"))
     admin.patch(f"/api/v1/clips/{Clip.objects.get().pk}/", {"purpose": "normal"})
     camera.removals.all().delete()
-    import_module("analysis.migrations.0005_removal").note_moved_clips(apps, connection.schema_editor())
+    import_module("analysis.migrations.0006_removal").note_moved_clips(apps, connection.schema_editor())
     assert "0 added" in run(tmp_path / "a.mp4")
 
 

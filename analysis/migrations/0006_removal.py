@@ -18,7 +18,7 @@ def note_moved_clips(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("analysis", "0004_undo_edits"),
+        ("analysis", "0005_camera_names_fold_unicode"),
     ]
 
     operations = [
