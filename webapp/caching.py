@@ -1,0 +1,13 @@
+"""On Back, a browser takes pages and API answers from its cache unless told not to keep them."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+
+
+class NoStoreMiddleware(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_media = response.get("Content-Type", "").startswith(("image/", "video/"))
+        if not is_media and "Cache-Control" not in response:
+            add_never_cache_headers(response)
+        return response
