@@ -21,7 +21,7 @@ from ml import pipeline
 from ml.evaluation.metrics import measure
 from ml.evaluation.sets import LabelledSet, open_set
 from ml.evaluation.truth import Truth
-from ml.scene import dwell_time as patience
+from ml.scene import dwell_time as dwell_time
 from ml.scene import motion_prior as usual
 from ml.scorers.graph import cues, edges, network, nodes
 from ml.scorers.graph.cues import Cue
@@ -34,8 +34,8 @@ def without_cues(*dropped: Cue) -> AbstractContextManager:
     return patch.dict(network.INPUTS, dict.fromkeys(dropped, (0, 0, 0)))
 
 
-def no_neighbours(movers: Any) -> tuple[np.ndarray, np.ndarray]:
-    none = np.zeros((len(movers), edges.NEIGHBOURS), np.int32)
+def no_neighbours(tracks: Any) -> tuple[np.ndarray, np.ndarray]:
+    none = np.zeros((len(tracks), edges.NEIGHBOURS), np.int32)
     return none, none.astype(np.float32)
 
 
@@ -44,9 +44,9 @@ POINT_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
     "edges between points": lambda: patch.multiple(grouping, ALIKE=-np.inf, ROUNDS=0, FEWEST_POINTS=1),
     "their signs (all near points are joined)": lambda: patch.object(grouping, "ALIKE", np.inf),
 }
-MOVER_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
+TRACK_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
     "edges through time": lambda: patch.multiple(cues, MEMORY=0, PACE_MEMORY=0, FORESIGHT=0),
-    "edges between movers, and so the walk": lambda: patch.object(nodes, "neighbours_of", no_neighbours),
+    "edges between tracks, and so the walk": lambda: patch.object(nodes, "neighbours_of", no_neighbours),
     "their signs (all are positive)": lambda: patch.object(edges, "UNLIKE", np.inf),
     "the walk": lambda: patch.object(network.RandomWalk, "forward", lambda self, h, graph: torch.ones_like(h[:, :1])),
     "pace": lambda: without_cues(Cue.PACE),
@@ -56,7 +56,7 @@ MOVER_LEVEL: dict[str, Callable[[], AbstractContextManager]] = {
     "heading": lambda: without_cues(Cue.HEADING),
     "nearness": lambda: without_cues(Cue.NEAR),
     "the crowd's pace": lambda: patch.object(network, "crowd_pace", lambda frame, _: np.zeros(len(frame))),
-    "stays": lambda: patch.object(patience, "LEAST_SECONDS", 1e9),
+    "stays": lambda: patch.object(dwell_time, "LEAST_SECONDS", 1e9),
     "the ground plane": lambda: patch.object(usual, "foreshortening", lambda _, centres, __: np.zeros(len(centres))),
 }
 
@@ -91,7 +91,7 @@ def main() -> None:
         sets = [*(open_set(arguments.footage / name) for name in SETS), *drawn_sets(Path(scratch))]
         headings = ["Without", *(each.name for each in sets), "Found", "False"]
         print("|", " | ".join(headings), "|\n|" + " --- |" * len(headings))
-        for name, change in ({"nothing": nullcontext} | POINT_LEVEL | MOVER_LEVEL).items():
+        for name, change in ({"nothing": nullcontext} | POINT_LEVEL | TRACK_LEVEL).items():
             if arguments.only in name:
                 folder = Path(scratch, name if name in POINT_LEVEL else "features")
                 with change():

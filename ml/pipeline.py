@@ -1,30 +1,36 @@
-"""The one way from video to scores, which the commands, the worker and the evaluation all take."""
+"""The library's entry points. Each treats a file as a finite `Stream`."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ml.formats.features import Chunk, ClipFacts, Features
-from ml.formats.result import Result
+from ml.formats.features import ClipFacts, Features, FeaturesWriter
+from ml.formats.result import Boxes, Judgement, Result
+from ml.runtime.atomic_write import written_whole
 from ml.runtime.errors import ModelError
 from ml.runtime.progress import Progress, part_of, quiet
 from ml.scene.view import learn_views
-from ml.scorers.base import Scoring
+from ml.scene.zones import Zones
 from ml.scorers.model import Model
 from ml.scorers.names import DEFAULT_SCORER
-from ml.scorers.registry import features_kind, scorer_class
-from ml.scorers.settings import LabelledInterval, Tuning, Zones
-from ml.streaming.assembly import FEWEST_FRAMES, SHORTEST_SECONDS, Assembly, too_short, too_short_note
-from ml.streaming.listener import Listener
-from ml.streaming.pictures import LivePictures
-from ml.streaming.reading import read_clip
+from ml.scorers.registry import extractor_class, features_kind, scorer_class
+from ml.scorers.settings import LabelledInterval, Tuning
+from ml.streaming.clip_result import CAVEATS, result_of, unfit
+from ml.streaming.listener import Listener, LivePictures
+from ml.streaming.scoring import Scoring, Update
+from ml.streaming.stream import Stream
+from ml.video.frame_times import end_of, frame_lengths
+from ml.video.reader import Video, open_video
 
-__all__ = ["ClipFacts", "Listener", "extract", "rescore", "score", "train"]
+__all__ = ["ClipFacts", "Listener", "Model", "Stream", "Tuning", "extract", "rescore", "score", "train"]
 
 PROVISIONAL_NOTE = "Provisional: with no normal footage to learn from, this clip was scored against itself."
+FRAMES_BETWEEN_REPORTS = 32
 _DEFAULT_TUNING = Tuning()
 
 
@@ -33,7 +39,7 @@ def extract(
 ) -> ClipFacts:
     """Decode a clip once, and keep what this scorer needs of it for training or scoring."""
     listener = listener or Listener()
-    return _extract(video_path, features_out, scorer, listener, listener.progress)
+    return _read(video_path, scorer, features_out, _DEFAULT_TUNING, listener, listener.progress)[1]
 
 
 def train(
@@ -46,25 +52,28 @@ def train(
     progress: Progress = quiet,
     names: Sequence[str] = (),
 ) -> Model:
-    """Learn what is normal. `names` are what the model's notes call the clips."""
+    """Learn what is normal. `lessons` are reviewers' verdicts, and `names` what the model's notes call the clips."""
     if not features:
         raise ModelError("There is no normal footage to learn from.")
     progress("Learning", 0.0)
-    clips, clip_names, notes = [], [], []
-    for number, path in enumerate(features):
-        clip, name = _open(path, scorer), names[number] if names else f"Clip {number + 1}"
-        if too_short(clip.facts):
-            notes.append(f"{name} is too short to learn from, and was left out.")
-        else:
-            clips.append(clip)
-            clip_names.append(name)
-    if not clips:
-        raise ModelError(
-            f"The normal footage is too short: a clip needs {FEWEST_FRAMES} frames and {SHORTEST_SECONDS} s."
-        )
-    views, kept, view_notes = learn_views(clips, clip_names)
-    trained = scorer_class(scorer).fit(kept, seed=seed, lessons=lessons, zones=zones, progress=progress)
-    return Model(scorer, trained, views, sum(clip.facts.footage_seconds for clip in kept), notes + view_notes)
+    clips = {index: _open(path, scorer) for index, path in enumerate(features)}
+    causes = {index: cause for index, clip in clips.items() if (cause := unfit(clip.facts))}
+    if len(causes) == len(clips):
+        raise ModelError(f"None of the normal footage can be learned from. {causes[0][1]}")
+    left_out = {index: f"is {cause.replace('_', ' ')} to learn from" for index, (cause, _) in causes.items()}
+    usable = [index for index in clips if index not in causes]
+    views, shows_view, view_count = learn_views([clips[index] for index in usable])
+    for index in np.compress(~shows_view, usable).tolist():
+        left_out[index] = "does not show the same view as the other normal clips"
+
+    kept = [clip for index, clip in clips.items() if index not in left_out]
+    trained = scorer_class(scorer).fit(kept, seed=seed, intervals=lessons, zones=zones, progress=progress)
+    names = names or [f"Clip {index + 1}" for index in clips]
+    notes = [f"{names[index]} {why}, and was left out." for index, why in left_out.items()]
+    if view_count > 1:
+        notes.append(f"The normal footage shows {view_count} different views. Check that all of it is this camera's.")
+    reasons = [{"index": index, "reason": why.removeprefix("is ").capitalize()} for index, why in left_out.items()]
+    return Model(scorer, trained, views, sum(clip.facts.footage_seconds for clip in kept), notes, reasons)
 
 
 def score(
@@ -78,23 +87,16 @@ def score(
 ) -> tuple[Result, ClipFacts]:
     """Score a clip as it is decoded. Without a model, `scorer` learns from the clip itself first."""
     listener = listener or Listener()
-    if model is None:
-        with TemporaryDirectory() as scratch:
-            path = features_out or Path(scratch, "features")
-            facts = _extract(video_path, path, scorer, listener, part_of(listener.progress, 0, 0.5))
-            return _against_itself(path, tuning, listener, part_of(listener.progress, 0.5, 1), scorer), facts
-
-    live = LivePictures(listener)
-    with read_clip(video_path, model.scorer, features_out, listener.progress, "Scoring", live.look) as opened:
-        reading, chunks = opened
-        video = reading.video
-        scoring = _scoring(model, tuning, video.width, video.height)
-        listener.opened(video.width, video.height, video.expected_duration, scoring.threshold)
-        live.opened(video.width, video.height)
-        assembly = Assembly(model, scoring, listener, live)
-        assembly.run(chunks)
-    facts = reading.facts()
-    return assembly.result(facts), facts
+    if model is not None:
+        result, facts = _read(video_path, model, features_out, tuning, listener, listener.progress)
+        assert result is not None
+        return result, facts
+    with TemporaryDirectory() as scratch:
+        path = features_out or Path(scratch, "features")
+        _, facts = _read(video_path, scorer, path, tuning, listener, part_of(listener.progress, 0, 0.5))
+        result = _against_itself(path, tuning, part_of(listener.progress, 0.5, 1), scorer)
+    listener.scores(0, result.times, result.scores)
+    return result, facts
 
 
 def rescore(
@@ -104,58 +106,92 @@ def rescore(
     if model is None:
         kind = Features(features_path).kind
         scorer = next(name for name in (DEFAULT_SCORER, "pca") if features_kind(name) == kind)
-        return _against_itself(features_path, tuning, Listener(), progress, scorer)
-    return _rescore(_open(features_path, model.scorer), model, tuning, Listener(), progress)
+        return _against_itself(features_path, tuning, progress, scorer)
+    features = _open(features_path, model.scorer)
+    facts, updates = features.facts, []
+    scoring = Scoring(facts.width, facts.height, model, tuning)
+    for chunk in features.chunks():
+        progress("Scoring", chunk.first_frame / facts.frames)
+        updates.append(scoring.update(chunk))
+    return result_of(updates, facts, scoring.threshold)
 
 
-def _extract(video_path: Path, features_out: Path, scorer: str, listener: Listener, progress: Progress) -> ClipFacts:
-    live = LivePictures(listener)
-    with read_clip(video_path, scorer, features_out, progress, "Reading", live.look) as (reading, chunks):
-        video = reading.video
-        listener.opened(video.width, video.height, video.expected_duration, None)
-        live.opened(video.width, video.height)
-        for chunk in chunks:
-            live.scored(chunk.end_frame)
-    return reading.facts()
+def _read(
+    path: Path, scorer: str | Model, features_out: Path | None, tuning: Tuning, listener: Listener, progress: Progress
+) -> tuple[Result | None, ClipFacts]:
+    """One pass over a clip. There is a result if `scorer` is a model. The features file appears only on success."""
+    name, stage = (scorer.scorer, "Scoring") if isinstance(scorer, Model) else (scorer, "Reading")
+    with ExitStack() as stack:
+        video = stack.enter_context(open_video(path, interval=extractor_class(name).interval, gpu=_gpu_present()))
+        stream = Stream(video.width, video.height, scorer, tuning)
+        file = stack.enter_context(written_whole(features_out)) if features_out else None
+        writer = FeaturesWriter(file, features_kind(name), deflate=stream.extractor.deflate) if file else None
+        threshold = stream.scoring.threshold if stream.scoring else None
+        listener.opened(video.width, video.height, video.expected_duration, threshold)
+        pictures = LivePictures(listener, video.width, video.height)
+        chunk_times: list[np.ndarray] = []
+        updates: list[Update] = []
+
+        def advance(last: bool) -> None:
+            chunk, update = stream.advance(last)
+            chunk_times.append(chunk.times)
+            if writer:
+                writer.add(chunk)
+            if update is None:
+                pictures.show(chunk.end_frame, Boxes.empty())
+                return
+            updates.append(update)
+            if len(update.times):
+                listener.scores(update.first_frame, update.times, update.scores)
+            flagged = update.scores[update.boxes.frame - update.first_frame] > threshold
+            pictures.show(update.first_frame + len(update.times), update.boxes[flagged])
+
+        for frame in video:
+            if stream.is_due:  # before a frame and not after one, so that the last chunk is never empty
+                advance(last=False)
+            if frame.index % FRAMES_BETWEEN_REPORTS == 0:
+                progress(stage, video.share_read)
+            stream.add(frame)
+            video.demand.not_before = stream.extractor.resting_until
+            pictures.offer(frame)
+        advance(last=True)
+        times = np.concatenate(chunk_times)
+        facts = _facts(video, times)
+        if writer:
+            writer.finish(facts, times)
+    return None if threshold is None else result_of(updates, facts, threshold), facts
 
 
-def _rescore(features: Features, model: Model, tuning: Tuning, listener: Listener, progress: Progress) -> Result:
-    facts = features.facts
-
-    def reported() -> Iterator[Chunk]:
-        for chunk in features.chunks():
-            progress("Scoring", chunk.first_frame / facts.frames)
-            yield chunk
-
-    assembly = Assembly(model, _scoring(model, tuning, facts.width, facts.height), listener)
-    assembly.run(reported())
-    return assembly.result(facts)
-
-
-def _against_itself(path: Path, tuning: Tuning, listener: Listener, progress: Progress, scorer: str) -> Result:
-    features = Features(path)
-    if too_short(features.facts):
-        return _unjudged(features, listener, too_short_note(features.facts))
-    try:
-        model = train([path], scorer=scorer, zones=tuning.zones, progress=part_of(progress, 0, 0.8))
-    except ModelError as error:
-        return _unjudged(features, listener, f"This clip is too short or too still to judge against itself. {error}")
-    result = _rescore(features, model, tuning, listener, part_of(progress, 0.8, 1))
-    return replace(result, provisional=True, notes=[*result.notes, PROVISIONAL_NOTE])
-
-
-def _unjudged(features: Features, listener: Listener, why: str) -> Result:
-    facts = features.facts
-    scores = np.zeros(facts.frames, np.float32)
-    listener.scores(0, features.times, scores)
-    notes = [*facts.notes, why]
-    return Result(
-        facts.width, facts.height, 0.5, notes, features.times, scores, provisional=True, judgement="too_short"
+def _facts(video: Video, times: np.ndarray) -> ClipFacts:
+    return ClipFacts(
+        width=video.width,
+        height=video.height,
+        frames=len(times),
+        duration=end_of(times, len(times) - 1),
+        footage_seconds=float(frame_lengths(times).sum()),
+        notes=video.notes,
+        recorded_at=video.recorded_at,
+        damaged=video.damaged,
+        unread=video.unread,
     )
 
 
-def _scoring(model: Model, tuning: Tuning, width: int, height: int) -> Scoring:
-    return Scoring(width, height, float(model.trained.calibration.threshold_for(tuning.budget)), tuning.zones)
+def _against_itself(path: Path, tuning: Tuning, progress: Progress, scorer: str) -> Result:
+    features = Features(path)
+    if cause := unfit(features.facts):
+        return _unjudged(features, *cause)
+    try:
+        model = train([path], scorer=scorer, zones=tuning.zones, progress=part_of(progress, 0, 0.8))
+    except ModelError as error:
+        return _unjudged(features, "too_short", f"This clip is too short or too still to judge against itself. {error}")
+    result = rescore(path, model, tuning=tuning, progress=part_of(progress, 0.8, 1))
+    return replace(result, provisional=True, notes=[*result.notes, PROVISIONAL_NOTE])
+
+
+def _unjudged(features: Features, judgement: Judgement, why: str) -> Result:
+    facts = features.facts
+    blank = Result(facts.width, facts.height, 0.5, [*facts.notes, why], features.times, np.zeros(facts.frames, "f4"))
+    return replace(blank, provisional=True, judgement=judgement, caveat=CAVEATS[judgement])
 
 
 def _open(path: Path, scorer: str) -> Features:
@@ -163,3 +199,9 @@ def _open(path: Path, scorer: str) -> Features:
     if features.kind != features_kind(scorer):
         raise ModelError(f"The {scorer} scorer reads {features_kind(scorer)}, but {path.name} holds {features.kind}.")
     return features
+
+
+def _gpu_present() -> bool:
+    """Told from the driver's device files (Linux, WSL), since reading does not load torch."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and (Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists())

@@ -1,6 +1,6 @@
 """Tells which segments are alike, so that one verdict can cover them.
 
-A segment's signature lists its odd movers in plain measurements of the picture, and in ratios to what is usual there.
+A segment's signature lists its odd tracks in plain measurements of the picture, and in ratios to what is usual there.
 No network's score enters into them, so a verdict keeps its meaning after retraining.
 """
 
@@ -16,7 +16,7 @@ from ml.runtime.errors import InputError
 VERSION = 1
 Signature = dict[str, Any]
 
-# How far two movers may differ in one respect and still be alike: speed, width, height and sway as logarithms of
+# How far two tracks may differ in one respect and still be alike: speed, width, height and sway as logarithms of
 # ratios, x and y in picture heights, and heading in about radians. What matters depends on why they were odd: a
 # cyclist is a cyclist anywhere, but a short cut is allowed only where it was seen. Kinds on two lines are never alike.
 _ANY = np.inf
@@ -40,7 +40,7 @@ SLOWER_IS_FINE = 0.25  # of the speed's tolerance: allowing a cyclist allows a s
 
 # A false alarm also covers milder cases of itself, wherever they are. As logarithms of ratios:
 MILD = (0.8, 0.5)  # the most pace and glide that this reaches. Anything more blatant takes a look-alike
-NO_ODDER = 0.1  # what a mover's pace and glide are measured to
+NO_ODDER = 0.1  # what a track's pace and glide are measured to
 SAME_BUILD = (0.7, 0.4)  # in size against the usual, and in width over height: a dismissed bird hides no runner
 
 
@@ -61,8 +61,8 @@ class OddTrack:
     excess: list[float] | None = None
 
 
-def signature_of(movers: Iterable[OddTrack]) -> Signature:
-    return {"version": VERSION, "movers": [asdict(mover) for mover in movers]}
+def signature_of(tracks: Iterable[OddTrack]) -> Signature:
+    return {"version": VERSION, "movers": [asdict(track) for track in tracks]}
 
 
 def quieted_by(
@@ -70,13 +70,13 @@ def quieted_by(
 ) -> list[int | None]:
     """For each signature, the index in `dismissed` that quiets it, or None.
 
-    Every one of its odd movers must be like a dismissed one or a milder case of one, and nearer to a dismissed one
+    Every one of its odd tracks must be like a dismissed one or a milder case of one, and nearer to a dismissed one
     than to any confirmed one.
     """
     points, owners = _points(signatures)
     dismissed_points, dismissed_owners = _points(dismissed)
     distance, nearest = _nearest(points, dismissed_points, allowance=SLOWER_IS_FINE)
-    leeway = [FAINT_LEEWAY if mover.get("faint") else 1 for _, mover in _movers(signatures)]
+    leeway = [FAINT_LEEWAY if track.get("faint") else 1 for _, track in _tracks(signatures)]
     excused = distance <= _covered(dismissed_points, dismissed_owners)[_rules_of(points)] * leeway
     unlike = np.flatnonzero(~excused)
     odder = _odder_cases(_degrees(signatures)[unlike], _degrees(dismissed), _degrees(confirmed))
@@ -95,7 +95,7 @@ def quieted_by(
 def group_alike(signatures: Sequence[Signature]) -> list[int]:
     """For each signature, the index of its group's first member. Earlier members keep their groups.
 
-    A member and the first each have a like mover for every one of the other's, so one verdict is right for both.
+    A member and the first each have a like track for every one of the other's, so one verdict is right for both.
     """
     points, owners = _points(signatures)
     groups = np.arange(len(signatures))
@@ -115,37 +115,37 @@ def group_alike(signatures: Sequence[Signature]) -> list[int]:
     return groups.tolist()
 
 
-def _movers(signatures: Sequence[Signature]) -> list[tuple[int, dict[str, Any]]]:
-    """Each mover, after the index of its signature."""
-    return [(owner, mover) for owner, each in enumerate(signatures) if each for mover in each["movers"]]
+def _tracks(signatures: Sequence[Signature]) -> list[tuple[int, dict[str, Any]]]:
+    """Each track, after the index of its signature."""
+    return [(owner, track) for owner, each in enumerate(signatures) if each for track in each["movers"]]
 
 
 def _points(signatures: Sequence[Signature]) -> tuple[np.ndarray, np.ndarray]:
-    """Each mover as a point, scaled so that like movers lie within 1 of each other, and the signature it is from."""
+    """Each track as a point, scaled so that like tracks lie within 1 of each other, and the signature it is from."""
     if any(each and each["version"] > VERSION for each in signatures):
         raise InputError("These segments were found by a newer Oddframe; upgrade to compare them.")
-    movers = _movers(signatures)
-    rules = np.array([_RULE_OF.get(mover["kind"], 0) for _, mover in movers], int)
-    speed, width, height, sway, x, y, heading = np.array([_MEASURED(mover) for _, mover in movers]).reshape(-1, 7).T
+    tracks = _tracks(signatures)
+    rules = np.array([_RULE_OF.get(track["kind"], 0) for _, track in tracks], int)
+    speed, width, height, sway, x, y, heading = np.array([_MEASURED(track) for _, track in tracks]).reshape(-1, 7).T
     sizes = np.log([speed + 0.02, width + 0.005, height + 0.005, sway + 0.05])
     scaled = np.column_stack([*sizes, x, y, np.cos(heading), np.sin(heading)]) / _TOLERANCES[rules]
-    return np.column_stack([scaled, 2 * rules]), np.array([owner for owner, _ in movers], int)
+    return np.column_stack([scaled, 2 * rules]), np.array([owner for owner, _ in tracks], int)
 
 
 def _degrees(signatures: Sequence[Signature]) -> np.ndarray:
-    """[mover, 4] its pace, glide, bulk and shape, or NaN where it is odd for something else."""
+    """[track, 4] its pace, glide, bulk and shape, or NaN where it is odd for something else."""
     rows = [
-        (*mover["excess"], (mover["width"] + 0.005) / (mover["height"] + 0.005))
-        if mover.get("excess") and mover["kind"] in _BY_DEGREE
+        (*track["excess"], (track["width"] + 0.005) / (track["height"] + 0.005))
+        if track.get("excess") and track["kind"] in _BY_DEGREE
         else (np.nan,) * 4
-        for _, mover in _movers(signatures)
+        for _, track in _tracks(signatures)
     ]
     pace, glide, bulk, shape = np.array(rows).reshape(-1, 4).T
     return np.column_stack([pace.clip(0), glide.clip(0), bulk, np.log(shape)])
 
 
 def _odder_cases(degrees: np.ndarray, dismissed: np.ndarray, confirmed: np.ndarray) -> np.ndarray:
-    """For each mover, the first dismissed one of its build that was at least as odd in every way, or -1.
+    """For each track, the first dismissed one of its build that was at least as odd in every way, or -1.
 
     It is -1 too where a confirmed one is nearer in degree, however different perspective makes the two look.
     """

@@ -1,13 +1,13 @@
-"""Puts the measurements of a segment's odd movers into words, and into its signature."""
+"""Puts the measurements of a segment's odd tracks into words, and into its signature."""
 
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ml.events.crowd import crowd_reason
 from ml.events.likeness import OddTrack, signature_of
 from ml.formats.archive import Arrays
-from ml.scorers.base import Description
+from ml.scorers.graph.crowd import crowd_reason
 from ml.scorers.graph.cues import Cue
 from ml.tracking.stationary import LONGEST_STAY
 from ml.tracking.table import lengths
@@ -17,16 +17,22 @@ NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.7, Cue.PLACE: 2.2, Cue.HEADING: 2.0}
 KINDS = {Cue.PACE: "speed", Cue.GLIDE: "gait", Cue.PLACE: "place", Cue.HEADING: "direction"}
 LARGE = 1.3
 CONTRARY = -0.5  # as an agreement with its neighbours
-MINOR = 0.1  # a mover with less than this share of the leading one's evidence is a fragment of it, or noise
-AMPLE = 25.0  # unless it has this much: about a second of a clear, solid mover
+MINOR = 0.1  # a track with less than this share of the leading one's evidence is a fragment of it, or noise
+AMPLE = 25.0  # unless it has this much: about a second of a clear, solid track
 FAINT = 0.25  # as MINOR, for one that is real but poorly seen
 MOST_IN_SIGNATURE = 24
 AT_ITS_BEST = 0.8  # a quantile
 
 
+class Description(NamedTuple):
+    reason: str
+    kind: str
+    signature: Any
+
+
 @dataclass
 class Suspect:
-    """One odd mover, averaged over its time in the segment."""
+    """One odd track, averaged over its time in the segment."""
 
     phrases: list[str]
     measured: OddTrack
@@ -35,12 +41,22 @@ class Suspect:
 def describe(evidence: Arrays) -> Description:
     if not len(evidence.get("frame", ())):
         return Description("Unusual movement", "movement", None)
+    if "error" in evidence:
+        return _unfamiliar(evidence)
     suspects = _suspects(evidence)
     if crowd := crowd_reason(evidence):
         return Description(crowd, "crowd", signature_of(replace(each.measured, kind="crowd") for each in suspects))
     reason = "; ".join(suspects[0].phrases)
     signature = signature_of(each.measured for each in suspects)
     return Description(reason[0].upper() + reason[1:], suspects[0].measured.kind, signature)
+
+
+def _unfamiliar(evidence: Arrays) -> Description:
+    """The volume scorers know only where their reconstruction failed, and by how many times the usual error."""
+    worst = evidence["error"].argmax()
+    places = evidence["place"][evidence["frame"] == evidence["frame"][worst]].tolist()
+    reason = f"unfamiliar motion: {evidence['error'][worst]:.1f}× the usual reconstruction error"
+    return Description(reason, "pattern", signature_of(OddTrack("pattern", *place) for place in places))
 
 
 def _suspects(evidence: Arrays) -> list[Suspect]:
@@ -63,7 +79,7 @@ def _suspects(evidence: Arrays) -> list[Suspect]:
 def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
     cues, box, velocity = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity"))
     speed = float(np.average(lengths(own["velocity"]), 0, weights))
-    # Whoever passes in front makes a mover look smaller and less steady, so it is measured at its best.
+    # Whoever passes in front makes a track look smaller and less steady, so it is measured at its best.
     size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
     sway = float(np.quantile(own["sway"], 1 - AT_ITS_BEST))
     measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)

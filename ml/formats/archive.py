@@ -1,7 +1,6 @@
 """One versioned file of JSON and named arrays, with no pickle: how results and models are stored."""
 
 import json
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,10 +42,14 @@ class Format:
         with path.open("rb") as file:
             try:
                 with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+                    if stored.zip.testzip():  # NumPy skips the checksum of an array whose header was shortened
+                        raise self.unreadable(path)
                     document = json.loads(stored["document"].tobytes())
                     self.check(document, path)
                     return document, {name: stored[name] for name in stored.files if name != "document"}
-            except (zipfile.BadZipFile, KeyError, ValueError) as error:
+            except (InputError, MemoryError):
+                raise
+            except Exception as error:  # one flipped bit can raise nearly anything in zipfile or NumPy
                 raise self.unreadable(path) from error
 
 

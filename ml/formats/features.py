@@ -24,7 +24,7 @@ from safetensors import SafetensorError
 
 from ml.formats.archive import Arrays, Format, prefixed, under
 
-FORMAT = Format("features", version=1)
+FORMAT = Format("features", version=2)
 _LENGTH = struct.Struct("<Q")
 
 
@@ -38,6 +38,7 @@ class ClipFacts:
     notes: list[str]  # what the reader skipped, repaired or assumed
     recorded_at: datetime | None
     damaged: bool = False  # in a way that could stop a browser
+    unread: str = ""  # a phrase, if some of the footage could not be read
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Chunk:
     times: np.ndarray  # of every decoded frame in the run
     arrays: Arrays  # the extractor's
     view: Arrays  # ml.scene.view's
+    last: bool = False
 
     @property
     def end_frame(self) -> int:
@@ -61,7 +63,7 @@ class FeaturesWriter:
         self._kind = kind
         self._deflate = deflate
         self._first_frames: list[int] = []
-        self._places: list[tuple[int, int]] = []
+        self._places: list[tuple[int, int, int]] = []
 
     def add(self, chunk: Chunk) -> None:
         arrays = {"times": chunk.times} | prefixed("arrays", chunk.arrays) | prefixed("view", chunk.view)
@@ -80,12 +82,12 @@ class FeaturesWriter:
         encoded = json.dumps(footer, default=datetime.isoformat).encode()
         self._file.write(encoded + _LENGTH.pack(len(encoded)))
 
-    def _write(self, arrays: Arrays) -> tuple[int, int]:
-        """Append the arrays, and return their offset and length."""
+    def _write(self, arrays: Arrays) -> tuple[int, int, int]:
+        """Append the arrays, and return their offset, length and checksum."""
         # safetensors copies memory as it lies, whatever the strides.
         encoded = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
-        offset = self._file.tell()
-        return offset, self._file.write(zlib.compress(encoded, 1) if self._deflate else encoded)
+        offset, stored = self._file.tell(), zlib.compress(encoded, 1) if self._deflate else encoded
+        return offset, self._file.write(stored), zlib.crc32(stored)
 
 
 class Features:
@@ -117,7 +119,8 @@ class Features:
 
     def chunk(self, number: int) -> Chunk:
         stored = self._read(*self._places[number])
-        return Chunk(int(self.first_frames[number]), stored["times"], under("arrays", stored), under("view", stored))
+        first_frame, last = int(self.first_frames[number]), number == len(self._places) - 1
+        return Chunk(first_frame, stored["times"], under("arrays", stored), under("view", stored), last)
 
     def chunks(self, first_frame: int = 0, last_frame: int | None = None) -> Iterator[Chunk]:
         """In order, each whole chunk that holds any of these frames."""
@@ -125,10 +128,12 @@ class Features:
         start, stop = np.searchsorted(self.first_frames, [max(first_frame, 0), last_frame], side="right")
         return (self.chunk(number) for number in range(start - 1, stop))
 
-    def _read(self, offset: int, length: int) -> Arrays:
+    def _read(self, offset: int, length: int, checksum: int | None = None) -> Arrays:
         with self.path.open("rb") as file:
             file.seek(offset)
             stored = file.read(length)
+        if checksum not in (None, zlib.crc32(stored)):  # version 1 has none
+            raise FORMAT.unreadable(self.path)
         try:
             return safetensors.numpy.load(zlib.decompress(stored) if self._footer["deflated"] else stored)
         except (zlib.error, SafetensorError) as error:

@@ -11,7 +11,7 @@ from ml.formats.archive import Format, prefixed, under
 
 FORMAT = Format("result", version=1)
 
-Judgement = Literal["ok", "wrong_view", "too_short"]
+Judgement = Literal["ok", "partial", "wrong_view", "too_short", "too_small"]
 
 
 @dataclass
@@ -85,6 +85,7 @@ class Result:
     boxes: Boxes = field(default_factory=Boxes.empty)
     provisional: bool = False  # scored against itself, for want of normal footage
     judgement: Judgement = "ok"
+    caveat: str = ""  # a short phrase that says what was not judged, unless all was
 
     def save(self, path: Path) -> None:
         document = self._facts() | {"segments": [asdict(segment) for segment in self.segments]}
@@ -94,7 +95,7 @@ class Result:
     def load(cls, path: Path) -> "Result":
         document, arrays = FORMAT.load(path)
         return cls(
-            **{name: document[name] for name in _FACTS},
+            **{name: document[name] for name in _FACTS if name in document},
             times=arrays["times"],
             scores=arrays["scores"],
             segments=[Segment(**segment) for segment in document["segments"]],
@@ -114,7 +115,7 @@ class Result:
         return {name: getattr(self, name) for name in _FACTS}
 
 
-_FACTS = ("width", "height", "threshold", "notes", "provisional", "judgement")
+_FACTS = ("width", "height", "threshold", "notes", "provisional", "judgement", "caveat")
 
 
 def _shortened(scores: np.ndarray) -> list[float]:

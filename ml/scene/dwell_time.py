@@ -1,4 +1,4 @@
-"""How long a mover may stand at each place before that is odd."""
+"""How long a track may stand at each place before that is odd."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +10,7 @@ from ml.tracking.tracks import Tracks
 
 ROWS = 16
 LEAST_SECONDS = 10.0  # anybody may pause for this long
-LEEWAY = 2.0  # times as long as normal movers stood
+LEEWAY = 2.0  # times as long as normal tracks stood
 LONG_STAYS_AN_HOUR = 4  # are put down to their places, and do not set the limit for the whole picture
 AT_THE_LIMIT, STEEPNESS, MOST = 2.0, 8.0, 8.0  # log-odds
 

@@ -1,4 +1,4 @@
-"""The camera's perspective, found from the fact that most movers cross the ground at much the same speed."""
+"""The camera's perspective, found from the fact that most tracks cross the ground at much the same speed."""
 
 from itertools import product
 
@@ -30,7 +30,7 @@ def foreshortening(ground: np.ndarray, centres: np.ndarray, headings: np.ndarray
 def fit_ground(
     centres: np.ndarray, headings: np.ndarray, log_speeds: np.ndarray, trust: np.ndarray, aspect: float, quantile: float
 ) -> np.ndarray:
-    """The ground on which the movers' speeds lie closest to their own quantile."""
+    """The ground on which the tracks' speeds lie closest to their own quantile."""
     sample = slice(None, None, -(-len(trust) // MOST_ROWS))
     centres, headings, log_speeds, weights = centres[sample], headings[sample], log_speeds[sample], trust[sample]
 
@@ -38,7 +38,7 @@ def fit_ground(
         residual = log_speeds - foreshortening(ground, centres, headings)
         residual -= np.partition(residual, int(quantile * len(residual)))[int(quantile * len(residual))]
         loss = np.average(residual * (quantile - (residual < 0)), weights=weights) * trust.sum()
-        # Where the movers say little, a common kind of view is the best guess.
+        # Where the tracks say little, a common kind of view is the best guess.
         return float(loss + (ground[0] - 0.8) ** 2 + np.log(ground[1] / 2) ** 2)
 
     return min((np.array([taper, squash, aspect / 2]) for taper, squash in product(TAPERS, SQUASHES)), key=misfit)

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ml.scene.motion_prior import Usual
+from ml.scene.motion_prior import MotionPrior
 
 FAINTEST = 1 / 30  # of the busiest cell's traffic
 
 
-def motion_map(usual: Usual) -> dict[str, Any] | None:
+def motion_map(prior: MotionPrior) -> dict[str, Any] | None:
     """Each cell's share of the traffic, its speed in picture heights a second, and eight headings, right first."""
-    if usual.deserted:
+    if prior.deserted:
         return None
-    passes, speeds = usual.passes[1::2, 1::2].astype(float), usual.speeds()[1::2, 1::2]
+    passes, speeds = prior.passes[1::2, 1::2].astype(float), prior.speeds()[1::2, 1::2]
     traffic = passes.sum(axis=2)
     eighths = passes[..., ::2] + (passes[..., 1::2] + np.roll(passes[..., 1::2], 1, axis=2)) / 2
     cells = [

@@ -1,6 +1,6 @@
-"""What is usual at each place in the picture and for each heading, learned from a camera's normal movers.
+"""What is usual at each place in the picture and for each heading, learned from a camera's normal tracks.
 
-Every estimate is weighted by its evidence, counted in passes: how many movers went by that place. With few
+Every estimate is weighted by its evidence, counted in passes: how many tracks went by that place. With few
 passes a place falls back on the perspective of the whole picture, and nothing there can be very novel.
 """
 
@@ -17,10 +17,10 @@ from ml.tracking.tracks import Tracks
 ROWS = 32
 HEADINGS = 16
 MEASURES = ("speed", "sway", "points")  # speed is over the ground
-MOST_MOVERS = 60_000  # rows that are learned from
+MOST_TRACKS = 60_000  # rows that are learned from
 
 # What counts as the same place and heading, as a Gaussian's deviation.
-REACH = 0.35  # of a mover's height, so that near scenes are judged as far ones are
+REACH = 0.35  # of a track's height, so that near scenes are judged as far ones are
 HEADING_SPREAD = 0.6  # of the angle between two headings
 SPILL = 0.1  # the share of passes credited three times as widely: just off a path is less novel than far from it
 
@@ -31,35 +31,35 @@ FEET_CUT_OFF = 0.965  # a box that reaches this far down the picture may show no
 
 
 @dataclass
-class Usual:
+class MotionPrior:
     ground: np.ndarray  # see ml.scene.ground_plane
     trends: np.ndarray  # [measure, term] of each measure's logarithm over the picture; see `_terms`
     local: np.ndarray  # [measure, row, column, heading] what each place adds to the trend
     passes: np.ndarray  # [row, column, heading]
-    typical: np.ndarray  # [2] the passes at a typical mover's place, and of those, on its heading
+    typical: np.ndarray  # [2] the passes at a typical track's place, and of those, on its heading
 
     @classmethod
-    def fit(cls, movers: Tracks, aspect: float) -> Self:
+    def fit(cls, tracks: Tracks, aspect: float) -> Self:
         shape = (ROWS, max(1, round(ROWS * aspect)), HEADINGS)
-        if not len(movers):
+        if not len(tracks):
             nothing = np.zeros((len(MEASURES), *shape), np.float32)
             return cls(np.zeros(3), np.zeros((len(MEASURES), 5)), nothing, nothing[0], np.zeros(2))
-        stride = -(-len(movers) // MOST_MOVERS)
-        movers = movers[::stride]
-        trust = np.minimum(movers.points / 12, 1) * movers.seen
-        reach = float(np.clip(REACH * _weighted_median(movers.size[:, 1], trust), 0.03, 0.15))
-        travel = stride * trust * np.minimum(movers.speed * INTERVAL / (2.5 * reach), 1)
-        cells = _cells(movers, shape)
+        stride = -(-len(tracks) // MOST_TRACKS)
+        tracks = tracks[::stride]
+        trust = np.minimum(tracks.points / 12, 1) * tracks.seen
+        reach = float(np.clip(REACH * _weighted_median(tracks.size[:, 1], trust), 0.03, 0.15))
+        travel = stride * trust * np.minimum(tracks.speed * INTERVAL / (2.5 * reach), 1)
+        cells = _cells(tracks, shape)
 
         def gather(values: np.ndarray, across: float, around: float = HEADING_SPREAD) -> np.ndarray:
-            """Sum over the movers near each place and heading, where one that is right there counts in full."""
+            """Sum over the tracks near each place and heading, where one that is right there counts in full."""
             return _blur(np.bincount(cells, values, np.prod(shape)).reshape(shape), across * reach * ROWS, around)
 
         passes = (1 - SPILL) * gather(travel, 1) + SPILL / 9 * gather(travel, 3)
         nearby = gather(travel, 1.5, 1)
-        ground = fit_ground(movers.centre, movers.heading, np.log(movers.speed), trust, aspect, BRISK)
-        terms, trends, local = _terms(movers), np.zeros((len(MEASURES), 5)), np.zeros((len(MEASURES), *shape))
-        for number, measured in enumerate(_logarithms(movers, ground).T):
+        ground = fit_ground(tracks.centre, tracks.heading, np.log(tracks.speed), trust, aspect, BRISK)
+        terms, trends, local = _terms(tracks), np.zeros((len(MEASURES), 5)), np.zeros((len(MEASURES), *shape))
+        for number, measured in enumerate(_logarithms(tracks, ground).T):
             # The ground has taken the perspective out of speed already.
             quantile, used = (BRISK, slice(1)) if MEASURES[number] == "speed" else (0.5, slice(None))
             trends[number, used] = _quantile_fit(terms[:, used], measured, trust, quantile)
@@ -76,18 +76,18 @@ class Usual:
         """Whether next to nothing moved in the normal footage."""
         return bool(self.typical[0] < UNSEEN_PASSES)
 
-    def excess(self, movers: Tracks) -> np.ndarray:
-        """[n, measure] the logarithm of each measure over what is usual at the mover's place and heading."""
+    def excess(self, tracks: Tracks) -> np.ndarray:
+        """[n, measure] the logarithm of each measure over what is usual at the track's place and heading."""
         if self.deserted:
-            return np.zeros((len(movers), len(MEASURES)))
-        local = self.local.reshape(len(MEASURES), -1)[:, _cells(movers, self.passes.shape)].T
-        return _logarithms(movers, self.ground) - _terms(movers) @ self.trends.T - local
+            return np.zeros((len(tracks), len(MEASURES)))
+        local = self.local.reshape(len(MEASURES), -1)[:, _cells(tracks, self.passes.shape)].T
+        return _logarithms(tracks, self.ground) - _terms(tracks) @ self.trends.T - local
 
-    def novelty(self, movers: Tracks) -> np.ndarray:
-        """[n, 2] the logarithm of how much rarer than typical each mover's place is, and its heading at that place."""
+    def novelty(self, tracks: Tracks) -> np.ndarray:
+        """[n, 2] the logarithm of how much rarer than typical each track's place is, and its heading at that place."""
         if self.deserted:
-            return np.tile([np.inf, 0], (len(movers), 1))
-        here, this_way = _passes_at(self.passes, _cells(movers, self.passes.shape))
+            return np.tile([np.inf, 0], (len(tracks), 1))
+        here, this_way = _passes_at(self.passes, _cells(tracks, self.passes.shape))
         place = (self.typical[0] + UNSEEN_PASSES) / (here + UNSEEN_PASSES)
         heading = (here * self.typical[1] / self.typical[0] + UNSEEN_PASSES) / (this_way + UNSEEN_PASSES)
         return np.log(np.column_stack([place, heading]))
@@ -108,16 +108,16 @@ class Usual:
         return np.exp(self.trends[0, 0] + self.local[0] + in_picture)
 
 
-def _logarithms(movers: Tracks, ground: np.ndarray) -> np.ndarray:
-    on_ground = np.log(movers.speed) - foreshortening(ground, movers.centre, movers.heading)
-    return np.column_stack([on_ground, np.log(movers.sway + 0.02), np.log(movers.points)])
+def _logarithms(tracks: Tracks, ground: np.ndarray) -> np.ndarray:
+    on_ground = np.log(tracks.speed) - foreshortening(ground, tracks.centre, tracks.heading)
+    return np.column_stack([on_ground, np.log(tracks.sway + 0.02), np.log(tracks.points)])
 
 
-def _terms(movers: Tracks) -> np.ndarray:
+def _terms(tracks: Tracks) -> np.ndarray:
     """Things lower in the picture are nearer, legs show best from the side, and not at all below the picture."""
-    depth = movers.centre[:, 1] - 0.5
-    cut_off = movers.box[:, 3] > FEET_CUT_OFF
-    return np.column_stack([np.ones(len(movers)), depth, depth**2, movers.heading[:, 1] ** 2, cut_off])
+    depth = tracks.centre[:, 1] - 0.5
+    cut_off = tracks.box[:, 3] > FEET_CUT_OFF
+    return np.column_stack([np.ones(len(tracks)), depth, depth**2, tracks.heading[:, 1] ** 2, cut_off])
 
 
 def _blur(counts: np.ndarray, across: float, around: float) -> np.ndarray:
@@ -137,9 +137,9 @@ def _blur(counts: np.ndarray, across: float, around: float) -> np.ndarray:
     return (filled(rows) @ counts.reshape(rows, -1)).reshape(counts.shape)
 
 
-def _cells(movers: Tracks, shape: tuple[int, ...]) -> np.ndarray:
-    heading = np.rint(np.arctan2(movers.velocity[:, 1], movers.velocity[:, 0]) * HEADINGS / (2 * np.pi))
-    return movers.cells(shape[:2]) * HEADINGS + heading.astype(np.intp) % HEADINGS
+def _cells(tracks: Tracks, shape: tuple[int, ...]) -> np.ndarray:
+    heading = np.rint(np.arctan2(tracks.velocity[:, 1], tracks.velocity[:, 0]) * HEADINGS / (2 * np.pi))
+    return tracks.cells(shape[:2]) * HEADINGS + heading.astype(np.intp) % HEADINGS
 
 
 def _passes_at(passes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -149,7 +149,7 @@ def _passes_at(passes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _quantile_fit(terms: np.ndarray, measured: np.ndarray, trust: np.ndarray, quantile: float) -> np.ndarray:
-    """Quantile regression by reweighted least squares, with the slopes held back where the movers say little."""
+    """Quantile regression by reweighted least squares, with the slopes held back where the tracks say little."""
     restraint = np.diag([1e-6, 2, 8, 8, 8][: terms.shape[1]])
     weights = trust
     for _ in range(10):

@@ -27,7 +27,7 @@ HALF_LENIENCE = 0.12  # half a picture is allowed this much less, since one vehi
 MOST_LOOKS = 24
 WINDOW_SAMPLES = 16
 MOST_WINDOWS = 400
-# A view is the camera's own if it has this share of the normal footage, or this many seconds of it.
+# A second view is the camera's own too if several clips give it this share of the footage, or any this many seconds.
 OWN_SHARE, OWN_SECONDS = 0.25, 600
 
 WRONG_VIEW_REASON = "not this camera's view: wrong camera, moved or covered"
@@ -37,19 +37,19 @@ class ViewSampler:
     """Takes a thumbnail twice a second, for a chunk's `view`."""
 
     def __init__(self) -> None:
-        self._due, self._taken_at = 0.0, -np.inf
+        self._sample, self._taken_at = -1.0, -np.inf
         self._latest: np.ndarray
         self._frames: list[int] = []
         self._thumbnails: list[np.ndarray] = []
 
     def add(self, frame: Frame, still_since: float | None = None) -> None:
         """A thumbnail that was taken since the scene fell still serves again."""
-        if frame.time < self._due or not frame.decoded:
+        sample, self._sample = self._sample, (frame.time + 0.012) // SAMPLE_SECONDS
+        if sample == self._sample:
             return
         if still_since is None or self._taken_at < still_since:
             self._latest = cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
             self._taken_at = frame.time
-        self._due = frame.time + SAMPLE_SECONDS - 0.01
         self._frames.append(frame.index)
         self._thumbnails.append(self._latest)
 
@@ -139,21 +139,13 @@ class ViewWatch:
                 self._changes.append(self._doubts[0])
                 self._doubts.clear()
         self._end_frame = chunk.end_frame
-
-    def finish(self) -> None:
-        if self._doubts[:1] == [0]:  # a short clip that never showed the view
+        if chunk.last and self._doubts[:1] == [0]:  # a short clip that never showed the view
             self._changes.append(0)
 
     @property
     def settled_until(self) -> int:
         """The first frame of which it is too early to say."""
         return self._doubts[0] if self._doubts else self._end_frame
-
-    @property
-    def stretches(self) -> list[tuple[int, int]]:
-        """The first and last frame of each stretch that shows another view."""
-        edges = [*self._changes, self._end_frame]
-        return [(first, end - 1) for first, end in zip(edges[::2], edges[1::2], strict=False)]
 
     def wrong(self, first_frame: int, end_frame: int) -> np.ndarray:
         """For each of these frames, whether it shows another view."""
@@ -162,16 +154,17 @@ class ViewWatch:
         return np.searchsorted(self._changes, np.arange(first_frame, end_frame), side="right") % 2 == 1
 
 
-def wrong_view_note(stretches: Sequence[tuple[int, int]], times: np.ndarray) -> str:
-    if list(stretches) == [(0, len(times) - 1)]:
+def wrong_view_note(wrong: np.ndarray, times: np.ndarray) -> str:
+    stretches = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2) - [0, 1]
+    if wrong.all():
         return "This clip does not show this camera's view (wrong camera, moved or covered), so it was not judged."
     when = ", ".join(f"{clock_time(times[first])} to {clock_time(times[last])}" for first, last in stretches[:3])
     more = f" and {len(stretches) - 3} more" if len(stretches) > 3 else ""
     return f"Part of this clip does not show this camera's view (moved or covered), and was not judged: {when}{more}."
 
 
-def learn_views(clips: Sequence[Features], names: Sequence[str]) -> tuple[KnownViews, list[Features], list[str]]:
-    """The camera's views, the clips that show them, and notes on those that do not."""
+def learn_views(clips: Sequence[Features]) -> tuple[KnownViews, np.ndarray, int]:
+    """The camera's looks, which of the clips show them, and how many different views they make."""
     from scipy.sparse.csgraph import connected_components  # slow to import, and scoring has no use for it
 
     total = sum(clip.facts.footage_seconds for clip in clips)
@@ -188,26 +181,27 @@ def learn_views(clips: Sequence[Features], names: Sequence[str]) -> tuple[KnownV
     vectors = _unit_rows(_inner_layouts(looks))
     links = np.array([(vectors @ _unit_rows(_nudged_layouts(look)).T).max(axis=1) >= SAME_VIEW for look in looks])
     _, view_of_look = connected_components(links, directed=False)
-    footage = np.bincount(view_of_look[look_of_window], seconds)
-    own = footage >= min(OWN_SHARE * total, OWN_SECONDS, footage.max())
+    footage = np.zeros((view_of_look.max() + 1, len(clips)))
+    np.add.at(footage, (view_of_look[look_of_window], owners), seconds)
+    own = _own_views(footage)
     window_is_own = own[view_of_look[look_of_window]]
 
-    # Where large movers often hide the scene, normal footage is itself a poor likeness, and the bar drops with it.
+    # Where large tracks often hide the scene, normal footage is itself a poor likeness, and the bar drops with it.
     own_looks = looks[own[view_of_look]]
     known = KnownViews(own_looks, SAME_VIEW)
     lasting = [_lasting_low(known.likeness(windows[number][2])) for number in np.flatnonzero(window_is_own)]
     views = KnownViews(own_looks, min(SAME_VIEW, 0.7 * float(np.quantile(lasting, 0.05))))
 
     own_share = np.bincount(owners, window_is_own) / np.bincount(owners)
-    kept = own_share >= min(0.5, own_share.max())
-    notes = [
-        f"{name} does not show the same view as the other normal clips, and was left out."
-        for name, keep in zip(names, kept, strict=True)
-        if not keep
-    ]
-    if own.sum() > 1:
-        notes.append(f"The normal footage shows {own.sum()} different views. Check that all of it is this camera's.")
-    return views, [clip for clip, keep in zip(clips, kept, strict=True) if keep], notes
+    return views, own_share >= min(0.5, own_share.max()), int(own.sum())
+
+
+def _own_views(footage: np.ndarray) -> np.ndarray:
+    """Which views are the camera's, from the seconds in [view, clip]. One long stray does not outvote many clips."""
+    seconds, clips, count = footage.sum(axis=1), np.count_nonzero(footage, axis=1), footage.shape[1]
+    votes = np.sqrt(footage).sum(axis=1)
+    common = (clips >= min(2, count - 1)) & ((seconds >= OWN_SHARE * seconds.sum()) | (clips > count / 2))
+    return (votes == votes.max()) | common | (seconds >= OWN_SECONDS)
 
 
 def _windows(clip: Features, most: int) -> Iterator[tuple[float, np.ndarray]]:

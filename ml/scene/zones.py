@@ -1,9 +1,12 @@
 """The parts of the picture that a user asked to ignore."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from ml.scorers.settings import Zones
+# Polygons, each a list of [x, y] corners in shares (0 to 1) of the picture's width and height.
+Zones = Sequence[Sequence[Sequence[float]]]
 
 _FRACTION_BITS = 4
 

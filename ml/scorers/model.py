@@ -20,10 +20,12 @@ class Model:
     views: KnownViews
     seconds: float  # of normal footage learned from
     notes: list[str]
+    left_out: list[dict[str, Any]]  # the `index` of each normal clip that was not learned from, and the `reason`
 
     def save(self, path: Path) -> None:
         state, arrays = self.trained.state()
         document = {"scorer": self.scorer, "seconds": self.seconds, "notes": self.notes, "state": state}
+        document["left_out"] = self.left_out
         FORMAT.save(path, document, prefixed("scorer", arrays) | prefixed("views", self.views.state()))
 
     @classmethod
@@ -31,7 +33,9 @@ class Model:
         document, arrays = FORMAT.load(path)
         trained = scorer_class(document["scorer"]).from_state(document["state"], under("scorer", arrays))
         views = KnownViews.from_state(under("views", arrays))
-        return cls(document["scorer"], trained, views, document["seconds"], document["notes"])
+        return cls(
+            document["scorer"], trained, views, document["seconds"], document["notes"], document.get("left_out", [])
+        )
 
     def summary(self) -> dict[str, Any]:
         """JSON-able facts for those who cannot load the model itself."""
@@ -41,5 +45,6 @@ class Model:
             **own,
             "calibration": self.trained.calibration.to_json(),
             "seconds": self.seconds,
+            "left_out": self.left_out,
             "notes": [*self.notes, *own.get("notes", [])],
         }

@@ -4,8 +4,9 @@ from pkgutil import resolve_name
 
 from ml.runtime.errors import ModelError
 from ml.runtime.imports import collector_paused
-from ml.scorers.base import Extractor, Scorer
+from ml.scorers.base import Scorer
 from ml.scorers.names import SCORERS
+from ml.tracking.base import Extractor
 
 _SCORER_CLASSES = {
     "graph": "ml.scorers.graph.scorer:GraphScorer",

@@ -1,13 +1,10 @@
 """What a user tells the pipeline about a camera, beside its footage."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ml.scene.zones import Zones
 from ml.scorers.calibration import DEFAULT_BUDGET
-
-# Polygons, each a list of [x, y] corners in shares (0 to 1) of the picture's width and height.
-Zones = Sequence[Sequence[Sequence[float]]]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,12 @@
 
 import numpy as np
 
+from ml.formats.result import Boxes
 from ml.runtime.progress import Progress
+from ml.video.drawing import draw_boxes
+from ml.video.reader import Frame
+
+PICTURE_ROWS = 480
 
 
 class Listener:
@@ -33,3 +38,20 @@ class ProgressListener(Listener):
 
     def progress(self, stage: str, share: float) -> None:
         self._progress(stage, share)
+
+
+class LivePictures:
+    """Annotated frames for a listener. Scores trail the decoder, so a wanted frame waits until its boxes are known."""
+
+    def __init__(self, listener: Listener, width: int, height: int) -> None:
+        self._listener, self._width, self._rows = listener, width, min(PICTURE_ROWS, height)
+        self._waiting: tuple[int, np.ndarray] | None = None
+
+    def offer(self, frame: Frame) -> None:
+        if self._waiting is None and frame.decoded and self._listener.wants_picture():
+            self._waiting = frame.index, frame.bgr(self._rows)
+
+    def show(self, end_frame: int, boxes: Boxes) -> None:
+        if self._waiting is not None and self._waiting[0] < end_frame:
+            (index, picture), self._waiting = self._waiting, None
+            self._listener.picture(index, draw_boxes(picture, boxes.between(index, index), self._width))

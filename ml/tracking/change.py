@@ -15,7 +15,7 @@ ABOVE_NOISE = 2.5  # times the change in the stiller cells
 
 class Change(NamedTuple):
     before: np.ndarray  # the last picture kept, at the exposure of the new one
-    moving: np.ndarray  # by cell: changed since the picture before that, so that slow movers count
+    moving: np.ndarray  # by cell: changed since the picture before that, so that slow tracks count
     fresh: np.ndarray  # by cell: moving, and still changing now
     amount: np.ndarray  # by cell: the mean change in grey levels
     contrast: float

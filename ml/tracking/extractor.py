@@ -1,11 +1,11 @@
-"""Chooses which frames to analyse, and turns them into movers."""
+"""Chooses which frames to analyse, and turns them into tracks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ml.formats.archive import Arrays, prefixed
-from ml.scorers.base import Extractor
+from ml.tracking.base import Extractor
 from ml.tracking.change import ChangeDetector
 from ml.tracking.grid import Grid
 from ml.tracking.grouping import Grouper
@@ -18,7 +18,7 @@ from ml.video.reader import Frame
 # In seconds.
 INTERVAL = 0.1  # between analysed frames, on average
 IDLE_INTERVAL = 0.4  # between looks at a scene in which nothing moves
-LONGEST_REPEAT = 0.55  # a picture that stays the same for longer is a still scene, not a recorder's padding
+LONGEST_REPEAT = 0.35  # a picture that stays the same for longer is a still scene, not a recorder's padding
 SLACK = 0.012  # for timestamps that are rounded
 FEWEST_CHANGED_CELLS = 3
 
@@ -34,7 +34,10 @@ class Step(NamedTuple):
 
 
 class TrackExtractor(Extractor):
-    """Its arrays are the `frames` that were analysed, their `times`, the `movers` in them, and whether it is `last`."""
+    """Its arrays are the `frames` that were analysed, their `times`, and the tracks in them.
+
+    No later chunk has a frame from before the time `horizon`.
+    """
 
     interval = INTERVAL
 
@@ -44,21 +47,34 @@ class TrackExtractor(Extractor):
         self._tracker = PointTracker(self._grid)
         self._grouper = Grouper(self._grid)
         self._due = self._wait = 0.0
+        self._after_gap = True
+        self._interval = -1.0  # the one that the last frame fell in
         self._steps: list[Step] = []  # those still needed; the first `_taken` only as the others' past
         self._taken = 0
         # Made at the first frame, and anew after each gap.
         self._changes: ChangeDetector
         self._watcher: StayWatcher
 
-    def add(self, frame: Frame) -> None:
-        if not frame.decoded or (frame.time < self._due - SLACK and not frame.after_gap):
-            return
-        if self._wait == IDLE_INTERVAL and not frame.after_gap and self._changes.nothing_new(frame):
+    def add(self, frame: Frame) -> bool:
+        if not frame.decoded:
+            return False
+        # Take only the first frame of each interval, which the reader always decodes.
+        interval, self._interval = self._interval, (frame.time + SLACK) // INTERVAL
+        self._after_gap |= frame.after_gap
+        is_due = self._interval != interval and frame.time >= self._due - SLACK
+        if is_due:
+            self._analyse(frame)
+            self._after_gap = False
+            self._due = max(self._due, (self._interval + 1) * INTERVAL)
+        return is_due
+
+    def _analyse(self, frame: Frame) -> None:
+        if self._wait == IDLE_INTERVAL and not self._after_gap and self._changes.nothing_new(frame):
             self._watcher.wait(frame.index, frame.time)
             self._note(frame, IDLE_INTERVAL)
             return
         picture, self.still_since = self._grid.picture(frame), None
-        if not self._steps or frame.after_gap:
+        if self._after_gap:
             self._changes = ChangeDetector(self._grid, picture)
             self._watcher = StayWatcher(self._grid, picture, frame.time)
             self._tracker.forget()
@@ -87,26 +103,28 @@ class TrackExtractor(Extractor):
     def take(self, last: bool) -> Arrays:
         frames = np.array([step.frame for step in self._steps], np.int64)
         times = np.array([step.time for step in self._steps])
-        # A frame waits for its future, and the newest one's points are not all known yet.
-        ready = len(times) if last else min(int(np.searchsorted(times, times[-1] - FUTURE - 0.02)), len(times) - 2)
-        steps = range(self._taken, max(self._taken, ready))
-        movers = self._moving(frames, times, steps)
+        # A frame with points in it waits for their future. No frame is analysed before the next is due.
+        waits = (times + FUTURE + 0.02 >= self._due - SLACK) | (times == times[-1:])
+        waiting = np.flatnonzero(
+            waits[self._taken :] & (self.still_since is None or times[self._taken :] < self.still_since)
+        )
+        steps = range(self._taken, len(times) if last or not len(waiting) else self._taken + int(waiting[0]))
+        tracks = self._moving(frames, times, steps)
         if any(self._steps[step].stays for step in steps):
-            movers = Tracks.join([movers, _staying(self._steps[steps.start : steps.stop])])
-            movers = movers[np.argsort(movers.frame, kind="stable")]
+            tracks = Tracks.join([tracks, _staying(self._steps[steps.start : steps.stop])])
+            tracks = tracks[np.argsort(tracks.frame, kind="stable")]
 
-        if not last:
-            spent = max(0, int(np.searchsorted(times, times[steps.stop] - PAST - 0.02)) - 1)
-            del self._steps[:spent]
-            self._taken = steps.stop - spent
-        analysed = {"frames": frames[steps], "times": times[steps], "last": np.array([last])}
-        return analysed | prefixed("movers", movers.arrays)
+        horizon = times[steps.stop] if steps.stop < len(times) else self._due - SLACK
+        spent = max(0, int(np.searchsorted(times, horizon - PAST - 0.02)) - 1)
+        del self._steps[:spent]
+        self._taken = steps.stop - spent
+        analysed = {"frames": frames[steps], "times": times[steps], "horizon": np.array([horizon])}
+        return analysed | prefixed("movers", tracks.arrays)
 
     def _note(self, frame: Frame, wait: float) -> None:
         tracker = self._tracker
         self._steps.append(Step(frame.index, frame.time, tracker.ids, tracker.positions, self._watcher.stays))
-        # On the beat, where the reader is sure to decode a frame.
-        self._due, self._wait = (frame.time + SLACK) // INTERVAL * INTERVAL + wait, wait
+        self._due, self._wait = self._interval * INTERVAL + wait, wait
         if wait == IDLE_INTERVAL:
             self.resting_until = self._due
 

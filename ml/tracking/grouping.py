@@ -1,4 +1,4 @@
-"""The first level of the graph: points that are near and move alike are joined, and each joined set is a mover."""
+"""The first level of the graph: points that are near and move alike are joined, and each joined set is a track."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -20,13 +20,13 @@ FEWEST_POINTS = 3
 
 
 class Grouper:
-    """Groups a clip's tracklets batch by batch, and gives each mover the id that most of its points had."""
+    """Groups a clip's tracklets batch by batch, and gives each track the id that most of its points had."""
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
         self._next_id = 0
-        self._last_points = np.zeros(0, np.int64)  # those in movers at the last step, rising
-        self._last_ids = np.zeros(0, np.int64)  # their movers
+        self._last_points = np.zeros(0, np.int64)  # those in tracks at the last step, rising
+        self._last_ids = np.zeros(0, np.int64)  # their tracks
 
     def group(self, tracklets: Tracklets, frames: np.ndarray, times: np.ndarray, steps: range) -> Tracks:
         """`frames` and `times` are those of each step."""
@@ -37,7 +37,7 @@ class Grouper:
             return Tracks.empty()
         tracklets, labels = tracklets[members], labels[members]
 
-        # Number the movers in order of time, and within a step by their oldest point.
+        # Number the tracks in order of time, and within a step by their oldest point.
         order = np.argsort(labels, kind="stable")
         starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
         oldest = order[starts]
@@ -47,7 +47,7 @@ class Grouper:
         labels, step = numbers[labels], tracklets.step[oldest[by_time]]
         positions = tracklets.position.take(order, axis=0)
         corners = np.minimum.reduceat(positions, starts), np.maximum.reduceat(positions, starts)
-        # A point's window reaches past it, so the outermost ones already lie on the mover's outline.
+        # A point's window reaches past it, so the outermost ones already lie on the track's outline.
         middle, half = (corners[0] + corners[1]) / 2, np.maximum((corners[1] - corners[0]) / 2, 0.75 * self._grid.cell)
         box = np.hstack([middle - half, middle + half])[by_time]
 
@@ -72,7 +72,7 @@ class Grouper:
         labels = connect(count, one, other, unlikeness < ALIKE)
 
         # Limbs, and runners, hold together less well. Each fragment joins what it is most like, and only that, so
-        # that it cannot bridge two movers.
+        # that it cannot bridge two tracks.
         for _ in range(ROUNDS):
             loose = np.flatnonzero((labels[one] != labels[other]) & (unlikeness < AKIN))
             one, other, unlikeness = one[loose], other[loose], unlikeness[loose]
@@ -85,9 +85,9 @@ class Grouper:
         return labels
 
     def _identify(self, tracklets: Tracklets, labels: np.ndarray, steps: range) -> np.ndarray:
-        """A mover carries on the one of the step before with which it shares most points, if that is mutual."""
+        """A track carries on the one of the step before with which it shares most points, if that is mutual."""
         count = labels.max() + 1
-        # The movers at the end of the last batch take part as numbers from `count` on.
+        # The tracks at the end of the last batch take part as numbers from `count` on.
         last_ids, last_labels = np.unique(self._last_ids, return_inverse=True)
         opening = np.flatnonzero(tracklets.step == steps.start)
         _, here, there = np.intersect1d(tracklets.point[opening], self._last_points, True, return_indices=True)

@@ -108,7 +108,7 @@ class PointTracker:
         return seeds if len(seeds) <= room else seeds[np.linspace(0, len(seeds) - 1, room).astype(np.intp)]
 
     def _velocities_near(self, cells: np.ndarray) -> np.ndarray:
-        """A first guess for new points, which lets them catch a mover that is faster than the search is wide."""
+        """A first guess for new points, which lets them catch a track that is faster than the search is wide."""
         flow = np.zeros((len(self._centres), 3), np.float32)
         flow[self.cells, :2] = self._velocities
         flow[self.cells, 2] = 1

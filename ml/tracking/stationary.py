@@ -1,4 +1,4 @@
-"""Finds movers that stopped and stayed, which tracking loses since it follows only what changes."""
+"""Finds tracks that stopped and stayed, which tracking loses since it follows only what changes."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from ml.tracking.grid import Grid
 # In seconds.
 INTERVAL = 0.75
 SETTLED = 2.0  # how long something must stand to be looked at
-ARRIVAL = 5.0  # how soon before that a mover must have been there
+ARRIVAL = 5.0  # how soon before that a track must have been there
 LONGEST_STAY = 120.0  # after which it is part of the scene
 
 # Of the picture's contrast.

@@ -10,11 +10,11 @@ from ml.tracking.table import Table, lengths, range_sums
 
 @dataclass
 class Tracks(Table):
-    """One row for each mover in each analysed frame, sorted by frame. Lengths are in picture heights."""
+    """One row for each track in each analysed frame, sorted by frame. Lengths are in picture heights."""
 
     frame: np.ndarray
     time: np.ndarray
-    id: np.ndarray  # lasts for as long as the mover is followed
+    id: np.ndarray  # lasts for as long as the track is followed
     points: np.ndarray  # how many tracked points it is made of
     box: np.ndarray  # [n, 4] left, top, right, bottom
     velocity: np.ndarray  # [n, 2] a second
@@ -62,14 +62,14 @@ class Tracks(Table):
 
 
 class Trails:
-    """Sums over each mover's own rows in the moments around each row."""
+    """Sums over each track's own rows in the moments around each row."""
 
-    def __init__(self, movers: Tracks) -> None:
-        self._order = np.argsort(movers.id, kind="stable")
+    def __init__(self, tracks: Tracks) -> None:
+        self._order = np.argsort(tracks.id, kind="stable")
         self._back = np.empty_like(self._order)
-        self._back[self._order] = np.arange(len(movers))
+        self._back[self._order] = np.arange(len(tracks))
         # Whole milliseconds, so that the windows are the same wherever a clip is cut into chunks.
-        self._keys = (movers.id.astype(np.int64) * 2**31 + np.rint(movers.time * 1000).astype(np.int64))[self._order]
+        self._keys = (tracks.id.astype(np.int64) * 2**31 + np.rint(tracks.time * 1000).astype(np.int64))[self._order]
 
     def sums(self, values: np.ndarray, past: float, future: float) -> np.ndarray:
         first = np.searchsorted(self._keys, self._keys - round(past * 1000 + 20))

@@ -64,12 +64,12 @@ def passers_by(seconds, seed, pace=1.0):
     ]
 
 
-def street(path, seconds, walkers, change=lambda picture, time: picture, **options):
+def street(path, seconds, walkers, change=lambda picture, time: picture, start=0, options=None, **more):
     ground = texture(7, HEIGHT, WIDTH, 10) // 3 + 140
     pictures = []
-    for time in np.arange(round(seconds * RATE)) / RATE:
+    for time in np.arange(round(start * RATE), round((start + seconds) * RATE)) / RATE:
         picture = ground.copy()
         for walker in walkers:
             walker.draw(picture, time)
         pictures.append(cv2.cvtColor(change(picture, time), cv2.COLOR_GRAY2BGR))
-    return encode(path, pictures, rate=RATE, options={"g": "300", "preset": "ultrafast"}, **options)
+    return encode(path, pictures, rate=RATE, options={"g": "300", "preset": "ultrafast", **(options or {})}, **more)

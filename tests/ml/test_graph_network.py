@@ -5,19 +5,19 @@ import pytest
 import torch
 
 from ml.scene.ground_plane import fit_ground, foreshortening
-from ml.scene.motion_prior import Usual
+from ml.scene.motion_prior import MotionPrior
 from ml.scorers.graph.cues import Cue
 from ml.scorers.graph.edges import neighbours_of, signed_edges
 from ml.scorers.graph.network import Graph, RandomWalk, TrackNetwork
 from ml.scorers.graph.nodes import Nodes
-from ml.scorers.graph.pseudo_anomalies import invent
+from ml.scorers.graph.pseudo_anomalies import add_pseudo_anomalies
 from ml.scorers.graph.training import train_network
 from ml.tracking.tracks import Tracks
 
 CPU = torch.device("cpu")
 
 
-def random_movers(count, frames=1, seed=0):
+def random_tracks(count, frames=1, seed=0):
     random = np.random.default_rng(seed)
     frame, corner = np.sort(random.integers(frames, size=count)), random.uniform(0, 0.9, (count, 2))
     return Tracks(
@@ -34,8 +34,8 @@ def random_movers(count, frames=1, seed=0):
 
 
 @pytest.fixture(scope="module")
-def usual():
-    return Usual.fit(random_movers(2000, 200), 1.0)
+def prior():
+    return MotionPrior.fit(random_tracks(2000, 200), 1.0)
 
 
 @pytest.fixture(scope="module")
@@ -44,57 +44,59 @@ def network():
     return TrackNetwork()
 
 
-def logits_of(network, movers, usual, device=CPU):
-    return network(Graph.of(Nodes.of(movers, usual), device)).detach().cpu().numpy()
+def logits_of(network, tracks, prior, device=CPU):
+    return network(Graph.of(Nodes.of(tracks, prior), device)).detach().cpu().numpy()
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 5])
-def test_tiny_and_empty_graphs_get_one_number_a_node(network, usual, count):
-    logits = logits_of(network, random_movers(count), usual)
+def test_tiny_and_empty_graphs_get_one_number_a_node(network, prior, count):
+    logits = logits_of(network, random_tracks(count), prior)
     assert logits.shape == (count,) and np.isfinite(logits).all()
 
 
-def test_the_order_of_the_nodes_does_not_matter(network, usual):
-    movers, order = random_movers(30), np.random.default_rng(1).permutation(30)
-    shuffled = logits_of(network, movers[order], usual)
-    np.testing.assert_allclose(shuffled, logits_of(network, movers, usual)[order], atol=1e-5)
+def test_the_order_of_the_nodes_does_not_matter(network, prior):
+    tracks, order = random_tracks(30), np.random.default_rng(1).permutation(30)
+    shuffled = logits_of(network, tracks[order], prior)
+    np.testing.assert_allclose(shuffled, logits_of(network, tracks, prior)[order], atol=1e-5)
 
 
-def test_frames_in_one_batch_do_not_hear_each_other(network, usual):
-    movers = random_movers(30, frames=8)
-    apart = [logits_of(network, movers[movers.frame == frame], usual) for frame in range(8)]
-    np.testing.assert_allclose(np.concatenate(apart), logits_of(network, movers, usual), atol=1e-5)
+def test_frames_in_one_batch_do_not_hear_each_other(network, prior):
+    tracks = random_tracks(30, frames=8)
+    apart = [logits_of(network, tracks[tracks.frame == frame], prior) for frame in range(8)]
+    np.testing.assert_allclose(np.concatenate(apart), logits_of(network, tracks, prior), atol=1e-5)
 
 
-def test_movers_at_one_spot_are_not_their_own_neighbours():
-    movers = random_movers(3)
-    movers.box[:] = movers.box[0]
-    (source, target), _ = signed_edges(neighbours_of(movers)[0], movers.velocity)
+def test_tracks_at_one_spot_are_not_their_own_neighbours():
+    tracks = random_tracks(3)
+    tracks.box[:] = tracks.box[0]
+    (source, target), _ = signed_edges(neighbours_of(tracks)[0], tracks.velocity)
     assert sorted(zip(source, target, strict=True)) == [(0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1)]
 
 
-def test_the_walk_finds_the_mover_that_is_unlike_the_rest(usual):
-    movers = random_movers(12)
-    movers.box = movers.box / 3
-    movers.velocity[4] *= -1
-    alone = RandomWalk(3)(torch.zeros(12, 3), Graph.of(Nodes.of(movers, usual), CPU))
+def test_the_walk_finds_the_track_that_is_unlike_the_rest(prior):
+    tracks = random_tracks(12)
+    tracks.box = tracks.box / 3
+    tracks.velocity[4] *= -1
+    alone = RandomWalk(3)(torch.zeros(12, 3), Graph.of(Nodes.of(tracks, prior), CPU))
     assert alone.argmax() == 4 and ((alone > 0) & (alone <= 1)).all()
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_inventing_leaves_the_footage_alone_and_makes_a_minority_odd(usual, seed):
-    nodes = Nodes.of(random_movers(1000, 100), usual)
+def test_inventing_leaves_the_footage_alone_and_makes_a_minority_odd(prior, seed):
+    nodes = Nodes.of(random_tracks(1000, 100), prior)
     before = nodes.cues.copy()
-    invented, odd = invent(nodes, np.random.default_rng(seed))
+    invented, odd = add_pseudo_anomalies(nodes, np.random.default_rng(seed))
     np.testing.assert_array_equal(nodes.cues, before)
     assert 0.03 < odd.mean() < 0.3 and (invented.cues[odd] != before[odd]).any(axis=1).all()
     assert invented.cues[odd, Cue.PACE].mean() > invented.cues[~odd, Cue.PACE].mean() + 0.5
 
 
 def test_novelty_counts_only_as_far_as_the_evidence_goes():
-    wrong_way = random_movers(20, seed=2)
+    wrong_way = random_tracks(20, seed=2)
     wrong_way.velocity *= -1
-    little, much = (Usual.fit(random_movers(rows, rows // 10), 1.0).novelty(wrong_way)[:, 1] for rows in (100, 20_000))
+    little, much = (
+        MotionPrior.fit(random_tracks(rows, rows // 10), 1.0).novelty(wrong_way)[:, 1] for rows in (100, 20_000)
+    )
     assert little.max() < 1 and much.min() > 3
 
 
@@ -106,19 +108,19 @@ def test_the_ground_is_found_from_speeds_alone():
     np.testing.assert_allclose(fit_ground(centres, headings, log_speeds, np.ones(3000), 1.5, 0.7), truth, rtol=0.1)
 
 
-def trained(usual, device):
-    nodes = Nodes.of(random_movers(500, 50), usual)
+def trained(prior, device):
+    nodes = Nodes.of(random_tracks(500, 50), prior)
     return train_network([nodes], [], [], np.random.default_rng(0), device, lambda share: None)
 
 
-def test_a_seed_gives_the_same_network_every_time(usual):
-    first, second = (logits_of(trained(usual, CPU), random_movers(30), usual) for _ in range(2))
+def test_a_seed_gives_the_same_network_every_time(prior):
+    first, second = (logits_of(trained(prior, CPU), random_tracks(30), prior) for _ in range(2))
     np.testing.assert_allclose(first, second, atol=1e-3)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-def test_a_network_trained_on_cuda_scores_as_it_does_on_the_cpu(usual):
-    cuda, movers = torch.device("cuda"), random_movers(200, 10)
-    network = trained(usual, cuda)
-    on_cuda = logits_of(network, movers, usual, cuda)
-    np.testing.assert_allclose(on_cuda, logits_of(network.cpu(), movers, usual), atol=1e-3)
+def test_a_network_trained_on_cuda_scores_as_it_does_on_the_cpu(prior):
+    cuda, tracks = torch.device("cuda"), random_tracks(200, 10)
+    network = trained(prior, cuda)
+    on_cuda = logits_of(network, tracks, prior, cuda)
+    np.testing.assert_allclose(on_cuda, logits_of(network.cpu(), tracks, prior), atol=1e-3)

@@ -13,7 +13,7 @@ from ml.scorers.graph import footage
 from ml.scorers.graph.overlay import overlay
 from ml.scorers.model import Model
 from ml.scorers.settings import LabelledInterval, Tuning
-from ml.streaming import reading
+from ml.streaming import stream
 from tests.ml.street import HEIGHT, RATE, WIDTH, Walker, bolting, crossing, passers_by, stopping, street
 
 RUNNER = crossing(3, pace=3, top=150)
@@ -118,8 +118,8 @@ def test_a_pause_and_the_gap_that_somebody_leaves_are_no_stays(tmp_path, model):
 @pytest.mark.parametrize("frames", [1, 7, 1000])
 def test_the_result_does_not_depend_on_the_chunks(monkeypatch, model, run, frames):
     expected = pipeline.rescore(run, model)
-    monkeypatch.setattr(reading, "FIRST_CHUNK_FRAMES", frames)
-    monkeypatch.setattr(reading, "MOST_CHUNK_FRAMES", frames)
+    monkeypatch.setattr(stream, "FIRST_CHUNK_FRAMES", frames)
+    monkeypatch.setattr(stream, "MOST_CHUNK_FRAMES", frames)
     result, _ = pipeline.score(run.with_suffix(".mp4"), model)
     np.testing.assert_allclose(result.scores, expected.scores, atol=1e-4)
     assert [segment.reason for segment in result.segments] == [segment.reason for segment in expected.segments]
@@ -160,7 +160,7 @@ def test_the_motion_map_shows_where_and_how_people_walk(model):
     assert busiest["speed"] == pytest.approx(30 / HEIGHT, rel=0.15)
 
 
-def test_the_overlay_signs_the_edges_by_how_alike_movers_are(run):
+def test_the_overlay_signs_the_edges_by_how_alike_tracks_are(run):
     [graph] = overlay(run, 30, 30)
     x, y = RUNNER.place(3)
     runner = min(graph["nodes"], key=lambda node: abs(node["x"] - x) + abs(node["y"] - y))["id"]
@@ -179,8 +179,8 @@ def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, mod
     [dismissed], [like], [unlike] = (pipeline.rescore(path, model).segments for path in (taught, unseen, run))
     assert quieted_by([like.signature, unlike.signature], [dismissed.signature], []) == [0, None]
 
-    lesson = LabelledInterval(taught, dismissed.first_frame, dismissed.last_frame, anomalous=False)
-    retrained = pipeline.train([normal], lessons=[lesson, LabelledInterval(brisk, 5, 55, anomalous=True)])
+    interval = LabelledInterval(taught, dismissed.first_frame, dismissed.last_frame, anomalous=False)
+    retrained = pipeline.train([normal], lessons=[interval, LabelledInterval(brisk, 5, 55, anomalous=True)])
     assert pipeline.rescore(unseen, retrained).segments == []
     assert pipeline.rescore(run, retrained).segments
     assert not pipeline.rescore(brisk, model).segments and pipeline.rescore(brisk, retrained).segments
@@ -207,5 +207,5 @@ def test_training_reads_no_more_than_its_bound(monkeypatch, normal):
     stretches = footage.sample_footage(
         [Features(normal)] * 50, footage.Ignored((), 1.5), np.random.default_rng(0), quiet
     )
-    rows = [len(stretch.movers) + len(stretch.frames) for stretch in stretches]
+    rows = [len(stretch.tracks) + len(stretch.frames) for stretch in stretches]
     assert 5000 <= sum(rows) < 5000 + max(rows)

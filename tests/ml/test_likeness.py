@@ -20,8 +20,8 @@ SPRINTER = OddTrack("speed", 1.0, 0.3, 0.04, 0.1, speed=0.25, sway=0.35, excess=
 JOGGER = OddTrack("speed", 0.3, 0.8, 0.1, 0.25, speed=0.4, sway=0.45, excess=[0.6, 0.1, 0.1])
 
 
-def quiets(dismissed, movers, confirmed=()):
-    return quieted_by([signature_of(movers)], [signature_of([dismissed])], [signature_of(confirmed)]) == [0]
+def quiets(dismissed, tracks, confirmed=()):
+    return quieted_by([signature_of(tracks)], [signature_of([dismissed])], [signature_of(confirmed)]) == [0]
 
 
 def test_a_cyclist_excuses_cyclists_anywhere_and_nothing_else():
@@ -37,7 +37,7 @@ def test_it_takes_several_false_alarms_to_excuse_what_is_only_roughly_alike():
     assert quieted_by([wider], [cyclist] * 3, []) == [0]
 
 
-def test_a_glimpsed_mover_is_excused_sooner_unless_it_is_quite_another_thing():
+def test_a_glimpsed_track_is_excused_sooner_unless_it_is_quite_another_thing():
     half_hidden = replace(CYCLIST, width=0.085)
     assert not quiets(CYCLIST, [CYCLIST, half_hidden])
     assert quiets(CYCLIST, [CYCLIST, replace(half_hidden, faint=True)])
@@ -87,12 +87,12 @@ def test_signatures_stored_without_excess_still_quiet_their_look_alikes():
     assert quieted_by([older], [signature_of([SPRINTER])], []) == [0]
 
 
-movers = st.builds(
+tracks = st.builds(
     replace,
     st.sampled_from([SPRINTER, JOGGER, CYCLIST, STRAY]),
     excess=st.none() | st.lists(st.floats(-1, 1.5), min_size=3, max_size=3),
 )
-signatures = st.lists(st.lists(movers, max_size=2).map(signature_of), max_size=4)
+signatures = st.lists(st.lists(tracks, max_size=2).map(signature_of), max_size=4)
 
 
 @quick
@@ -114,13 +114,13 @@ def test_what_is_as_like_a_confirmed_incident_is_never_quieted():
     assert quiets(CYCLIST, [CYCLIST], [faster])
 
 
-def test_segments_without_movers_are_never_quieted_or_grouped():
+def test_segments_without_tracks_are_never_quieted_or_grouped():
     bare = [None, signature_of([])]
     assert quieted_by(bare, bare, []) == [None, None] and group_alike(bare) == [0, 1]
 
 
 def test_a_van_is_not_grouped_with_the_cyclist_beside_it():
-    assert group_alike([signature_of(movers) for movers in ([VAN, CYCLIST], [CYCLIST], [CYCLIST], [VAN])]) == [
+    assert group_alike([signature_of(tracks) for tracks in ([VAN, CYCLIST], [CYCLIST], [CYCLIST], [VAN])]) == [
         0,
         1,
         1,
@@ -133,7 +133,7 @@ def test_a_van_is_not_grouped_with_the_cyclist_beside_it():
     st.lists(st.lists(st.builds(replace, st.sampled_from([CYCLIST, VAN, STRAY]), speed=st.floats(0, 1)), max_size=3))
 )
 def test_groups_stay_as_they_are_when_segments_are_added(segments):
-    signatures = [signature_of(movers) for movers in segments]
+    signatures = [signature_of(tracks) for tracks in segments]
     groups, half = group_alike(signatures), len(signatures) // 2
     assert groups[:half] == group_alike(signatures[:half])
     assert all(groups[first] == first <= index for index, first in enumerate(groups))

@@ -1,4 +1,4 @@
-"""The extractor: the same movers however the scene was recorded."""
+"""The extractor: the same tracks however the scene was recorded."""
 
 from types import SimpleNamespace
 
@@ -50,32 +50,32 @@ def noisy(time):
         (noisy, 30),
     ],
 )
-def test_one_thing_is_one_lasting_mover_at_its_own_speed(picture_of, rate):
+def test_one_thing_is_one_lasting_track_at_its_own_speed(picture_of, rate):
     stretch = extract(picture_of, rate)
-    movers = stretch.movers[stretch.movers.points >= 8]
-    assert len(set(movers.id)) == 1 and len(movers) > 0.85 * len(stretch.frames)
-    np.testing.assert_allclose(np.median(movers.velocity, axis=0), (40 / 200, 0), atol=0.015)
+    tracks = stretch.tracks[stretch.tracks.points >= 8]
+    assert len(set(tracks.id)) == 1 and len(tracks) > 0.85 * len(stretch.frames)
+    np.testing.assert_allclose(np.median(tracks.velocity, axis=0), (40 / 200, 0), atol=0.015)
     assert len(stretch.frames) <= 31
 
 
-def test_neighbours_at_different_speeds_are_different_movers():
-    movers = extract(lambda time: picture_at(time, (30, 60)), seconds=0.8).movers
-    speeds = np.sort(movers.speed[(movers.frame == 9) & (movers.points >= 8)])
+def test_neighbours_at_different_speeds_are_different_tracks():
+    tracks = extract(lambda time: picture_at(time, (30, 60)), seconds=0.8).tracks
+    speeds = np.sort(tracks.speed[(tracks.frame == 9) & (tracks.points >= 8)])
     np.testing.assert_allclose(speeds * 200, (30, 60), rtol=0.1)
 
 
 def test_something_that_crosses_the_view_in_two_seconds_is_followed():
-    movers = extract(lambda time: picture_at(time, (150,)), seconds=1.6).movers
-    assert len(set(movers.frame[abs(movers.speed * 200 - 150) < 15])) >= 10
+    tracks = extract(lambda time: picture_at(time, (150,)), seconds=1.6).tracks
+    assert len(set(tracks.frame[abs(tracks.speed * 200 - 150) < 15])) >= 10
 
 
 def test_an_empty_scene_is_looked_at_seldom_and_wakes_in_time():
     stretch = extract(lambda time: picture_at(max(time - 8, 0)), seconds=10)
     assert (stretch.times < 8).sum() <= 22
-    assert 7.9 < stretch.movers.time.min() < 8.6
+    assert 7.9 < stretch.tracks.time.min() < 8.6
 
 
 @pytest.mark.parametrize("size", [(2, 2), (16, 4000), (4000, 16), (1080, 1920), (321, 241)])
 def test_any_shape_of_picture_can_be_analysed(size):
     stretch = extract(picture_at, seconds=1, size=size)
-    assert len(stretch.frames) and np.isfinite(stretch.movers.box).all()
+    assert len(stretch.frames) and np.isfinite(stretch.tracks.box).all()

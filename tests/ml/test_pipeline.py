@@ -8,7 +8,7 @@ from ml.events.incidents import find_spans
 from ml.runtime.errors import ModelError
 from ml.scorers.model import Model
 from ml.scorers.settings import Tuning
-from ml.streaming import reading
+from ml.streaming import stream
 from tests.ml.scenes import HEIGHT, RACER_TOP, RATE, SIDE, WIDTH, racer_left, scene
 
 RACER = range(45, 75)
@@ -87,8 +87,8 @@ def test_rescoring_a_stored_model_and_other_chunks_change_nothing(model, race, t
     result, _ = pipeline.score(race, model, features_out=tmp_path / "features")
     model.save(tmp_path / "model")
     assert pipeline.rescore(tmp_path / "features", Model.load(tmp_path / "model")).as_json() == result.as_json()
-    monkeypatch.setattr(reading, "FIRST_CHUNK_FRAMES", 3)
-    monkeypatch.setattr(reading, "MOST_CHUNK_FRAMES", 7)
+    monkeypatch.setattr(stream, "FIRST_CHUNK_FRAMES", 3)
+    monkeypatch.setattr(stream, "MOST_CHUNK_FRAMES", 7)
     finely_cut, _ = pipeline.score(race, model)
     assert finely_cut.scores == pytest.approx(result.scores, abs=1e-4)
     assert finely_cut.boxes.x.tolist() == result.boxes.x.tolist()
@@ -166,7 +166,7 @@ def test_a_camera_covered_part_way_is_judged_elsewhere(model, tmp_path):
     clip = scene(tmp_path / "covered.mp4", 11, racer=RACER, change=lambda it, frame: it * (not 120 <= frame < 150))
     heard = Recorder()
     result, _ = pipeline.score(clip, model, listener=heard)
-    assert result.judgement == "ok"
+    assert (result.judgement, result.caveat) == ("partial", "Partly not this camera's view")
     assert [segment.kind for segment in result.segments] == ["pattern", "view"]
     assert "0:08 to 0:10" in result.notes[0]
     assert np.concatenate(heard.batches).tolist() == result.scores.tolist()
@@ -178,6 +178,27 @@ def test_a_stray_among_the_normal_clips_is_left_out(normal, tmp_path):
     assert model.seconds == pytest.approx(7, abs=0.01)
     assert model.summary()["notes"][0].startswith("stray.mp4 does not show the same view")
     assert pipeline.rescore(stray, model).judgement == "wrong_view"
+
+
+def test_one_long_stray_does_not_outvote_many_short_clips(tmp_path):
+    own = [features_of(scene(tmp_path / f"{number}.mp4", 3)) for number in range(2)] * 3
+    stray = features_of(scene(tmp_path / "stray.mp4", 60, ground=1))
+    model = pipeline.train([*own, stray], scorer="pca")
+    assert [clip["index"] for clip in model.summary()["left_out"]] == [6]
+
+
+def test_a_file_cut_short_is_judged_only_in_part(model, tmp_path):
+    clip = scene(tmp_path / "cut.mkv", 8)
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 3 // 4])
+    result, _ = pipeline.score(clip, model)
+    assert (result.judgement, result.caveat) == ("partial", "The file is cut short")
+
+
+@pytest.mark.parametrize("trained", [True, False])
+def test_a_tiny_picture_does_not_pass_as_clean(model, tmp_path, trained):
+    clip = scene(tmp_path / "tiny.mp4", 3, change=lambda picture, _: picture[:16, :16])
+    result, _ = pipeline.score(clip, model if trained else None)
+    assert (result.judgement, result.caveat) == ("too_small", "Too small to judge")
 
 
 def test_a_lone_frame_among_the_normal_clips_is_left_out(normal, tmp_path):

@@ -20,7 +20,7 @@ def forbid_decoding(monkeypatch):
     def refuse(*_, **__):
         raise AssertionError("The clip was decoded again")
 
-    monkeypatch.setattr("ml.pipeline.read_clip", refuse)
+    monkeypatch.setattr("ml.pipeline.open_video", refuse)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""One tight, steady box for each odd mover, in every decoded frame."""
+"""One tight, steady box for each odd track, in every decoded frame."""
 
 from dataclasses import replace
 
@@ -9,23 +9,23 @@ from ml.tracking.grouping import connect
 from ml.tracking.table import run_bounds, spans_of
 from ml.tracking.tracks import Tracks, Trails
 
-STEADYING = 0.3  # seconds each way, over which a mover's box and score are averaged
+STEADYING = 0.3  # seconds each way, over which a track's box and score are averaged
 LONGEST_STEP = 0.6  # seconds that a box is carried on for
 GAP = 0.04  # picture heights; a plain panel has no points, so parts may lie this far apart
 SAME_THING = 0.15  # the share of the smaller box that two parts of one thing have in common
 
 
-def steadied(movers: Tracks, logits: np.ndarray) -> tuple[Tracks, np.ndarray]:
-    """Average each mover's box and log-odds along its trail, allowing for how far it travelled."""
-    time = (movers.time - movers.time[:1])[:, None]
-    columns = np.column_stack([movers.box, time, logits])
-    means = Trails(movers).means(columns, movers.points.astype(float), STEADYING, STEADYING)
-    box = means[:, :4] + np.tile(movers.velocity, 2) * (time - means[:, 4:5])
-    return replace(movers, box=box.astype(np.float32)), means[:, 5]
+def steadied(tracks: Tracks, logits: np.ndarray) -> tuple[Tracks, np.ndarray]:
+    """Average each track's box and log-odds along its trail, allowing for how far it travelled."""
+    time = (tracks.time - tracks.time[:1])[:, None]
+    columns = np.column_stack([tracks.box, time, logits])
+    means = Trails(tracks).means(columns, tracks.points.astype(float), STEADYING, STEADYING)
+    box = means[:, :4] + np.tile(tracks.velocity, 2) * (time - means[:, 4:5])
+    return replace(tracks, box=box.astype(np.float32)), means[:, 5]
 
 
 def whole_things(odd: Tracks) -> tuple[Tracks, np.ndarray]:
-    """Join odd movers that overlap and travel together, as a van's panels do. Also gives each one's largest part."""
+    """Join odd tracks that overlap and travel together, as a van's panels do. Also gives each one's largest part."""
     rows = np.arange(len(odd))
     _, last = run_bounds(odd.frame)
     one, other = rows.repeat(last - rows), spans_of(rows + 1, last - rows)
@@ -45,7 +45,7 @@ def whole_things(odd: Tracks) -> tuple[Tracks, np.ndarray]:
 def frame_boxes(
     odd: Tracks, scores: np.ndarray, analysed: np.ndarray, frames: np.ndarray, times: np.ndarray, size: tuple[int, int]
 ) -> Boxes:
-    """The boxes of `frames`, carried on from the last of the `analysed` ones at each mover's own velocity."""
+    """The boxes of `frames`, carried on from the last of the `analysed` ones at each track's own velocity."""
     source = analysed[np.searchsorted(analysed, frames, side="right") - 1]
     starts = np.searchsorted(odd.frame, source)
     counts = np.searchsorted(odd.frame, source, side="right") - starts

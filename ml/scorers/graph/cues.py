@@ -1,11 +1,11 @@
-"""What the network is told about each mover: how it compares with the usual, along its own trail."""
+"""What the network is told about each track: how it compares with the usual, along its own trail."""
 
 from enum import IntEnum
 
 import numpy as np
 
 from ml.scene.ground_plane import scale_at
-from ml.scene.motion_prior import Usual
+from ml.scene.motion_prior import MotionPrior
 from ml.tracking.table import range_sums, run_bounds
 from ml.tracking.tracks import Tracks, Trails
 
@@ -15,7 +15,7 @@ MEMORY = 1.5  # for the slower cues; a gait takes a few steps to show
 FORESIGHT = 0.3
 
 MOST_NOVEL = 5.0
-GAIT_PRIOR = 15.0  # points × seconds of usual gait that a mover starts with; part of a step can look like gliding
+GAIT_PRIOR = 15.0  # points × seconds of usual gait that a track starts with; part of a step can look like gliding
 
 
 class Cue(IntEnum):
@@ -32,31 +32,31 @@ class Cue(IntEnum):
     NEAR = 8
 
 
-def cues_of(movers: Tracks, usual: Usual) -> np.ndarray:
+def cues_of(tracks: Tracks, prior: MotionPrior) -> np.ndarray:
     """[n, cue] as float32."""
-    trails = Trails(movers)
-    pace, sway, bulk = usual.excess(movers).T
-    weight = movers.points * movers.seen
-    novelty = np.minimum(usual.novelty(movers), MOST_NOVEL)
-    summed = [np.ones(len(movers)), weight, weight * np.exp(sway), weight * bulk]
+    trails = Trails(tracks)
+    pace, sway, bulk = prior.excess(tracks).T
+    weight = tracks.points * tracks.seen
+    novelty = np.minimum(prior.novelty(tracks), MOST_NOVEL)
+    summed = [np.ones(len(tracks)), weight, weight * np.exp(sway), weight * bulk]
     age, weights, sways, bulks, *novelties = trails.sums(
         np.column_stack([*summed, novelty * weight[:, None]]), MEMORY, FORESIGHT
     ).T
 
-    cues = np.empty((len(movers), len(Cue)), np.float32)
+    cues = np.empty((len(tracks), len(Cue)), np.float32)
     cues[:, Cue.PACE] = trails.means(pace[:, None], weight, PACE_MEMORY, FORESIGHT)[:, 0]
     cues[:, Cue.GLIDE] = -np.log((sways + GAIT_PRIOR) / (weights + GAIT_PRIOR))
     cues[:, Cue.BULK] = bulks / weights
     cues[:, Cue.PLACE], cues[:, Cue.HEADING] = novelties / weights
-    cues[:, Cue.POINTS] = np.log(movers.points / 12)
+    cues[:, Cue.POINTS] = np.log(tracks.points / 12)
     cues[:, Cue.AGE] = np.log(age / 8)
     cues[:, Cue.GAIT_SEEN] = np.log(weights / 100 + 0.1)
-    cues[:, Cue.NEAR] = np.log(scale_at(usual.ground, movers.centre))
+    cues[:, Cue.NEAR] = np.log(scale_at(prior.ground, tracks.centre))
     return cues
 
 
 def crowd_pace(frame: np.ndarray, cues: np.ndarray) -> np.ndarray:
-    """For each mover, the mean pace of the others in its frame. With hardly any others, it is the usual pace."""
+    """For each track, the mean pace of the others in its frame. With hardly any others, it is the usual pace."""
     weight = np.exp(np.minimum(cues[:, Cue.POINTS], 0.5))
     own = np.column_stack([weight * np.clip(cues[:, Cue.PACE], -0.5, 1.2), weight])
     others = range_sums(own, *run_bounds(frame)) - own

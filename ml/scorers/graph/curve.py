@@ -1,11 +1,11 @@
-"""From the log-odds of each mover to a raw score for every frame."""
+"""From the log-odds of each track to a raw score for every frame."""
 
 import numpy as np
 
 from ml.scorers.graph.footage import Stretch
 
-CALM = -8.0  # the log-odds of a mover that is not odd at all
-# The raw score of a frame without an odd mover. Any lower, and a moment in which the tracker loses a rider would drag
+CALM = -8.0  # the log-odds of a track that is not odd at all
+# The raw score of a frame without an odd track. Any lower, and a moment in which the tracker loses a rider would drag
 # the frames around it down.
 FLOOR = -1.0
 SMOOTHING = 0.2  # seconds, as a Gaussian's deviation
@@ -13,9 +13,9 @@ SMOOTHING_REACH = 0.4
 
 
 def frame_curve(stretch: Stretch, logits: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The log-odds that any mover is odd, smoothed over the analysed frames around each of `times`."""
+    """The log-odds that any track is odd, smoothed over the analysed frames around each of `times`."""
     odds = np.exp(np.clip(logits, CALM, 50)) - np.exp(CALM)
-    step = np.searchsorted(stretch.frames, stretch.movers.frame)
+    step = np.searchsorted(stretch.frames, stretch.tracks.frame)
     anyone = np.log(np.bincount(step, odds, len(stretch.frames)) + np.exp(FLOOR))
     first = np.searchsorted(stretch.times, times - SMOOTHING_REACH)
     end = np.searchsorted(stretch.times, times + SMOOTHING_REACH)

@@ -10,25 +10,25 @@ import numpy as np
 from ml.formats.archive import Arrays, under
 from ml.formats.features import Features
 from ml.runtime.progress import Progress
-from ml.scene.zones import zone_mask
-from ml.scorers.settings import LabelledInterval, Zones
+from ml.scene.zones import Zones, zone_mask
+from ml.scorers.settings import LabelledInterval
 from ml.tracking.tracks import Tracks
 
 STRETCH_FRAMES = 900  # counted in frames, since times may run on through gaps in the recording
 FEWEST_STRETCHES = 4  # shorter footage is cut finer, so that there is some to hold out
-MOST_ROWS = 600_000  # of movers and analysed frames: most of an hour of a busy scene, or days of an empty one
-MOST_LESSONS = 1000
+MOST_ROWS = 600_000  # of tracks and analysed frames: most of an hour of a busy scene, or days of an empty one
+MOST_INTERVALS = 1000
 ZONE_ROWS = 240
 
 
 class Ignored:
-    """Leaves out the movers whose centres lie in the zones that a user drew."""
+    """Leaves out the tracks whose centres lie in the zones that a user drew."""
 
     def __init__(self, zones: Zones, aspect: float) -> None:
         self._mask = zone_mask(zones, ZONE_ROWS, max(1, round(ZONE_ROWS * aspect))) if zones else None
 
-    def without(self, movers: Tracks) -> Tracks:
-        return movers if self._mask is None else movers[~self._mask.ravel()[movers.cells(self._mask.shape)]]
+    def without(self, tracks: Tracks) -> Tracks:
+        return tracks if self._mask is None else tracks[~self._mask.ravel()[tracks.cells(self._mask.shape)]]
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Stretch:
 
     frames: np.ndarray
     times: np.ndarray
-    movers: Tracks
+    tracks: Tracks
 
     @classmethod
     def empty(cls) -> Self:
@@ -52,12 +52,12 @@ class Stretch:
     def join(cls, parts: Sequence["Stretch"]) -> Self:
         parts = [cls.empty(), *parts]
         frames, times = np.concatenate([p.frames for p in parts]), np.concatenate([p.times for p in parts])
-        return cls(frames, times, Tracks.join([part.movers for part in parts]))
+        return cls(frames, times, Tracks.join([part.tracks for part in parts]))
 
     @classmethod
     def read(cls, features: Features, first_frame: int, last_frame: int) -> "Stretch":
         parts = []
-        # A frame's movers wait for its future, so they may be stored in a later chunk than the frame.
+        # A frame's tracks wait for its future, so they may be stored in a later chunk than the frame.
         for chunk in features.chunks(first_frame):
             parts.append(cls.of(chunk.arrays))
             if parts[-1].frames.max(initial=-1) >= last_frame:
@@ -66,15 +66,15 @@ class Stretch:
 
     def between(self, first_frame: int, last_frame: int) -> "Stretch":
         steps = slice(*np.searchsorted(self.frames, [first_frame, last_frame + 1]))
-        rows = slice(*np.searchsorted(self.movers.frame, [first_frame, last_frame + 1]))
-        return Stretch(self.frames[steps], self.times[steps], self.movers[rows])
+        rows = slice(*np.searchsorted(self.tracks.frame, [first_frame, last_frame + 1]))
+        return Stretch(self.frames[steps], self.times[steps], self.tracks[rows])
 
     @property
     def seconds(self) -> float:
         return float(np.diff(self.times).clip(max=1).sum())
 
     def without(self, ignored: Ignored) -> "Stretch":
-        return replace(self, movers=ignored.without(self.movers))
+        return replace(self, tracks=ignored.without(self.tracks))
 
 
 def sample_footage(
@@ -93,22 +93,26 @@ def sample_footage(
     for number in rng.permutation(len(pieces)).tolist():
         progress("Learning", max(len(chosen) / len(pieces), rows / MOST_ROWS))
         stretch = chosen[number] = Stretch.read(*pieces[number]).without(ignored)
-        rows += len(stretch.movers) + len(stretch.frames)
+        rows += len(stretch.tracks) + len(stretch.frames)
         if rows >= MOST_ROWS:
             break
     return [chosen[number] for number in sorted(chosen)]
 
 
-def sample_lessons(lessons: Sequence[LabelledInterval], ignored: Ignored, rng: np.random.Generator) -> list[Stretch]:
-    """The footage of the lessons, or of as many as is worth reading. Of a long one, the middle."""
+def sample_intervals(
+    intervals: Sequence[LabelledInterval], ignored: Ignored, rng: np.random.Generator
+) -> list[Stretch]:
+    """The footage of the intervals, or of as many as is worth reading. Of a long one, the middle."""
     stretches: list[Stretch] = []
     rows = 0
-    for number in rng.permutation(len(lessons))[:MOST_LESSONS].tolist():
-        lesson = lessons[number]
-        features = Features(lesson.features)
+    for number in rng.permutation(len(intervals))[:MOST_INTERVALS].tolist():
+        interval = intervals[number]
+        features = Features(interval.features)
         if features.kind != "tracks" or rows >= MOST_ROWS // 8:
             continue
-        spare = max(0, lesson.last_frame - lesson.first_frame - STRETCH_FRAMES) // 2
-        stretches.append(Stretch.read(features, lesson.first_frame + spare, lesson.last_frame - spare).without(ignored))
-        rows += len(stretches[-1].movers)
+        spare = max(0, interval.last_frame - interval.first_frame - STRETCH_FRAMES) // 2
+        stretches.append(
+            Stretch.read(features, interval.first_frame + spare, interval.last_frame - spare).without(ignored)
+        )
+        rows += len(stretches[-1].tracks)
     return stretches

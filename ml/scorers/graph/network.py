@@ -1,4 +1,4 @@
-"""The graph network: embed the movers, pass signed messages, walk the graph, and classify with one neuron."""
+"""The graph network: embed the tracks, pass signed messages, walk the graph, and classify with one neuron."""
 
 from typing import NamedTuple, Self
 
@@ -30,7 +30,7 @@ CROWD_SCALE = 3
 
 class Graph(NamedTuple):
     x: Tensor  # [n, input + 1] the cues, and the pace of the rest of the crowd
-    edge_index: Tensor  # [2, e] from neighbour to mover
+    edge_index: Tensor  # [2, e] from neighbour to track
     sign: Tensor  # [e] -1 to 1
     closeness: Tensor  # [e] 0 to 1
 
@@ -95,7 +95,7 @@ class RandomWalk(MessagePassing):
 
 
 class TrackNetwork(nn.Module):
-    """Gives each mover the log-odds, [n], that it is odd."""
+    """Gives each track the log-odds, [n], that it is odd."""
 
     def __init__(self) -> None:
         super().__init__()

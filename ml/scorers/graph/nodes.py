@@ -1,11 +1,11 @@
-"""The movers of some frames as a graph's nodes, ready for the network."""
+"""The tracks of some frames as a graph's nodes, ready for the network."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from ml.scene.motion_prior import Usual
+from ml.scene.motion_prior import MotionPrior
 from ml.scorers.graph.cues import cues_of
 from ml.scorers.graph.edges import neighbours_of
 from ml.tracking.table import Table
@@ -23,8 +23,8 @@ class Nodes(Table):
     closeness: np.ndarray  # [n, neighbour]
 
     @classmethod
-    def of(cls, movers: Tracks, usual: Usual) -> Self:
-        return cls(movers.frame, cues_of(movers, usual), movers.velocity, *neighbours_of(movers))
+    def of(cls, tracks: Tracks, prior: MotionPrior) -> Self:
+        return cls(tracks.frame, cues_of(tracks, prior), tracks.velocity, *neighbours_of(tracks))
 
     def frame_starts(self) -> np.ndarray:
         """The first row of each frame, and then the number of rows."""

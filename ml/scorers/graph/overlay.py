@@ -17,13 +17,13 @@ def overlay(features_path: Path, first_frame: int, last_frame: int) -> list[dict
     if features.kind != "tracks":
         return []
     stretch = Stretch.read(features, first_frame, last_frame)
-    facts, movers = features.facts, stretch.movers
+    facts, tracks = features.facts, stretch.tracks
     graphs = {frame: {"frame": frame, "nodes": [], "edges": []} for frame in stretch.frames.tolist()}
-    frame, ids = movers.frame.tolist(), movers.id.tolist()
-    for row, (x, y, w, h) in enumerate(movers.pixel_boxes(facts.width, facts.height).tolist()):
+    frame, ids = tracks.frame.tolist(), tracks.id.tolist()
+    for row, (x, y, w, h) in enumerate(tracks.pixel_boxes(facts.width, facts.height).tolist()):
         graphs[frame[row]]["nodes"].append({"id": ids[row], "x": x, "y": y, "w": w, "h": h})
 
-    edges, signs = signed_edges(neighbours_of(movers)[0], movers.velocity)
+    edges, signs = signed_edges(neighbours_of(tracks)[0], tracks.velocity)
     pairs, once = np.unique(np.sort(edges, axis=0), axis=1, return_index=True)
     for (one, other), sign in zip(pairs.T.tolist(), signs[once].tolist(), strict=True):
         graphs[frame[one]]["edges"].append([ids[one], ids[other], round(sign, 2)])

@@ -1,4 +1,4 @@
-"""Anomalies made from normal movers, so that the network has something to tell them from.
+"""Anomalies made from normal tracks, so that the network has something to tell them from.
 
 These are the scorer's only assumptions about what is worth an alarm. How rare each kind of behaviour is on a given
 camera, and so how much it counts there, is what training finds out.
@@ -13,15 +13,15 @@ from ml.scorers.graph.cues import MOST_NOVEL, Cue
 from ml.scorers.graph.edges import agreement
 from ml.scorers.graph.nodes import Nodes
 
-ODD_SHARE = 0.12  # of movers
+ODD_SHARE = 0.12  # of tracks
 RIDER_SHARE = 0.4  # of those that already move as riders do
 CONTRARY_SHARE = 0.06  # of those that go with all around them
 PANIC_SHARE = 0.12  # of frames
-COMPANY = 0.25  # the chance that an odd mover's nearest neighbour does the same, as riders in a pair do
-# The shares of odd movers that run, ride, roll at a walking pace, drive, stray off the paths, or go the wrong way.
+COMPANY = 0.25  # the chance that an odd track's nearest neighbour does the same, as riders in a pair do
+# The shares of odd tracks that run, ride, roll at a walking pace, drive, stray off the paths, or go the wrong way.
 KINDS = {"run": 0.2, "ride": 0.25, "roll": 0.12, "drive": 0.1, "stray": 0.22, "turn": 0.11}
 
-# The least that each cue is raised by when it alone makes a mover odd.
+# The least that each cue is raised by when it alone makes a track odd.
 FAST = 0.65
 SMOOTH_RIDE = 0.5
 NOVEL = 2.5
@@ -31,7 +31,7 @@ IN_A_STREAM = 0.9  # as an agreement
 # Going against a stream is odd only where fewer than this share do, counting some that the footage did not show.
 RARELY_CONTRARY, UNSEEN_CONTRARY = 0.02, 20
 
-# New footage always shows a little that the normal footage did not. These shares of normal movers are made to take
+# New footage always shows a little that the normal footage did not. These shares of normal tracks are made to take
 # a new path or heading, or to be a speck of bad tracking, which limits how sure the network can be about such things.
 NEW_PLACE, NEW_HEADING, BAD_TRACK = 0.03, 0.004, 0.015
 NEWEST = 3.6  # anything more novel takes more evidence than chance leaves room for
@@ -42,7 +42,7 @@ def is_rider(cues: np.ndarray) -> np.ndarray:
 
 
 def keep_to_streams(footage: Sequence[Nodes]) -> bool:
-    """Whether movers here nearly always go the way of those around them, as in a station's rush hours."""
+    """Whether tracks here nearly always go the way of those around them, as in a station's rush hours."""
     with_them, against = 0, UNSEEN_CONTRARY
     for nodes in footage:
         solid = agreement(nodes.offsets, nodes.velocity)[nodes.cues[:, Cue.POINTS] > -0.7]
@@ -51,7 +51,7 @@ def keep_to_streams(footage: Sequence[Nodes]) -> bool:
     return against < RARELY_CONTRARY * with_them
 
 
-def invent(nodes: Nodes, rng: np.random.Generator, in_streams: bool = False) -> tuple[Nodes, np.ndarray]:
+def add_pseudo_anomalies(nodes: Nodes, rng: np.random.Generator, in_streams: bool = False) -> tuple[Nodes, np.ndarray]:
     """A copy of the nodes with some made odd, and which those are."""
     count = len(nodes)
     cues, velocity = nodes.cues.copy(), nodes.velocity.copy()
@@ -76,7 +76,7 @@ def invent(nodes: Nodes, rng: np.random.Generator, in_streams: bool = False) -> 
         cues[explorers, cue] = rng.triangular(0, 0, NEWEST, len(explorers))
     draw(some(BAD_TRACK * (1 - solid) * (cues[:, Cue.AGE] < -0.5)), Cue.PACE, 0, 2.5)
 
-    # Far movers are a few pixels, whose measures are rough, so it takes more to call one odd.
+    # Far tracks are a few pixels, whose measures are rough, so it takes more to call one odd.
     chosen = some(ODD_SHARE * solid * np.exp(1.5 * cues[:, Cue.NEAR]))
     kind = rng.choice(len(KINDS), len(chosen), p=list(KINDS.values()))
     run, ride, roll, drive, stray, turn = (chosen[kind == number] for number in range(len(KINDS)))
@@ -97,7 +97,7 @@ def invent(nodes: Nodes, rng: np.random.Generator, in_streams: bool = False) -> 
     draw(stray, Cue.PLACE, NOVEL, MOST_NOVEL)
     draw(turn, Cue.HEADING, NOVEL, MOST_NOVEL)
     swerve(turn, np.pi / 4)
-    # No cue changes: only the edges show that a mover goes against a stream whose own direction varies.
+    # No cue changes: only the edges show that a track goes against a stream whose own direction varies.
     contrary = some(in_streams * CONTRARY_SHARE * solid * (agreement(nodes.offsets, nodes.velocity) > IN_A_STREAM))
     swerve(contrary, 3 * np.pi / 4)
 

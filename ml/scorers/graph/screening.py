@@ -15,18 +15,18 @@ from ml.scorers.graph.footage import Stretch
 MOST_EVENTS = 6  # what happens more often than this is the camera's everyday, however it looks
 PATTERN = 3  # verdicts
 BLATANT = 0.7  # as a pace: twice the usual speed
-SPREADS = 3.0  # or this many times the spread of all movers' oddness, where speeds vary a lot
+SPREADS = 3.0  # or this many times the spread of all tracks' oddness, where speeds vary a lot
 STANDS_OUT = 0.15
-ENTOURAGE = 0.6  # of the bar; movers this odd go too while a blatant one is in view, since they are its parts
+ENTOURAGE = 0.6  # of the bar; tracks this odd go too while a blatant one is in view, since they are its parts
 
 
 def screened(stretches: Sequence[Stretch], cues: Sequence[np.ndarray]) -> list[Stretch]:
-    """Normal footage without its blatant movers. `cues` are those of each stretch's moving movers."""
+    """Normal footage without its blatant tracks. `cues` are those of each stretch's moving tracks."""
     everyone = np.concatenate([_oddness(each)[_solid(each)] for each in cues])
     if not len(everyone):
         return list(stretches)
     peaks = [
-        peaks_of(stretch.movers.moving.time[solid], _oddness(each)[solid])
+        peaks_of(stretch.tracks.moving.time[solid], _oddness(each)[solid])
         for stretch, each in zip(stretches, cues, strict=True)
         if (solid := _solid(each)).any()
     ]
@@ -57,10 +57,10 @@ def _solid(cues: np.ndarray) -> np.ndarray:
 
 
 def _without_blatant(stretch: Stretch, cues: np.ndarray, bar: float) -> Stretch:
-    moving, oddness = stretch.movers.moving, _oddness(cues)
+    moving, oddness = stretch.tracks.moving, _oddness(cues)
     blatant = np.isin(moving.id, moving.id[_solid(cues) & (oddness > bar)])
     if not blatant.any():
         return stretch
     seconds = np.floor(moving.time[blatant])
     parts = np.isin(np.floor(moving.time), [seconds - 1, seconds, seconds + 1]) & (oddness > ENTOURAGE * bar)
-    return replace(stretch, movers=stretch.movers[~np.isin(stretch.movers.id, moving.id[blatant | parts])])
+    return replace(stretch, tracks=stretch.tracks[~np.isin(stretch.tracks.id, moving.id[blatant | parts])])

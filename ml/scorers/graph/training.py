@@ -1,4 +1,4 @@
-"""Trains a network to tell invented anomalies from a camera's normal movers."""
+"""Trains a network to tell invented anomalies from a camera's normal tracks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from ml.scorers.graph.cues import Cue
 from ml.scorers.graph.edges import NEIGHBOURS
 from ml.scorers.graph.network import Graph, TrackNetwork
 from ml.scorers.graph.nodes import Nodes
-from ml.scorers.graph.pseudo_anomalies import invent, is_rider, keep_to_streams
+from ml.scorers.graph.pseudo_anomalies import add_pseudo_anomalies, is_rider, keep_to_streams
 from ml.tracking.table import spans_of
 
 FEWEST_STEPS, MOST_STEPS = 150, 300
@@ -22,10 +22,10 @@ BATCH_NODES = 1024
 PRIOR_NODES = 24  # in each batch
 LEARNING_RATE = 0.03
 DECAY = 0.05
-DOUBT = 0.002  # in every invented label, which keeps the log-odds from growing without end
+LABEL_SMOOTHING = 0.002  # in every invented label, which keeps the log-odds from growing without end
 
-LESSON_NODES = 192
-LESSON_WEIGHT = 0.02
+INTERVAL_NODES = 192
+INTERVAL_WEIGHT = 0.02
 CONFIRMED_AT = 4.0  # log-odds
 
 
@@ -64,22 +64,24 @@ def train_network(
     in_streams = keep_to_streams([*normal, *dismissed])
 
     def oddest(frames: Frames) -> Tensor:
-        """A verdict does not say which mover it is about, so each frame's oddest is taken to be the one."""
-        nodes = frames.draw(LESSON_NODES, rng)
+        """A verdict does not say which track it is about, so each frame's oddest is taken to be the one."""
+        nodes = frames.draw(INTERVAL_NODES, rng)
         return scatter(network(Graph.of(nodes, device)), torch.from_numpy(nodes.frame).to(device), reduce="max")
 
     for step in range(steps):
         report(step / steps)
         drawn = [footage.draw(BATCH_NODES, rng)] if footage else []
-        drawn += [_slowed(false_alarms.draw(2 * LESSON_NODES, rng), rng)] if false_alarms else []
+        drawn += [_slowed(false_alarms.draw(2 * INTERVAL_NODES, rng), rng)] if false_alarms else []
         drawn += [_ordinary_nodes(PRIOR_NODES if footage else BATCH_NODES, rng)]
-        nodes, odd = invent(Nodes.join(drawn), rng, in_streams)
-        labels = torch.from_numpy(np.where(odd, 1 - DOUBT, DOUBT / 50).astype(np.float32)).to(device)
+        nodes, odd = add_pseudo_anomalies(Nodes.join(drawn), rng, in_streams)
+        labels = torch.from_numpy(np.where(odd, 1 - LABEL_SMOOTHING, LABEL_SMOOTHING / 50).astype(np.float32)).to(
+            device
+        )
         loss = binary_cross_entropy_with_logits(network(Graph.of(nodes, device)), labels)
         if false_alarms:
-            loss = loss + LESSON_WEIGHT * softplus(oddest(false_alarms)).mean()
+            loss = loss + INTERVAL_WEIGHT * softplus(oddest(false_alarms)).mean()
         if incidents:
-            loss = loss + LESSON_WEIGHT * softplus(CONFIRMED_AT - oddest(incidents)).mean()
+            loss = loss + INTERVAL_WEIGHT * softplus(CONFIRMED_AT - oddest(incidents)).mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -99,7 +101,7 @@ def _slowed(dismissed: Nodes, rng: np.random.Generator) -> Nodes:
 
 
 def _ordinary_nodes(count: int, rng: np.random.Generator) -> Nodes:
-    """Lone movers that are usual in every way. They keep a network sane that has seen next to nothing."""
+    """Lone tracks that are usual in every way. They keep a network sane that has seen next to nothing."""
     cues = np.zeros((count, len(Cue)), np.float32)
     cues[:, [Cue.PACE, Cue.GLIDE, Cue.PLACE, Cue.HEADING]] = rng.normal(0, (0.1, 0.15, 0.3, 0.3), (count, 4))
     cues[:, [Cue.POINTS, Cue.AGE, Cue.GAIT_SEEN]] = rng.uniform((-1.4, -2, -2.3), (2.5, 0.8, 2.5), (count, 3))

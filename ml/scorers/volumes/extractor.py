@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ml.formats.archive import Arrays
-from ml.scorers.base import Extractor
+from ml.tracking.base import Extractor
 from ml.video.reader import Frame
 from ml.video.views import enhance
 
@@ -29,19 +29,20 @@ class VolumeExtractor(Extractor):
         self._frames: list[int] = []
         self._differences: list[np.ndarray] = []
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame) -> bool:
         background = None if frame.after_gap else self._background
         waited = frame.time - self._analysed_at
         if background is not None and waited < 0.85 / RATE:
-            return
+            return False
         picture = _prepared(frame)
         change = picture - (picture if background is None else background)
         difference = (change - change.clip(-NOISE, NOISE)).clip(-127, 127).astype(np.int8)
         if background is not None and waited < LONGEST_REPEAT and _redundant(difference):
-            return
+            return True
         self._background, self._analysed_at = picture, frame.time
         self._frames.append(frame.index)
         self._differences.append(difference)
+        return True
 
     def take(self, last: bool) -> Arrays:
         taken: Arrays = {

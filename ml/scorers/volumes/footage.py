@@ -16,7 +16,7 @@ DEPTH = 10  # frames in a volume
 STEP = 5  # analysed frames from one scored volume to the next
 PASSAGE_SECONDS = 3.0
 MOST_PASSAGES = 300  # 15 minutes, or 135 MB
-MOST_LESSONS = 100
+MOST_INTERVALS = 100
 HELD_OUT_EVERY = 5
 
 
@@ -59,14 +59,14 @@ def cropped(volumes: np.ndarray, side: int, random: np.random.Generator) -> np.n
 
 
 def gather(
-    clips: Sequence[Features], lessons: Sequence[LabelledInterval], progress: Progress
+    clips: Sequence[Features], intervals: Sequence[LabelledInterval], progress: Progress
 ) -> tuple[list[Passage], list[Passage]]:
     """The passages to learn from, and those held out."""
     places = [
         (clip, first, last)
         for clip in clips
         for first, last in _passage_bounds(clip)
-        if not any(_forbids(lesson, clip, first, last) for lesson in lessons)
+        if not any(_forbids(interval, clip, first, last) for interval in intervals)
     ]
     chosen = [places[row] for row in np.linspace(0, len(places) - 1, min(len(places), MOST_PASSAGES)).astype(int)]
     passages: list[Passage] = []
@@ -78,8 +78,8 @@ def gather(
 
     held_out = passages[1::HELD_OUT_EVERY]
     del passages[1::HELD_OUT_EVERY]
-    for lesson in [lesson for lesson in lessons if not lesson.anomalous][-MOST_LESSONS:]:
-        passages += _read(Features(lesson.features), lesson.first_frame, lesson.last_frame)
+    for interval in [interval for interval in intervals if not interval.anomalous][-MOST_INTERVALS:]:
+        passages += _read(Features(interval.features), interval.first_frame, interval.last_frame)
     return passages, held_out
 
 
@@ -90,9 +90,12 @@ def _passage_bounds(clip: Features) -> list[tuple[int, int]]:
     return [(first, end - 1) for first, end in pairwise(edges)]
 
 
-def _forbids(lesson: LabelledInterval, clip: Features, first: int, last: int) -> bool:
+def _forbids(interval: LabelledInterval, clip: Features, first: int, last: int) -> bool:
     return (
-        lesson.anomalous and lesson.first_frame <= last and first <= lesson.last_frame and lesson.features == clip.path
+        interval.anomalous
+        and interval.first_frame <= last
+        and first <= interval.last_frame
+        and interval.features == clip.path
     )
 
 

@@ -1,6 +1,7 @@
 """From a network's error maps to scores, boxes and reasons."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import cv2
@@ -8,19 +9,19 @@ import numpy as np
 import torch
 from scipy.ndimage import uniform_filter
 
-from ml.events.likeness import OddTrack, signature_of
 from ml.formats.archive import Arrays
 from ml.formats.features import Chunk, Features
 from ml.formats.result import Boxes
 from ml.runtime.device import best_device
 from ml.runtime.progress import Progress, part_of
-from ml.scene.zones import zone_mask
-from ml.scorers.base import Description, Scored, Scorer, Scoring
+from ml.scene.zones import Zones, zone_mask
+from ml.scorers.base import Scored, Scorer, Setup
 from ml.scorers.calibration import Calibration
-from ml.scorers.settings import LabelledInterval, Zones
+from ml.scorers.settings import LabelledInterval
 from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import DEPTH, STEP, Volumes, gather
 from ml.scorers.volumes.network import CELL, Network
+from ml.tracking.table import spans_of
 from ml.video.frame_times import frame_lengths
 
 CELLS = SIDE // CELL
@@ -30,7 +31,6 @@ LEAD = 3  # a volume's score starts this many frames into it, so that it covers 
 LEAST_SPREAD = 0.01  # of errors; footage in which nothing moves would otherwise make any flicker an alarm
 # A share has no long tail, so its fall is taken to be no slower than a normal distribution's, 2.5 deviations out.
 NORMAL_TAIL = 1 / 2.5
-KIND = "pattern"
 
 
 class VolumeScorer(Scorer):
@@ -49,11 +49,11 @@ class VolumeScorer(Scorer):
         clips: Sequence[Features],
         *,
         seed: int,
-        lessons: Sequence[LabelledInterval],
+        intervals: Sequence[LabelledInterval],
         zones: Zones,
         progress: Progress,
     ) -> Self:
-        passages, held_out = gather(clips, lessons, part_of(progress, 0, 0.03))
+        passages, held_out = gather(clips, intervals, part_of(progress, 0, 0.03))
         torch.manual_seed(seed)
         network = cls.network_class().to(best_device())
         network.learn(Volumes(passages), Volumes(held_out), np.random.default_rng(seed), part_of(progress, 0.03, 0.97))
@@ -68,50 +68,8 @@ class VolumeScorer(Scorer):
         calibration = Calibration.fit(curves, LEAST_SPREAD, max(LEAST_SPREAD, NORMAL_TAIL * float(normal.std())))
         return cls(network, calibration, max(float(np.median(normal)), LEAST_SPREAD))
 
-    def score(self, chunks: Iterable[Chunk], scoring: Scoring) -> Iterator[Scored]:
-        ignored = zone_mask(scoring.zones, CELLS, CELLS)
-        frames, differences = np.zeros(0, np.int64), np.zeros((0, SIDE, SIDE), np.int8)
-        end_frame = 0
-        for chunk in chunks:
-            frames = np.concatenate([frames, chunk.arrays["frames"]])
-            differences = np.concatenate([differences, chunk.arrays["differences"]])
-            end_frame = chunk.end_frame
-            starts = np.arange(0, len(frames) - DEPTH + 1, STEP)
-            if not len(starts):
-                continue
-            maps = self.network.error_maps(differences[starts[:, None] + np.arange(DEPTH)])
-            scored_frames = np.where(frames[starts] == 0, 0, frames[starts + LEAD])
-            frames, differences = frames[starts[-1] + STEP :], differences[starts[-1] + STEP :]
-            local = _local(maps, ignored)
-            scores = self.calibration.scale(local.max(axis=(1, 2)))
-            flagged = scores > scoring.threshold
-            boxes, evidence = self._boxes(scored_frames[flagged], maps[flagged, 0], local[flagged], scoring)
-            yield Scored(int(frames[LEAD]), scored_frames, scores, boxes, evidence)
-        yield Scored(end_frame, np.zeros(0, np.int64), np.zeros(0, np.float32))
-
-    def _boxes(
-        self, frames: np.ndarray, errors: np.ndarray, local: np.ndarray, scoring: Scoring
-    ) -> tuple[Boxes, Arrays]:
-        hot = self.calibration.scale(local) > scoring.threshold
-        rows = [
-            (frames[row], *box) for row in range(len(frames)) for box in _hot_spots(errors[row], local[row], hot[row])
-        ]
-        frame, left, top, width, height, error = np.array(rows, np.float64).reshape(-1, 6).T
-        across, down = scoring.width / CELLS, scoring.height / CELLS
-        x, y = np.rint(left * across), np.rint(top * down)
-        w, h = np.rint((left + width) * across) - x, np.rint((top + height) * down) - y
-        boxes = Boxes(frame, x, y, w, h, self.calibration.scale(error))
-        place = np.column_stack([x + w / 2, y + h / 2, w, h]) / scoring.height
-        return boxes, {"frame": boxes.frame, "error": error, "place": place}
-
-    def describe(self, evidence: Arrays) -> Description:
-        worst = evidence["error"].argmax()
-        at_worst = np.flatnonzero(evidence["frame"] == evidence["frame"][worst])
-        movers = [OddTrack(KIND, *evidence["place"][row].tolist()) for row in at_worst]
-        ratio = evidence["error"][worst] / self.usual_error
-        return Description(
-            f"unfamiliar motion: {ratio:.1f}× the usual reconstruction error", KIND, signature_of(movers)
-        )
+    def start(self, setup: Setup) -> "OnlineVolumeScorer":
+        return OnlineVolumeScorer(self, setup)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
@@ -122,6 +80,60 @@ class VolumeScorer(Scorer):
         network = cls.network_class()
         network.load_state_dict({name: torch.from_numpy(weights) for name, weights in arrays.items()})
         return cls(network.to(best_device()), Calibration.from_json(document["calibration"]), document["usual_error"])
+
+
+class OnlineVolumeScorer:
+    """A volume's score and boxes hold for every frame until the next volume's."""
+
+    def __init__(self, scorer: VolumeScorer, setup: Setup) -> None:
+        self._scorer, self._setup = scorer, setup
+        self._ignored = zone_mask(setup.zones, CELLS, CELLS)
+        self._frames, self._differences = np.zeros(0, np.int64), np.zeros((0, SIDE, SIDE), np.int8)
+        self._end_frame = 0  # of those scored
+        self._score, self._boxes = np.zeros(1, np.float32), Boxes.empty()  # of the last of them
+
+    def update(self, chunk: Chunk) -> Scored:
+        frames = np.concatenate([self._frames, chunk.arrays["frames"]])
+        differences = np.concatenate([self._differences, chunk.arrays["differences"]])
+        starts = np.arange(0, len(frames) - DEPTH + 1, STEP)
+        self._frames, self._differences = frames[len(starts) * STEP :], differences[len(starts) * STEP :]
+        first_frame = self._end_frame
+        analysed, scores, boxes, evidence = np.array([first_frame - 1]), self._score, self._boxes, {}
+        if len(starts):
+            maps = self._scorer.network.error_maps(differences[starts[:, None] + np.arange(DEPTH)])
+            scored_frames = np.where(frames[starts] == 0, 0, frames[starts + LEAD])
+            local = _local(maps, self._ignored)
+            new_scores = self._scorer.calibration.scale(local.max(axis=(1, 2)))
+            flagged = new_scores > self._setup.threshold
+            new_boxes, evidence = self._hot_boxes(scored_frames[flagged], maps[flagged, 0], local[flagged])
+            analysed, scores = np.concatenate([analysed, scored_frames]), np.concatenate([scores, new_scores])
+            boxes = Boxes.join([boxes, new_boxes])
+            self._end_frame = int(self._frames[LEAD])
+        if chunk.last:
+            self._end_frame = chunk.end_frame
+
+        every = np.arange(first_frame, self._end_frame)
+        if not len(every):
+            return Scored(scores[:0])
+        held = np.searchsorted(analysed, every, side="right") - 1
+        first, stop = np.searchsorted(boxes.frame, [analysed[held], analysed[held] + 1])
+        boxes = replace(boxes[spans_of(first, stop - first)], frame=every.repeat(stop - first))
+        self._score, self._boxes = scores[held[-1:]], boxes[boxes.frame == every[-1]]
+        return Scored(scores[held], boxes, evidence)
+
+    def _hot_boxes(self, frames: np.ndarray, errors: np.ndarray, local: np.ndarray) -> tuple[Boxes, Arrays]:
+        scale, setup = self._scorer.calibration.scale, self._setup
+        hot = scale(local) > setup.threshold
+        rows = [
+            (frames[row], *box) for row in range(len(frames)) for box in _hot_spots(errors[row], local[row], hot[row])
+        ]
+        frame, left, top, width, height, error = np.array(rows, np.float64).reshape(-1, 6).T
+        across, down = setup.width / CELLS, setup.height / CELLS
+        x, y = np.rint(left * across), np.rint(top * down)
+        w, h = np.rint((left + width) * across) - x, np.rint((top + height) * down) - y
+        boxes = Boxes(frame, x, y, w, h, scale(error))
+        place = np.column_stack([x + w / 2, y + h / 2, w, h]) / setup.height
+        return boxes, {"frame": boxes.frame, "error": error / self._scorer.usual_error, "place": place}
 
 
 def _local(maps: np.ndarray, ignored: np.ndarray) -> np.ndarray:

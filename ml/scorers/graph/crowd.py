@@ -15,16 +15,16 @@ FEWEST_FRAMES = 2
 ONE_WAY = 0.7  # the length of the mean heading
 
 
-def crowd_evidence(movers: Tracks, pace: np.ndarray, frames: np.ndarray) -> Arrays:
+def crowd_evidence(tracks: Tracks, pace: np.ndarray, frames: np.ndarray) -> Arrays:
     """For each of `frames`, the pace of the crowd that runs in it, or 0, and how far it runs one way."""
     crowd_pace, unity = np.zeros((2, len(frames)), np.float32)
     fast = np.flatnonzero(pace >= HURRYING)
     if len(fast):
-        things, parts = whole_things(movers[fast])
-        moving = movers.points * (movers.stay == 0)
+        things, parts = whole_things(tracks[fast])
+        moving = tracks.points * (tracks.stay == 0)
         for frame, start, count in zip(*np.unique(things.frame, return_index=True, return_counts=True), strict=True):
             rows = slice(start, start + count)
-            if count >= FEWEST_IN_CROWD and _is_crowd(things[rows], moving[movers.frame == frame].sum()):
+            if count >= FEWEST_IN_CROWD and _is_crowd(things[rows], moving[tracks.frame == frame].sum()):
                 crowd_pace[frames == frame] = pace[fast[parts[rows]]].mean()
                 unity[frames == frame] = lengths(things[rows].heading.mean(axis=0, keepdims=True))
     return {"crowd_pace": crowd_pace, "unity": unity}

@@ -1,0 +1,76 @@
+"""The stream's second half, which stored features take too: chunks in, final scores and incidents out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.events.evidence import Evidence
+from ml.events.incidents import Incident, IncidentTracker
+from ml.events.reasons import describe
+from ml.formats.features import Chunk
+from ml.formats.result import Boxes
+from ml.scene.view import WRONG_VIEW_REASON, ViewWatch
+from ml.scorers.base import Setup
+from ml.scorers.model import Model
+from ml.scorers.settings import Tuning
+from ml.video.frame_times import NEIGHBOURS, frame_lengths
+
+
+@dataclass(frozen=True)
+class Update:
+    """Final results for the next run of frames, which may be empty."""
+
+    first_frame: int
+    times: np.ndarray
+    scores: np.ndarray
+    wrong_view: np.ndarray  # by frame
+    boxes: Boxes  # on whatever is over the threshold or near it
+    incidents: list[Incident]  # those that opened, grew or closed
+
+
+class Scoring:
+    def __init__(self, width: int, height: int, model: Model, tuning: Tuning) -> None:
+        self.model = model
+        self.threshold = float(model.trained.calibration.threshold_for(tuning.budget))
+        self._scorer = model.trained.start(Setup(width, height, self.threshold, tuning.zones))
+        self._view = ViewWatch(model.views)
+        self._incidents = IncidentTracker(self.threshold)
+        self._evidence = Evidence()
+        self._first_frame = 0  # the first that is not final. Times, scores and boxes are held from there on
+        self._times, self._scores, self._boxes = np.zeros(0), np.zeros(0, np.float32), Boxes.empty()
+        self._earlier_times = np.zeros(0)
+
+    def update(self, chunk: Chunk) -> Update:
+        self._view.add(chunk)
+        scored = self._scorer.update(chunk)
+        self._evidence.add(scored.evidence)
+        times = np.concatenate([self._times, chunk.times])
+        scores = np.concatenate([self._scores, scored.scores])
+        boxes = Boxes.join([self._boxes, scored.boxes])
+
+        first, count = self._first_frame, len(scores)
+        if not chunk.last:  # it takes the next few frames to tell a slow frame from a gap
+            count = max(0, min(count, self._view.settled_until - first, len(times) - NEIGHBOURS - 1))
+        end = first + count
+        around = np.concatenate([self._earlier_times, times])
+        lengths = frame_lengths(around)[len(self._earlier_times) :][:count]
+        self._earlier_times = around[: len(self._earlier_times) + count][-NEIGHBOURS:]
+        self._first_frame, self._times, self._scores = end, times[count:], scores[count:]
+        self._boxes = boxes[boxes.frame >= end]
+
+        # A score for another view would mean nothing, so those frames get the highest, and make one incident.
+        wrong = self._view.wrong(first, end)
+        times, scores = times[:count], np.where(wrong, np.float32(1), scores[:count])
+        boxes = boxes[boxes.frame < end]
+        incidents = self._incidents.update(first, times, lengths, scores, wrong, chunk.last)
+        for incident in incidents:
+            self._describe(incident)
+        self._evidence.keep(self._incidents.pending_since(default=end), end)
+        return Update(first, times, scores, wrong, boxes[~wrong[boxes.frame - first]], incidents)
+
+    def _describe(self, incident: Incident) -> None:
+        if incident.kind == "view":
+            incident.reason = WRONG_VIEW_REASON
+        else:
+            evidence = self._evidence.between(incident.first_frame, incident.last_frame)
+            incident.reason, incident.kind, incident.signature = describe(evidence)
