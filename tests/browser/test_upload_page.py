@@ -85,11 +85,32 @@ def test_an_upload_cut_short_by_a_reload_carries_on(stack, page, camera, large_f
     assert stack.api.get(f"clips/{clip['id']}/original/").content == large_file.read_bytes()
 
 
+def test_after_a_reload_every_unsent_file_is_named(page, camera):
+    names = [f"gate {number}.mp4" for number in range(1, 13)]
+    limit_network(page, 1000)
+    files = [{"name": name, "mimeType": "video/mp4", "buffer": os.urandom(100_000)} for name in names]
+    page.set_input_files("#review-files", files)
+    page.get_by_role("button", name="Cancel gate 1.mp4").click()
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    expect(other_tab.locator("#uploads")).to_be_hidden()
+
+    page.on("dialog", lambda warning: warning.accept())
+    page.reload()
+    for tab in page, other_tab:
+        expect(tab.get_by_text(f"Not finished: {', '.join(names[1:])}.")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("button", name="Dismiss").click()
+    page.reload()
+    expect(page.locator("#uploads")).to_be_hidden()
+
+
 def test_passing_faults_are_ridden_out_and_lasting_ones_are_named(page, camera, large_file):
     disk_full = {"error": {"code": "disk_full", "message": "The disk is full."}}
     faults = [
         ("PATCH", lambda route: route.abort()),
         ("HEAD", lambda route: route.fulfill(status=502)),
+        ("PATCH", lambda route: route.fulfill(status=500)),
         ("PATCH", lambda route: route.fulfill(status=507, json=disk_full)),
     ]
     methods = []

@@ -41,7 +41,7 @@ async function filesIn(directory) {
 
 const isHidden = ({ file, folder }) => /(^|\/)(\.|__MACOSX|@eaDir)/.test(`${folder}/${file.name}`);
 const isFrame = (file) => PICTURE.test(file.name) && /\d/.test(file.name.replace(PICTURE, ""));
-const byName = new Intl.Collator("en", { numeric: true }).compare;
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 function singleFile(file) {
   return { name: file.name, size: file.size, modified: file.lastModified, read: async () => file };

@@ -3,7 +3,9 @@
 import { Idiomorph } from "../../vendor/idiomorph/idiomorph.esm.js";
 import { el, icon, on } from "../dom.js";
 import { counted, duration, fileSize } from "../format.js";
-import { Transfer, unfinishedUploads } from "./transfer.js";
+import { byName } from "./gather.js";
+import { Transfer } from "./transfer.js";
+import { forgetUnsent, noteUnsent, onUnsent } from "./unsent.js";
 
 // Browsers open six connections to a server, and the page needs some of its own.
 const AT_ONCE = 3;
@@ -56,6 +58,16 @@ function row(transfer, index) {
   );
 }
 
+function unfinishedList(files) {
+  const names = files.map(({ name, purpose }) => (purpose === "normal" ? `${name} (normal)` : name));
+  return el(
+    "div",
+    {},
+    el("p", { class: "upload-rows small", tabindex: 0 }, `Not finished: ${names.join(", ")}.`),
+    el("p", { class: "hint" }, "Add the same files again to carry on from where they stopped."),
+  );
+}
+
 export class UploadPanel {
   #transfers = [];
   #skipped = [];
@@ -67,8 +79,8 @@ export class UploadPanel {
     Object.assign(this, { element, camera });
     on("click", "[data-upload-action]", (pressed) => this.#act(pressed));
     window.addEventListener("beforeunload", (event) => this.isBusy && event.preventDefault());
-    unfinishedUploads(camera).then((unfinished) => {
-      this.#unfinished = unfinished;
+    onUnsent(camera, (unsent) => {
+      this.#unfinished = this.#unfinished.concat(unsent).sort((a, b) => byName(a.name, b.name));
       this.#changed();
     });
   }
@@ -91,9 +103,10 @@ export class UploadPanel {
       if (earlier?.isPending) continue;
       if (earlier?.state === "failed") earlier.state = "cancelled";
       this.#transfers.push(transfer);
+      noteUnsent(transfer);
     }
-    const names = new Set(clips.map(({ name }) => name));
-    this.#unfinished = this.#unfinished.filter(({ name }) => !names.has(name));
+    const added = new Set(this.#transfers.map(({ fingerprint }) => fingerprint));
+    this.#unfinished = this.#unfinished.filter(({ fingerprint }) => !added.has(fingerprint));
     this.#skipped = this.#skipped.concat(skipped);
     this.#changed();
   }
@@ -105,7 +118,7 @@ export class UploadPanel {
     else if (one) one.cancel();
     else if (action === "cancel") this.#cancelPending();
     else {
-      this.#unfinished.forEach((upload) => upload.forget());
+      [...this.#unfinished, ...this.#transfers].forEach(forgetUnsent);
       this.#transfers = [];
       this.#skipped = [];
       this.#unfinished = [];
@@ -175,7 +188,7 @@ export class UploadPanel {
       duplicates && `${counted(duplicates, "clip")} already here`,
       failed && `${counted(failed, "upload")} failed`,
     ];
-    const fallback = this.#unfinished.length ? "Unfinished uploads" : "No footage found";
+    const fallback = this.#unfinished.length ? counted(this.#unfinished.length, "unfinished upload") : "No footage found";
     return el(
       "div",
       { class: "row spread" },
@@ -190,22 +203,16 @@ export class UploadPanel {
       .sort(([, a], [, b]) => (a.state === "duplicate") - (b.state === "duplicate"))
       .slice(0, MOST_ROWS)
       .map(([index, transfer]) => row(transfer, index));
-    const unfinished = this.#unfinished.map(({ name }) => name);
     const content = el(
       "div",
       {},
       this.#heading(),
       rows.length > 0 && el("ul", { id: "upload-rows", class: "plain-list upload-rows" }, rows),
       this.#skipped.length > 0 && el("p", { class: "hint" }, `Left out, as not footage: ${someNames(this.#skipped)}.`),
-      unfinished.length > 0 &&
-        el(
-          "p",
-          { class: "hint" },
-          `Not finished: ${someNames(unfinished)}. Add the same files again to carry on from where they stopped.`,
-        ),
+      this.#unfinished.length > 0 && unfinishedList(this.#unfinished),
     );
     Idiomorph.morph(this.element, [...content.children], { morphStyle: "innerHTML" });
     const anyTransfer = this.#transfers.some(({ state }) => state !== "cancelled");
-    this.element.hidden = !anyTransfer && !this.#skipped.length && !unfinished.length;
+    this.element.hidden = !anyTransfer && !this.#skipped.length && !this.#unfinished.length;
   }
 }

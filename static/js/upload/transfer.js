@@ -1,15 +1,18 @@
 // One clip on its way to the server, by the tus protocol.
 
 import { apiUrl, csrfToken, errorOf } from "../api.js";
+import { forgetUnsent } from "./unsent.js";
 
 const { tus } = window;
 
 // Each piece is small enough for a proxy's usual limits, and large enough that the requests cost nothing.
 const PIECE_BYTES = 64 * 1024 * 1024;
-// About ten minutes without any progress, which outlasts a restart of the server.
-const RETRY_DELAYS_MS = [500, 1000, 2000, 3000, ...Array(120).fill(5000)];
-// No answer, a clash with the dropped connection's own request, or a proxy whose server is away.
+// A day without any progress, which is how long the server keeps what has arrived.
+const RETRY_DELAYS_MS = [500, 1000, 2000, 3000, ...Array((24 * 3600) / 5).fill(5000)];
+// No answer, a clash with the dropped connection's own request, or a server that is stopping or away.
 const PASSING_FAULTS = [0, 409, 423, 502, 503, 504];
+// A 500 may pass too, as when the database restarts. These tries take about half a minute.
+const TRIES_AFTER_SERVER_ERROR = 9;
 
 const statusOf = (error) => error.originalResponse?.getStatus() ?? 0;
 
@@ -59,7 +62,7 @@ export class Transfer {
   #options() {
     return {
       endpoint: apiUrl("uploads/"),
-      headers: { "X-CSRFToken": csrfToken() },
+      onBeforeRequest: (request) => request.setHeader("X-CSRFToken", csrfToken()),
       metadata: { filename: this.name, camera: String(this.camera), purpose: this.purpose },
       chunkSize: PIECE_BYTES,
       retryDelays: RETRY_DELAYS_MS,
@@ -69,8 +72,9 @@ export class Transfer {
         // Left alone, the client takes any refusal to say how much has arrived as a cue to start again from nothing.
         if (request.getMethod() === "HEAD" && response.getStatus() >= 500) throw new Error("The server is away.");
       },
-      onShouldRetry: (error) => {
-        const passing = PASSING_FAULTS.includes(statusOf(error));
+      onShouldRetry: (error, tries) => {
+        const status = statusOf(error);
+        const passing = PASSING_FAULTS.includes(status) || (status === 500 && tries < TRIES_AFTER_SERVER_ERROR);
         if (passing) this.#update({ state: "reconnecting" });
         return passing;
       },
@@ -80,6 +84,7 @@ export class Transfer {
       },
       onSuccess: ({ lastResponse }) => {
         this.#upload = null;
+        forgetUnsent(this);
         this.#update({
           state: lastResponse.getHeader("Oddframe-Duplicate") === "true" ? "duplicate" : "done",
           clipId: lastResponse.getHeader("Oddframe-Clip"),
@@ -94,20 +99,9 @@ export class Transfer {
   }
 
   cancel() {
+    forgetUnsent(this);
     this.#update({ state: "cancelled" });
     // If the server cannot be told, it clears the piece away by itself later.
     this.#upload?.abort(true).catch(() => {});
   }
-}
-
-/** Uploads to this camera that a closed or reloaded page left unfinished, each {name, forget()}. */
-export async function unfinishedUploads(camera) {
-  const storage = tus.defaultOptions.urlStorage;
-  const stored = await storage.findAllUploads();
-  return stored
-    .filter(({ metadata }) => metadata.camera === String(camera))
-    .map(({ metadata, urlStorageKey }) => ({
-      name: metadata.filename,
-      forget: () => storage.removeUpload(urlStorageKey),
-    }));
 }
