@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from analysis import storage
 from analysis.backup.database import migrate
 from analysis.services.people import password_path
+from analysis.storage import room
 from analysis.storage.bucket import Bucket
 
 FIRST_USER = "admin"
@@ -53,6 +54,7 @@ def require_bucket() -> None:
 
 
 def make_folders() -> None:
+    room.drop_ballast_if_full()
     try:
         settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
         (settings.DATA_DIR / "run").mkdir(mode=0o700, exist_ok=True)
@@ -62,6 +64,10 @@ def make_folders() -> None:
         ) from error
     # A folder that was there before may be open to other users. What we put in it is not.
     os.umask(0o077)
+    if room.is_full():
+        storage.clear_scratch()
+    if room.is_full():
+        raise ImproperlyConfigured(f"The disk that holds {settings.DATA_DIR} is full. Free a few MB and start again.")
     if settings.EMBEDDED_BROKER:
         make_private(settings.BROKER_SOCKET.parent)
 

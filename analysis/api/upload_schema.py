@@ -37,7 +37,7 @@ def add_uploads(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         "options": _operation(
             "abilities", "The version, extensions and size limit.", {"204": {"description": "", "headers": abilities}}
         )
-        | {"parameters": []},
+        | {"parameters": [], "security": []},
     }
     head = _operation("state", "Where to go on from.", {"200": {"description": "", "headers": _STATE}}, upload_id)
     for response in head["responses"].values():

@@ -23,6 +23,11 @@ def spare_bytes() -> int:
     return shutil.disk_usage(settings.DATA_DIR).free + _ballast_size() - RESERVE_BYTES
 
 
+def is_full() -> bool:
+    """Whether even the database is out of room."""
+    return shutil.disk_usage(settings.DATA_DIR).free < 2**18
+
+
 def require_room(size: int = 0) -> None:
     spare = spare_bytes()
     if size > spare:
@@ -52,7 +57,7 @@ def fill_ballast() -> None:
 def drop_ballast_if_full() -> None:
     """A slice at a time, since whatever filled the disk may take what is freed."""
     with suppress(OSError):
-        if shutil.disk_usage(settings.DATA_DIR).free < 2**20:
+        if is_full():
             os.truncate(_ballast(), max(0, _ballast_size() - SLICE_BYTES))
 
 

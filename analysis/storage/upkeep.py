@@ -1,23 +1,32 @@
-"""Clearing this host's own disk, which no other host can do for it."""
+"""Clearing up after killed processes and deleted clips: on this host's own disk, and in the bucket."""
 
 import time
 from contextlib import suppress
 
 from analysis import storage
 from analysis.models import Camera, Clip
+from analysis.storage import room
 from analysis.storage.bucket import Bucket
 
 TIDY_SECONDS = 60
+TIDY_BUCKET_SECONDS = 6 * 3600
 # A new clip's file is stored just before its row is.
 NEWBORN_SECONDS = 60
 
 
 def tidy_host() -> None:
     storage.clear_scratch()
+    room.fill_ballast()
     store = storage.store()
     if isinstance(store, Bucket):
         _forget_deleted(store)
         store.trim_cache()
+
+
+def tidy_bucket() -> None:
+    store = storage.store()
+    if isinstance(store, Bucket):
+        store.abort_abandoned_uploads()
 
 
 def _forget_deleted(bucket: Bucket) -> None:

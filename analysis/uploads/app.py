@@ -75,9 +75,9 @@ async def _respond(request: Request) -> Response:
     method = (
         request.headers.get("x-http-method-override", request.method) if request.method == "POST" else request.method
     )
-    user = await _in_thread(_signed_in, request)
     if method == "OPTIONS":
         return Response(status_code=HTTPStatus.NO_CONTENT, headers=protocol.ABILITIES)
+    user = await _in_thread(_signed_in, request)
     name = request.scope["path"].removeprefix(PATH).removesuffix("/")
     if not name:
         _require_method(method, "POST")

@@ -46,9 +46,10 @@ class Part:
 
     def __init__(self, upload_id: UUID) -> None:
         self.path = folder() / str(upload_id)
-        self._descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND)
+        # Not a bare descriptor: after the close, a cancelled request's thread could write to another file with it.
+        self._file = os.fdopen(os.open(self.path, os.O_RDWR | os.O_APPEND), "r+b", buffering=0)
         try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self._file.fileno(), fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             self.close()
             raise
@@ -57,14 +58,14 @@ class Part:
 
     @property
     def size(self) -> int:
-        return os.fstat(self._descriptor).st_size
+        return os.fstat(self._file.fileno()).st_size
 
     def append(self, content: bytes) -> None:
         require_room(len(content))
         rest = memoryview(content)
         with full_disk_explained():
             while rest:
-                rest = rest[os.write(self._descriptor, rest) :]
+                rest = rest[os.write(self._file.fileno(), rest) :]
         self._hash(CATCH_UP * len(content))
         self._unsynced += len(content)
         if self._unsynced >= SYNC_BYTES:
@@ -72,7 +73,7 @@ class Part:
 
     def sync(self) -> None:
         with full_disk_explained():
-            os.fsync(self._descriptor)
+            os.fsync(self._file.fileno())
         self._unsynced = 0
 
     def sha256(self) -> str:
@@ -80,11 +81,11 @@ class Part:
         return self._digest.state.hexdigest()
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        self._file.close()
 
     def _hash(self, most: int) -> None:
         digest = self._digest
         end = digest.length + most
-        while block := os.pread(self._descriptor, min(HASH_BLOCK, end - digest.length), digest.length):
+        while block := os.pread(self._file.fileno(), min(HASH_BLOCK, end - digest.length), digest.length):
             digest.state.update(block)
             digest.length += len(block)

@@ -1,6 +1,7 @@
 """The tus server, over real connections."""
 
 import hashlib
+import signal
 import socket
 
 import httpx
@@ -73,6 +74,20 @@ def test_an_upload_outlives_a_killed_server(tmp_path):
         assert offset_of(site.api, address) == 1_500_000
         patch(site.api, address, 1_500_000, content[1_500_000:]).raise_for_status()
         assert site.query("Clip.objects.get().sha256") == hashlib.sha256(content).hexdigest()
+
+
+def test_ctrl_c_tells_an_upload_to_try_again_and_it_carries_on(tmp_path):
+    content = hashlib.shake_128().digest(3_000_000)
+    with Stack(tmp_path / "data", WORKERS="quick") as site:
+        address = address_of(begin(site.api, site.make_camera("Gate"), len(content)))
+        with half_sent(site, address, content) as connection:
+            site.process.send_signal(signal.SIGINT)
+            assert connection.recv(4096).startswith(b"HTTP/1.1 503")
+        assert site.process.wait(30) == 0
+        assert "Traceback" not in site.log
+        site.start()
+        assert offset_of(site.api, address) == 1_500_000
+        assert patch(site.api, address, 1_500_000, content[1_500_000:]).headers["Oddframe-Duplicate"] == "false"
 
 
 def test_a_browser_needs_its_csrf_token(stack, camera):

@@ -104,4 +104,4 @@ def call_rules(ids, hook, file):
 
 SOCKETS = {"ws/clips/{id}/": VIEWER, "ws/events/": SIGNED_IN}
 # An upload that has begun is its sender's alone.
-TUS_CALLS = {"uploads/": {"OPTIONS": SIGNED_IN, "POST": REVIEWER}, "uploads/{id}/": ("HEAD", "PATCH", "DELETE")}
+TUS_CALLS = {"uploads/": {"OPTIONS": ANYONE, "POST": REVIEWER}, "uploads/{id}/": ("HEAD", "PATCH", "DELETE")}

@@ -75,7 +75,7 @@ def test_a_bad_beginning_is_refused_with_the_cause(camera, admin, headers, statu
 
 def test_what_the_protocol_asks(camera, admin):
     client = tus(admin)
-    assert client.options("uploads/").headers["Tus-Extension"] == "creation,termination,expiration"
+    assert tus().options("uploads/").headers["Tus-Extension"] == "creation,termination,expiration"
     address = address_of(begin(client, camera.pk, 10))
     assert client.patch(address, headers=TUS | {"Upload-Offset": "0"}, content=b"1").status_code == 415
     assert client.get(address, headers=TUS).status_code == 405

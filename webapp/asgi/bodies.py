@@ -1,6 +1,5 @@
 """Django spools a whole request body before it looks at who sent it. This guard looks first."""
 
-import shutil
 from http import HTTPStatus
 
 from django.conf import settings
@@ -9,8 +8,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from analysis.api.errors import body
-from analysis.errors import DiskFull, is_disk_full
+from analysis.errors import DiskFull
 from analysis.identity import user_of_scope
+from analysis.storage import room
 from ml.video.limits import MAX_BYTES
 
 CLIPS_PATH = "/api/v1/clips/"
@@ -29,10 +29,6 @@ def too_large(limit: int) -> BodyRefused:
     )
 
 
-def disk_full() -> BodyRefused:
-    return BodyRefused(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", str(DiskFull()))
-
-
 async def admit(scope: Scope) -> int:
     """The most bytes that this request may send. Only a signed-in user's clip gets past what fits in memory."""
     declared = int(Headers(scope=scope).get("content-length", 0))
@@ -42,9 +38,8 @@ async def admit(scope: Scope) -> int:
     limit = MAX_BYTES + FORM_OVERHEAD if is_clip else settings.FILE_UPLOAD_MAX_MEMORY_SIZE
     if declared > limit:
         raise too_large(limit)
-    # The file lies on disk twice for a moment: inside the form, and taken out of it.
-    if is_clip and 2 * declared > shutil.disk_usage(settings.DATA_DIR).free:
-        raise disk_full()
+    if is_clip:
+        room.require_room(2 * declared)  # the file lies on disk twice for a moment: in the form, and taken out of it
     return limit
 
 
@@ -58,6 +53,8 @@ def limited(receive: Receive, limit: int) -> Receive:
         received += len(message.get("body", b""))
         if received > limit:
             raise too_large(limit)
+        if received > settings.FILE_UPLOAD_MAX_MEMORY_SIZE:
+            room.require_room(received)  # for the file's second copy; other uploads may have taken what was free
         return message
 
     return counting
@@ -69,10 +66,9 @@ class BodyGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await self.app(scope, limited(receive, await admit(scope)), send)
+            with room.full_disk_explained():
+                await self.app(scope, limited(receive, await admit(scope)), send)
         except BodyRefused as refusal:
             await refusal.response(scope, receive, send)
-        except OSError as error:
-            if not is_disk_full(error):
-                raise
-            await disk_full().response(scope, receive, send)
+        except DiskFull as error:
+            await JSONResponse(body("disk_full", str(error)), HTTPStatus.INSUFFICIENT_STORAGE)(scope, receive, send)

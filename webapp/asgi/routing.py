@@ -8,21 +8,23 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from analysis.api.last_resort import OneErrorShape
 from analysis.consumers.routing import application as sockets
+from analysis.storage import room
+from analysis.uploads.app import PATH as UPLOADS_PATH
 from analysis.uploads.app import application as tus
 from webapp.asgi.bodies import BodyGuard
 from webapp.asgi.files import FileSender
 from webapp.asgi.origins import OriginGuard
 from webapp.asgi.static import static_files
+from webapp.asgi.stopping import RetryAfterStop
 
-UPLOADS_PATH = "/api/v1/uploads/"
-
-site = OneErrorShape(BodyGuard(FileSender(cast(ASGIApp, ASGIHandler()))))
-uploads = OneErrorShape(tus)
+site = RetryAfterStop(OneErrorShape(BodyGuard(FileSender(cast(ASGIApp, ASGIHandler())))))
+uploads = RetryAfterStop(OneErrorShape(tus))
 guarded_sockets = OriginGuard(sockets)
 static = static_files()
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    room.drop_ballast_if_full()
     if scope["type"] == "websocket":
         await guarded_sockets(scope, receive, send)
     elif scope["path"].startswith(settings.STATIC_URL):

@@ -40,7 +40,9 @@ class Command(BaseCommand):
         if fd is None:
             listener = listen(host, port)
             settings.PUBLIC_URL = site_url(listener)
-            self.stdout.write(f"Oddframe is running at {settings.PUBLIC_URL}\n{password_notice(settings.PUBLIC_URL)}")
+            self.stdout.write(f"Oddframe is running at {settings.PUBLIC_URL}")
+            self.stdout.write(f"Recording times with no zone are read as {settings.TIME_ZONE} (ODDFRAME_TIME_ZONE).")
+            self.stdout.write(password_notice(settings.PUBLIC_URL))
             self.stdout.flush()
         else:
             listener = socket.socket(fileno=fd)
@@ -61,6 +63,7 @@ class Command(BaseCommand):
         # Uvicorn sends itself the signal again once it has shut down, which would skip the clearing up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
+        every(upkeep.TIDY_BUCKET_SECONDS, upkeep.tidy_bucket)
         with storage.scratch() as spool:
             # Django spools uploads to the temporary folder, which on many systems is held in memory.
             tempfile.tempdir = str(spool)
