@@ -16,6 +16,7 @@ from analysis.locks import Gone
 from ml.runtime.errors import InputError
 
 NOT_FOUND = "There is no such thing, or you may not see it."
+FORGED = "Your sign-in could not be checked, so nothing was changed. Reload the page and try again."
 
 
 class ErrorDetailSerializer(serializers.Serializer):
@@ -77,6 +78,8 @@ def _as_api_exception(error: Exception) -> Exception:
             return exceptions.NotFound(str(error) if isinstance(error, Gone) else NOT_FOUND)
         case PermissionDenied():
             return exceptions.PermissionDenied(str(error) or None)
+        case exceptions.PermissionDenied() if str(error).startswith("CSRF Failed: "):
+            return exceptions.PermissionDenied(f"{FORGED} ({str(error).removeprefix('CSRF Failed: ')})")
     return error
 
 

@@ -1,5 +1,6 @@
 """Users, and their roles on cameras."""
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet
@@ -15,7 +16,7 @@ from analysis.api.base import AdministratorViewSet, CameraScopedViewSet, Id, IdF
 from analysis.models import Grant, Role
 from analysis.services import people
 
-LINK_HELP = "Pass it on to them. It sets their password, once, within three days."
+LINK_HELP = "Pass it on to them. It sets their password, once, within three days. It ends earlier links."
 
 
 class UserSerializer(serializers.Serializer):
@@ -79,7 +80,11 @@ class UserViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, Administrato
         return Response(UserSerializer(self.user).data)
 
     def _link(self, person: User) -> str:
-        return self.request.build_absolute_uri(people.password_path(person))
+        path = people.password_path(person)
+        # With no public address set, the one by which the caller got here is likelier to work than this machine's own.
+        if settings.PUBLIC_URL.startswith("http://127.0.0.1:"):
+            return self.request.build_absolute_uri(path)
+        return settings.PUBLIC_URL + path
 
 
 class GrantSerializer(serializers.ModelSerializer):

@@ -1,23 +1,35 @@
-"""Users, and their roles on cameras."""
+"""Users, their passwords, and their roles on cameras."""
 
+from typing import Any
+
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 from analysis.errors import Conflict
 from analysis.locks import lock_camera
-from analysis.models import Camera, Grant
+from analysis.models import AuditEvent, Camera, Grant
 from analysis.services import audit
 from analysis.services.tokens import revoke_token
 
 
+class LinkTokens(PasswordResetTokenGenerator):
+    """Django's tokens end with a new password, a sign-in, or after three days. These also end with a newer link."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        newest = AuditEvent.objects.filter(action="user.link_made", target=user.username).order_by("pk").last()
+        return super()._make_hash_value(user, timestamp) + (f"/{newest.pk}" if newest else "")
+
+
 def password_path(person: User) -> str:
-    """Where they set a password. It stops working once they have, or have signed in, and after three days."""
+    """Where they set a password."""
     code = urlsafe_base64_encode(str(person.pk).encode())
-    return reverse("set-password", args=[code, default_token_generator.make_token(person)])
+    return reverse("set-password", args=[code, LinkTokens().make_token(person)])
 
 
 @transaction.atomic
@@ -38,15 +50,19 @@ def invite(*, username: str, admin: bool, user: User) -> User:
 
 @transaction.atomic
 def renew_password_link(*, person: User, user: User) -> User:
-    """A password that they have goes on working until the link is used. An earlier invitation stops working."""
+    """A password that they have goes on working until the link is used. Earlier links stop working."""
     person = User.objects.select_for_update(no_key=True).get(pk=person.pk)
     if not person.is_active:
         raise Conflict("This user is deactivated. Reactivate them first.")
-    if not person.has_usable_password():
-        person.set_unusable_password()  # a new random value, which links are tied to
-        person.save(update_fields=["password"])
     audit.record(user=user, action="user.link_made", target=person.username)
     return person
+
+
+def note_new_password(*, person: User, user: User | None, how: str) -> None:
+    """Wrong guesses at the old password no longer keep them out."""
+    # Browsers that have signed in before are counted as "name browser", and no username holds a space.
+    AccessAttempt.objects.filter(Q(username=person.username) | Q(username__startswith=f"{person.username} ")).delete()
+    audit.record(user=user, action="user.password_changed", target=person.username, how=how)
 
 
 @transaction.atomic

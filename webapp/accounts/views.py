@@ -1,5 +1,7 @@
 """Signing in, and a user's own password and API tokens."""
 
+from typing import Any
+
 from django.contrib.auth import views as auth
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.messages.views import SuccessMessageMixin
@@ -8,6 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 
 from analysis.models import ApiToken
+from analysis.services.people import LinkTokens, note_new_password
 
 
 class SignInForm(AuthenticationForm):
@@ -24,18 +27,27 @@ class SignIn(auth.LoginView):
 
 
 class SetPassword(auth.PasswordResetConfirmView):
-    """Opened by a link that stops working once the password has changed."""
-
+    token_generator = LinkTokens()
     template_name = "accounts/set_password.html"
     success_url = reverse_lazy("dashboard")
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        note_new_password(person=form.user, user=form.user, how="with a link")
+        return response
 
 
 class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy("dashboard")
     success_message = "Your password is changed, and your other browsers are signed out."
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        note_new_password(person=form.user, user=form.user, how="with the old password")
+        return response
 
 
 def tokens_page(request: HttpRequest) -> HttpResponse:
