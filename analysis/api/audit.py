@@ -29,7 +29,7 @@ class AuditFilter(FilterSet):
 
 
 class AuditViewSet(mixins.ListModelMixin, ApiViewSet):
-    """Who changed what, newest first. A camera's admins see its events, and administrators see all."""
+    """Who did what, newest first. A camera's admins see its events, and administrators see all."""
 
     queryset = AuditEvent.objects.all()
     serializer_class = AuditEventSerializer

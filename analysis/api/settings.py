@@ -32,6 +32,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
         "analysis.api.upload_schema.add_uploads",
+        "analysis.api.summaries.add_summaries",
     ],
     "ENUM_NAME_OVERRIDES": {
         "CameraStatus": "analysis.models.Camera.Status",

@@ -1,6 +1,6 @@
 // The OpenAPI page. Calls tried here are made as the signed-in user.
 
-import { apiUrl, csrfToken } from "../api.js";
+import { api, csrfToken } from "../api.js";
 
 const root = document.documentElement;
 
@@ -13,8 +13,15 @@ function followTheme() {
 document.addEventListener("themechange", followTheme);
 followTheme();
 
+const spec = await api.get("schema/");
+// Calls take forms too, but Swagger UI would fill a form's every field with made-up values.
+for (const { requestBody } of Object.values(spec.paths).flatMap(Object.values)) {
+  const json = requestBody?.content["application/json"];
+  if (json) requestBody.content = { "application/json": json };
+}
+
 window.SwaggerUIBundle({
-  url: apiUrl("schema/"),
+  spec,
   dom_id: "#reference",
   defaultModelsExpandDepth: -1,
   validatorUrl: null, // It would send the schema's address to another site.
