@@ -34,6 +34,11 @@ def nav_link(context: RequestContext, url_name: str, label: str, icon_name: str)
 
 
 @register.filter
+def linked(text: str, url: str | None) -> str:
+    return format_html('<a href="{}">{}</a>', url, text) if url else text
+
+
+@register.filter
 def moment(when: datetime | None) -> str:
     """A date and time, which the browser rewrites in the reader's own time zone."""
     if when is None:
