@@ -7,7 +7,6 @@ from django.utils.deprecation import MiddlewareMixin
 
 class NoStoreMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        is_media = response.get("Content-Type", "").startswith(("image/", "video/"))
-        if not is_media and "Cache-Control" not in response:
+        if "Cache-Control" not in response:  # pictures and files set their own
             add_never_cache_headers(response)
         return response

@@ -9,6 +9,7 @@ from typing import Any
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer, AsyncWebsocketConsumer
 from django.contrib.auth.models import User
+from redis import RedisError
 
 from analysis.identity import identify
 
@@ -42,6 +43,7 @@ class WatchingConsumer(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
         self._joined: set[str] = set()
         self._woken = asyncio.Event()
+        self._owes_pong = False
         self._sender: asyncio.Task[None] | None = None
         if await self._still_allowed():
             await self.accept()
@@ -56,7 +58,14 @@ class WatchingConsumer(AsyncJsonWebsocketConsumer):
             await self.channel_layer.group_discard(group, self.channel_name)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
-        """Clients have nothing to say."""
+        """A ping is answered by way of the broker, so the pong shows that news can get through."""
+        if text_data == "ping":
+            with suppress(RedisError, OSError):
+                await self.channel_layer.send(self.channel_name, {"type": "pinged"})
+
+    async def pinged(self, message: dict[str, Any]) -> None:
+        self._owes_pong = True
+        self._woken.set()
 
     async def news(self, message: dict[str, Any]) -> None:
         self._woken.set()
@@ -69,7 +78,7 @@ class WatchingConsumer(AsyncJsonWebsocketConsumer):
         try:
             await self._send_while_allowed()
             code = ACCESS_LOST
-        except OSError:  # the client has gone or stalled, or the broker is down
+        except (RedisError, OSError):  # the client has gone or stalled, or the broker is down
             code = TRY_AGAIN
         except Exception:
             logger.exception("A socket failed")
@@ -86,6 +95,9 @@ class WatchingConsumer(AsyncJsonWebsocketConsumer):
                     return
                 checked_at = time.monotonic()
             await self.catch_up()
+            if self._owes_pong:
+                self._owes_pong = False
+                await self.send_json({"type": "pong"})
             # Looking again unprompted also covers news that the broker lost.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), RECHECK_SECONDS)

@@ -11,7 +11,9 @@ const POLL_MS = 2000;
 
 // data-call="METHOD path" sends data-body. With data-ask and data-warning it asks first.
 // Afterwards it says data-done, or leaves for data-then.
-on("click", "[data-call]", async (button) => {
+on("click", "[data-call]", async (button, event) => {
+  // By a double click's second half, another button may stand here: Retry in place of Cancel.
+  if (event.detail > 1) return;
   const { call, body, ask, warning, done, then } = button.dataset;
   const [method, path] = call.split(" ");
   const question = { title: ask, text: warning, action: button.textContent.trim() };
@@ -27,6 +29,8 @@ on("click", "[data-call]", async (button) => {
 });
 
 on("change", "[data-filters]", (form) => {
+  // Days are the reader's own, like the times that the page shows.
+  if (form.elements.zone) form.elements.zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const chosen = [...new FormData(form)].filter(([, value]) => value);
   history.replaceState(null, "", `?${new URLSearchParams(chosen)}`);
   refreshRegions();

@@ -27,8 +27,9 @@ export function errorOf(status, body) {
   }
 }
 
+/** From the cookie and not the page, since each sign-in, in whichever tab, replaces it. */
 export function csrfToken() {
-  return document.querySelector("[name=csrfmiddlewaretoken]").value;
+  return document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
 }
 
 /** The address of an API path. Empty parameters are left out; an address from a `next` link passes through. */

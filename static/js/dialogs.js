@@ -1,6 +1,7 @@
 // Asking before acting, and forms that are sent through the API.
 
 import { el } from "./dom.js";
+import { toastError } from "./toast.js";
 
 /** Resolves to whether the user pressed the button labelled `action`. */
 export function confirmAction({ title, text, action, cancel = "Cancel", danger = false }) {
@@ -30,6 +31,11 @@ export function confirmAction({ title, text, action, cancel = "Cancel", danger =
   });
 }
 
+function clearErrors(form) {
+  form.querySelectorAll(".field-error").forEach((message) => message.remove());
+  for (const field of form.elements) field.ariaInvalid = null;
+}
+
 function showErrors(form, error) {
   const say = (text) => el("p", { class: "field-error", role: "alert" }, text);
   const named = Object.entries(error.fields ?? {}).filter(([name]) => form.elements[name]?.closest?.(".field"));
@@ -43,16 +49,18 @@ function showErrors(form, error) {
 
 /** Sends `form` by `send(values)`. What the API refuses is shown beside its field, and what was typed stays. */
 export function onSubmit(form, send) {
+  const dialog = form.closest("dialog");
+  dialog?.addEventListener("close", () => clearErrors(form));
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
-    form.querySelectorAll(".field-error").forEach((message) => message.remove());
-    for (const field of form.elements) field.ariaInvalid = null;
+    clearErrors(form);
     form.ariaBusy = "true";
     try {
       await send(Object.fromEntries(new FormData(form)));
     } catch (error) {
-      showErrors(form, error);
+      if (dialog && !dialog.open) toastError(error);
+      else showErrors(form, error);
     } finally {
       form.ariaBusy = null;
     }

@@ -1,39 +1,80 @@
-// Websockets that come back by themselves.
+// Websockets that come back by themselves. While one is down, the page says that it is not live.
 
-const FIRST_RETRY_MS = 500;
-const LONGEST_RETRY_MS = 8000;
+import { fetchPage, report } from "./freshness.js";
+
+const FIRST_RETRY_MS = 300;
+const LONGEST_RETRY_MS = 5000;
+const PING_MS = 15_000;
+
+/** Resolves after `ms`, or sooner when the user comes back to this tab, perhaps from signing in elsewhere. */
+async function pause(ms) {
+  const over = new AbortController();
+  await new Promise((resolve) => {
+    setTimeout(resolve, ms);
+    for (const type of ["focus", "online"]) addEventListener(type, resolve, { signal: over.signal });
+  });
+  over.abort();
+}
 
 /**
  * Keeps a socket to `path` open until `close()` is called on what this returns.
- * `onMessage` gets parsed JSON and `onBinary` a Blob. `onOpen` and `onDown` run each time the socket opens or drops.
+ * `onMessage` gets parsed JSON and `onBinary` a Blob. `onOpen` runs each time the socket opens.
  */
-export function connect(path, { onMessage, onBinary, onOpen, onDown }) {
+export function connect(path, { onMessage, onBinary, onOpen }) {
   let socket;
-  let timer;
+  let pinger;
+  let isClosed = false;
   let delay = FIRST_RETRY_MS;
 
   function open() {
+    let isHeard = false;
     socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
     socket.onopen = () => {
-      delay = FIRST_RETRY_MS;
+      [isHeard, delay] = [true, FIRST_RETRY_MS];
+      report(path);
       onOpen?.();
     };
-    socket.onmessage = ({ data }) => (typeof data === "string" ? onMessage?.(JSON.parse(data)) : onBinary?.(data));
-    socket.onclose = ({ code }) => {
-      // The server closes with a code of its own when access has ended, and asking again would not help.
-      if (code >= 4000) return;
-      onDown?.();
-      timer = setTimeout(open, delay);
-      delay = Math.min(delay * 2, LONGEST_RETRY_MS);
+    socket.onmessage = ({ data }) => {
+      isHeard = true;
+      if (typeof data !== "string") return onBinary?.(data);
+      const message = JSON.parse(data);
+      if (message.type !== "pong") onMessage?.(message);
     };
+    socket.onclose = reconnect;
+    // A lost network or a frozen server closes nothing. Only an unanswered ping shows it.
+    pinger = setInterval(() => {
+      if (!isHeard) return reconnect();
+      isHeard = false;
+      socket.send("ping");
+    }, PING_MS);
+  }
+
+  function hangUp() {
+    clearInterval(pinger);
+    socket.onopen = socket.onclose = socket.onmessage = null;
+    socket.close();
+  }
+
+  // A browser does not tell why a socket was refused, so the page's own address is asked first.
+  async function reconnect() {
+    hangUp();
+    let trouble = "unreachable";
+    while (trouble && !isClosed) {
+      report(path, trouble);
+      if (trouble === "gone") return;
+      await pause(delay);
+      delay = Math.min(delay * 2, LONGEST_RETRY_MS);
+      ({ trouble } = await fetchPage());
+    }
+    if (!isClosed) open();
   }
 
   open();
   return {
     close() {
-      clearTimeout(timer);
-      socket.onclose = socket.onmessage = null;
-      socket.close();
+      isClosed = true;
+      hangUp();
+      report(path);
     },
   };
 }
@@ -42,15 +83,10 @@ const listeners = [];
 
 /**
  * Calls `listener` with each message of /ws/events/, over one socket for the whole page.
- * It also gets {type: "connected"} whenever the socket opens, since messages may have been missed,
- * and {type: "disconnected"} when it drops.
+ * It also gets {type: "connected"} whenever the socket opens, since messages may have been missed.
  */
 export function onEvent(listener) {
   if (listeners.push(listener) > 1) return;
   const tell = (event) => listeners.forEach((each) => each(event));
-  connect("/ws/events/", {
-    onMessage: tell,
-    onOpen: () => tell({ type: "connected" }),
-    onDown: () => tell({ type: "disconnected" }),
-  });
+  connect("/ws/events/", { onMessage: tell, onOpen: () => tell({ type: "connected" }) });
 }

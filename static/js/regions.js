@@ -3,16 +3,17 @@
 
 import { Idiomorph } from "../vendor/idiomorph/idiomorph.esm.js";
 import { localizeTimes } from "./format.js";
+import { fetchPage, report } from "./freshness.js";
 import { onEvent } from "./live.js";
-import { toast } from "./toast.js";
 
 const SHORTEST_REST_MS = 400;
 const LONGEST_REST_MS = 2000;
 const REST_PER_LOAD = 6;
+const RETRY_MS = 3000;
 
 let latest = Promise.resolve();
 let waiting = null;
-let farewell = null;
+let retry;
 
 // What the user has opened, ticked or pressed is unknown to the server.
 const OWN_STATE = ["open", "checked", "aria-busy"];
@@ -20,21 +21,17 @@ const callbacks = { beforeAttributeUpdated: (name) => !OWN_STATE.includes(name) 
 
 async function load() {
   const address = location.href;
-  const response = await fetch(address, { redirect: "manual" }).catch(() => null);
-  if (response?.type === "opaqueredirect" || [403, 404].includes(response?.status)) {
-    const action = { label: "Reload", run: () => location.reload() };
-    farewell ??= toast("This page is out of date: it was deleted, or your access has ended.", {
-      tone: "alarm",
-      action,
-    });
-  }
-  if (!response?.ok) return;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (address !== location.href) return;
+  const { page, trouble } = await fetchPage();
+  report("page", trouble);
+  clearTimeout(retry);
+  if (trouble && trouble !== "gone") retry = setTimeout(refreshRegions, RETRY_MS);
+  if (trouble || address !== location.href) return;
+  // Idiomorph would leave whatever has the focus as it was: a button's label, or a whole table.
+  const ignoreActiveValue = document.activeElement.matches("input, textarea, select");
   localizeTimes(page);
   for (const region of document.querySelectorAll("[data-region]")) {
     const twin = page.getElementById(region.id);
-    if (twin) Idiomorph.morph(region, twin, { callbacks, ignoreActiveValue: true });
+    if (twin) Idiomorph.morph(region, twin, { callbacks, ignoreActiveValue });
   }
   document.dispatchEvent(new Event("regionsrefreshed"));
 }

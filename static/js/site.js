@@ -36,10 +36,11 @@ for (const type of ["load", "error"]) {
   document.addEventListener(type, show, { capture: true });
 }
 
-onEvent((event) => {
-  if (event.type === "notice") toast(event.text, { url: event.url });
-  else document.getElementById("offline").hidden = event.type !== "disconnected";
-});
+onEvent((event) => event.type === "notice" && toast(event.text, { url: event.url }));
+// Back may bring a page out of memory just as it was left.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+// Signed out, reloading leads to the sign-in page and back here.
+on("click", "[data-reload]", () => location.reload());
 
 for (const message of document.querySelectorAll("[data-message]")) {
   toast(message.textContent, { tone: message.dataset.message === "error" ? "alarm" : "good" });
