@@ -1,5 +1,6 @@
 # Oddframe on PostgreSQL and Redis, with a worker for each queue. docs/operations.md has the steps.
 # There is no default password: set POSTGRES_PASSWORD and REDIS_PASSWORD in a .env file beside this one.
+# Set ODDFRAME_TIME_ZONE there too, or recording times are read as UTC.
 name: oddframe
 
 x-confined: &confined
@@ -12,16 +13,22 @@ x-settings: &settings
   ODDFRAME_DATABASE_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, to the output of openssl rand -hex 24}
   ODDFRAME_REDIS_URL: redis://redis:6379/0
   ODDFRAME_REDIS_PASSWORD: ${REDIS_PASSWORD:?set it in .env, to the output of openssl rand -hex 24}
-  ODDFRAME_PUBLIC_URL: ${ODDFRAME_PUBLIC_URL:-}
+  ODDFRAME_PUBLIC_URL: ${ODDFRAME_PUBLIC_URL:-http://127.0.0.1:${ODDFRAME_PORT:-8000}}
   ODDFRAME_ALLOWED_HOSTS: ${ODDFRAME_ALLOWED_HOSTS:-}
   ODDFRAME_TRUSTED_PROXIES: ${ODDFRAME_TRUSTED_PROXIES:-}
-  ODDFRAME_TIME_ZONE: ${ODDFRAME_TIME_ZONE:-}
+  ODDFRAME_TIME_ZONE: ${ODDFRAME_TIME_ZONE:-${TZ:-}}
+  ODDFRAME_SECRET_KEY: ${ODDFRAME_SECRET_KEY:-}
+  ODDFRAME_JOB_STALE_SECONDS: ${ODDFRAME_JOB_STALE_SECONDS:-}
+  ODDFRAME_BROKER_VISIBILITY_TIMEOUT: ${ODDFRAME_BROKER_VISIBILITY_TIMEOUT:-}
+  ODDFRAME_LOG_LEVEL: ${ODDFRAME_LOG_LEVEL:-}
+  ODDFRAME_DEBUG: ${ODDFRAME_DEBUG:-}
   # Without a bucket, files are kept in the volume that these containers share.
   ODDFRAME_S3_BUCKET: ${ODDFRAME_S3_BUCKET:-}
   ODDFRAME_S3_ENDPOINT: ${ODDFRAME_S3_ENDPOINT:-}
   ODDFRAME_S3_REGION: ${ODDFRAME_S3_REGION:-}
   ODDFRAME_S3_ACCESS_KEY: ${ODDFRAME_S3_ACCESS_KEY:-}
   ODDFRAME_S3_SECRET_KEY: ${ODDFRAME_S3_SECRET_KEY:-}
+  ODDFRAME_S3_CACHE_GB: ${ODDFRAME_S3_CACHE_GB:-}
 
 x-oddframe: &oddframe
   <<: *confined
@@ -38,16 +45,15 @@ x-worker: &worker
   <<: *oddframe
   healthcheck:
     test: [CMD, oddframe, worker, --check]
-    interval: 60s
+    interval: 30s
     timeout: 30s
     start_period: 60s
-    start_interval: 5s
 
 services:
   web:
     <<: *oddframe
     command: [serve, --host, 0.0.0.0, --port, "8000"]
-    ports: ["127.0.0.1:8000:8000"]
+    ports: ["127.0.0.1:${ODDFRAME_PORT:-8000}:8000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
       interval: 15s

@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 from botocore.exceptions import ClientError
+from django.utils import timezone
 
 from analysis.storage.folder import Folder
 from analysis.storage.temporary import scratch
@@ -60,6 +62,7 @@ class Bucket:
         self.name = name
         self.cache = cache
         self.cache_bytes = cache_bytes
+        self._first_seen: dict[str, datetime] = {}
 
     def put(self, source: Path, key: str) -> None:
         self.client.upload_file(str(source), self.name, key)
@@ -120,7 +123,9 @@ class Bucket:
         """A process killed while it stores a large file leaves parts that no listing shows, and that are paid for."""
         for page in self.client.get_paginator("list_multipart_uploads").paginate(Bucket=self.name):
             for upload in page.get("Uploads", []):
-                if "Initiated" in upload and time.time() - upload["Initiated"].timestamp() > ABANDONED_SECONDS:
+                # Some servers do not say when an upload began.
+                began = upload.get("Initiated") or self._first_seen.setdefault(upload["UploadId"], timezone.now())
+                if (timezone.now() - began).total_seconds() >= ABANDONED_SECONDS:
                     self.client.abort_multipart_upload(Bucket=self.name, Key=upload["Key"], UploadId=upload["UploadId"])
 
     def _keep(self, source: Path, key: str) -> None:

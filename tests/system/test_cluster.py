@@ -47,6 +47,16 @@ def test_every_service_has_a_health_check_and_no_root():
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
 
 
+def test_compose_passes_on_every_setting_and_needs_no_docker_25():
+    documented = set(re.findall(r"ODDFRAME_[A-Z3_]+", (ROOT / "docs/settings.md").read_text()))
+    composes_own = {name for name in documented if re.search("_(DATA|PORT|WORKERS)$|_(DATABASE|REDIS)_", name)}
+    given = dict.fromkeys(documented - composes_own, "given")
+    services = json.loads(compose_config(PASSWORDS | given, "--profile", "gpu").stdout)["services"]
+    for service in services.values():
+        assert "start_interval" not in service["healthcheck"]
+        assert "build" not in service or given.items() <= service["environment"].items()
+
+
 class Cluster(Site):
     def __init__(self, folder, held):
         self.folder, self.held = folder, held
@@ -161,6 +171,18 @@ def test_a_host_forgets_its_copies_of_deleted_clips(cluster):
         os.utime(copy.parent, (0, 0))
     cluster.shell("from analysis.storage.upkeep import tidy_host; tidy_host()")
     assert [copy.exists() for copy in copies] == [True, False]
+
+
+def test_the_parts_of_an_abandoned_upload_leave_the_bucket_once_they_are_old(cluster):
+    def unfinished():
+        return [upload["Key"] for upload in cluster.s3.client.list_multipart_uploads(Bucket="clips").get("Uploads", [])]
+
+    cluster.s3.client.create_multipart_upload(Bucket="clips", Key="clips/killed/original")
+    tidy = "from analysis.storage import bucket, upkeep; bucket.ABANDONED_SECONDS = {}; upkeep.tidy_bucket()"
+    cluster.shell(tidy.format(3600))
+    assert unfinished() == ["clips/killed/original"]
+    cluster.shell(tidy.format(0))
+    assert unfinished() == []
 
 
 def test_a_wrong_bucket_is_named_at_the_start(cluster):

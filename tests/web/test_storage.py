@@ -2,10 +2,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from botocore.awsrequest import AWSResponse
 
 from analysis import sendfile, storage
+from analysis.storage.bucket import Bucket
+from analysis.storage.folder import Folder
 
 
 def put(key, content=b"content"):
@@ -80,3 +84,20 @@ def test_only_the_scratch_of_dead_processes_is_cleared(settings, pytestconfig):
 def test_a_download_name_stays_inside_its_header():
     response = sendfile.send("clips/1/original", "video/mp4", 'gate"\r\nSet-Cookie: a=b.mp4')
     assert response["Content-Disposition"] == 'attachment; filename="gate\\"Set-Cookie: a=b.mp4"'
+
+
+@pytest.mark.parametrize("size", [10, 9 * 2**20])
+def test_a_bucket_is_sent_no_checksum_that_other_servers_refuse(tmp_path, size):
+    options = {"endpoint_url": "https://127.0.0.1", "aws_access_key_id": "a", "aws_secret_access_key": "b"}
+    bucket, sent = Bucket("clips", options | {"region_name": "us-east-1"}, Folder(tmp_path / "cache"), 0), []
+
+    def answer(request, **_):
+        """Stands in for the network."""
+        sent.extend(f"{name}: {value}".lower() for name, value in request.headers.items())
+        body = SimpleNamespace(stream=lambda: [b"<Result><UploadId>1</UploadId></Result>"])
+        return AWSResponse(request.url, 200, {"ETag": "1"}, body)
+
+    bucket.client.meta.events.register("before-send", answer)
+    (tmp_path / "file").write_bytes(bytes(size))
+    bucket.put(tmp_path / "file", "clips/1/original")
+    assert sent and not [header for header in sent if "checksum" in header or "aws-chunked" in header]
