@@ -40,11 +40,12 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, CameraScopedV
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, pk: str) -> Response:
-        jobs.cancel_job(job=self.get_object())
+        jobs.cancel_job(job=self.get_object(), user=self.user)
         return self.retrieve(request)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(["post"], detail=True)
     def retry(self, request: Request, pk: str) -> Response:
         """Queues the same work again, and answers with the new job."""
-        return Response(JobSerializer(jobs.retry_job(job=self.get_object())).data, status.HTTP_202_ACCEPTED)
+        job = jobs.retry_job(job=self.get_object(), user=self.user)
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)

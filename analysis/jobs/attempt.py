@@ -3,18 +3,19 @@
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from django.db import transaction
-from django.utils import timezone
 
 from analysis import events, storage
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job
-from analysis.queue import states
+from analysis.queue import leases, states
 from analysis.services import trash
+from analysis.storage.room import require_room
+from ml.runtime.errors import InputError
 
 REPORT_SECONDS = 0.25
 
@@ -29,10 +30,15 @@ class Interrupted(Exception):
     """The worker is shutting down."""
 
 
+class ModelLost(InputError):
+    """A model's file is missing or damaged. If it was in force, it no longer is."""
+
+
 class Attempt:
-    def __init__(self, job: Job, scratch: Path) -> None:
+    def __init__(self, job: Job, scratch: Path, give_way: Callable[[], None] = lambda: None) -> None:
         self.job = job
         self.scratch = scratch
+        self._give_way = give_way
         self._reported_at = time.monotonic()
         self._unpublished: list[str] = []
 
@@ -48,9 +54,10 @@ class Attempt:
         return time.monotonic() - self._reported_at >= REPORT_SECONDS
 
     def progress(self, stage: str, share: float) -> None:
-        """Cheap to call for every frame. Raises when the work should stop."""
+        """Cheap to call for every frame. Raises when the work should stop, and may run a smaller job meanwhile."""
         if stopping.is_set():
             raise Interrupted
+        self._give_way()
         if self.is_time_to_report():
             with self.reporting(stage, share):
                 pass
@@ -59,8 +66,9 @@ class Attempt:
     def reporting(self, stage: str, share: float) -> Iterator[None]:
         """Record progress, together with whatever the caller writes."""
         job = self.job
+        require_room()
         with self.holding():
-            states.held(job).update(stage=stage, progress=share, heartbeat_at=timezone.now())
+            leases.renew(job, stage=stage, progress=share)
             if job.kind == Job.Kind.PROCESS:
                 Clip.objects.filter(pk=job.clip_id or 0).update(stage=stage, progress=share)
             yield
@@ -69,6 +77,7 @@ class Attempt:
 
     def keep(self, path: Path, folder: str, name: str) -> str:
         """Move a file into storage and return its key. It is removed again unless `publishing` follows."""
+        require_room()
         key = f"{folder}/{uuid.uuid4().hex[:12]}-{name}"
         trash.throw_unless_claimed(key)
         self._unpublished.append(key)

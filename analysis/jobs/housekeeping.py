@@ -23,6 +23,6 @@ def tidy() -> None:
     retention.remove_expired_clips()
     # A camera's last training tells why it has no model, however long ago that was.
     last_trainings = Job.objects.filter(kind=Job.Kind.TRAIN).values("camera").annotate(last=Max("pk")).values("last")
-    Job.objects.filter(finished_at__lt=now - KEEP_JOBS).exclude(pk__in=last_trainings).delete()
+    Job.objects.filter(finished_at__lt=now - KEEP_JOBS, resume_at=None).exclude(pk__in=last_trainings).delete()
     Worker.objects.filter(seen_at__lt=now - KEEP_SILENT_WORKERS).delete()
     Session.objects.filter(expire_date__lt=now).delete()

@@ -1,17 +1,21 @@
 """Running one job, and turning whatever happens into its state."""
 
 import logging
+import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
-from django.db.models import F
+from django.db import connection
+from django.db.models import F, Q
 from django.utils.module_loading import import_string
 
 from analysis import storage
 from analysis.errors import DiskFull, is_disk_full
-from analysis.jobs.attempt import Attempt, Interrupted, Withdrawn, stopping
+from analysis.jobs.attempt import Attempt, Interrupted, ModelLost, Withdrawn, stopping
 from analysis.locks import Gone
-from analysis.models import Job
-from analysis.queue import states
+from analysis.models import Clip, Job
+from analysis.queue import leases, states
+from analysis.storage.room import require_room
 from ml.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -20,6 +24,7 @@ logger = logging.getLogger(__name__)
 HANDLERS: dict[str, str] = {
     Job.Kind.PROCESS: "scoring.process_clip",
     Job.Kind.RESCORE: "scoring.rescore_camera",
+    Job.Kind.MEND: "scoring.mend_clip",
     Job.Kind.TRAIN: "training.train_camera",
     Job.Kind.CURVE: "training.score_curve",
     Job.Kind.PLAYBACK: "media.make_playback_copy",
@@ -29,21 +34,18 @@ HANDLERS: dict[str, str] = {
     Job.Kind.GROUP: "feedback.group_segments",
 }
 
-running: Job | None = None  # what the heartbeat keeps alive
+TURN_SECONDS = 2
+AWAITED_TURN_SECONDS = 10  # before a job that a person awaits gives way to one that nobody does
+SMALL_BYTES = 50 * 10**6
 
 
-def run_next(queues: Sequence[str], worker: str) -> bool:
+def run_next(queues: Sequence[str], worker: str, among: Q = states.ANY) -> bool:
     """Run the next job of these queues, and say whether there was one."""
-    global running
-    job = None if stopping.is_set() else states.claim(queues, worker)
-    if job is None:
-        return False
-    running = job
-    try:
-        _run(job)
-    finally:
-        running = None
-    return True
+    job = None if stopping.is_set() else states.claim(queues, worker, among)
+    if job is not None:
+        with leases.keeping(job):
+            _run(job)
+    return job is not None
 
 
 def run_pending() -> None:
@@ -61,24 +63,69 @@ def _run(job: Job) -> None:
         logger.info("Dropped %s, which is no longer wanted", job)
     except Interrupted:
         states.hand_back(job)
-    except InputError as error:
-        states.fail(job, str(error))
     except Exception as error:
-        if is_disk_full(error):
-            states.fail(job, str(DiskFull()))
-        elif states.held(job).exists():  # otherwise its files were deleted under it
-            logger.exception("Attempt %d at %s failed", job.attempts, job)
-            last_words = f"An unexpected {type(error).__name__} stopped the work. The worker's log has the details."
-            states.try_again(job, last_words=last_words, delay=2**job.attempts)
+        _settle(job, error)
     else:
         states.finish(job)
 
 
+def _settle(job: Job, error: Exception) -> None:
+    if isinstance(error, DiskFull) or is_disk_full(error):
+        states.fail(job, states.DISK_FULL)
+    elif isinstance(error, ModelLost) and job.kind in (Job.Kind.PROCESS, Job.Kind.MEND):
+        states.hand_back(job)  # it now awaits the model that replaces the lost one
+    elif isinstance(error, InputError):
+        states.fail(job, str(error))
+    elif states.held(job).exists():  # otherwise its files were deleted under it
+        logger.error("Attempt %d at %s failed", job.attempts, job, exc_info=error)
+        last_words = f"An unexpected {type(error).__name__} stopped the work. The worker's log has the details."
+        states.try_again(job, last_words=last_words, delay=2**job.attempts)
+
+
 def _handle(job: Job) -> None:
     handler: Callable[[Attempt], None] = import_string(f"analysis.jobs.handlers.{HANDLERS[job.kind]}")
+    if job.queue != Job.Queue.QUICK:  # those write no files, and put verdicts in force
+        require_room()
     with storage.scratch() as scratch:
-        attempt = Attempt(job, scratch)
+        attempt = Attempt(job, scratch, _TimeSharing(job).give_way)
         try:
             handler(attempt)
         finally:
             attempt.drop_unpublished()
+
+
+class _TimeSharing:
+    """Pauses a long job now and then, to run smaller ones that would otherwise wait for its end."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._began = self._turn_began = time.monotonic()
+
+    def give_way(self) -> None:
+        if self._job.queue in (Job.Queue.SCORING, Job.Queue.MEDIA) and self._turn_is_over():
+            # On a thread of its own, since torch keeps its modes by thread.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(self._run_others).result()
+            self._turn_began = time.monotonic()
+
+    def _turn_is_over(self) -> bool:
+        return time.monotonic() - self._turn_began >= TURN_SECONDS
+
+    def _run_others(self) -> None:
+        self._turn_began = time.monotonic()
+        try:
+            others = self._others()
+            while run_next([self._job.queue], self._job.worker, others) and not self._turn_is_over():
+                pass
+        finally:
+            connection.close()
+
+    def _others(self) -> Q:
+        job = self._job
+        size = Clip.objects.filter(jobs=job).values_list("size", flat=True).first()
+        # Much smaller, so that few are paused inside each other. Never tried, since it may have killed a worker.
+        is_small = Q(clip__size__lte=size // 4) | Q(kind=Job.Kind.RESCORE) if size else Q(clip__size__lte=SMALL_BYTES)
+        is_due = Q(priority=Job.Priority.AWAITED)
+        if job.priority != Job.Priority.AWAITED or time.monotonic() - self._began >= AWAITED_TURN_SECONDS:
+            is_due |= ~Q(camera=job.camera_id)
+        return is_small & is_due & Q(attempts=0)

@@ -12,11 +12,12 @@ from celery import signals
 from django.db import connection
 from django.utils import timezone
 
-from analysis.alerts import courier
-from analysis.jobs import housekeeping, runner
+from analysis.alerts import dispatcher
+from analysis.jobs import housekeeping
 from analysis.jobs.attempt import stopping
 from analysis.models import Job, Worker
-from analysis.queue import scheduling, states
+from analysis.queue import leases, order, scheduling, states
+from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
 
 logger = logging.getLogger(__name__)
@@ -33,12 +34,14 @@ def name() -> str:
 @signals.worker_ready.connect
 def _start(sender: Any, **_: Any) -> None:
     queues = sorted(sender.app.amqp.queues.consume_from)
+    every(LOOK_SECONDS, leases.renew_kept)
     every(LOOK_SECONDS, lambda: _look(queues))
     every(HEARTBEAT_SECONDS, lambda: _report(queues))
     every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
     if Job.Queue.QUICK in queues:
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
-        every(LOOK_SECONDS, courier.dispatch)
+        every(HEARTBEAT_SECONDS, resume_after_full_disk)
+        every(LOOK_SECONDS, dispatcher.dispatch)
 
 
 @signals.worker_shutting_down.connect
@@ -52,12 +55,10 @@ def _sign_off(**_: Any) -> None:
 
 
 def _look(queues: list[str]) -> None:
-    job = runner.running
-    if job is not None:
-        states.held(job).update(heartbeat_at=timezone.now())
-        return
-    for waiting in set(scheduling.runnable(queues).values_list("queue", flat=True)[:10]):
-        scheduling.wake(waiting)
+    if not any(isinstance(row, Job) for row in list(leases.kept.values())):
+        for queue in queues:
+            if order.runnable([queue]).exists():
+                scheduling.wake(queue)
 
 
 def _report(queues: list[str]) -> None:

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from analysis.models.camera import Camera
+from analysis.models.lease import Leased
 
 
 class AlertEvent(models.TextChoices):
@@ -16,7 +17,7 @@ class AlertEvent(models.TextChoices):
     VERDICT = "verdict.changed", "A verdict is given or taken back"
 
 
-class Destination(models.Model):
+class Destination(Leased):
     class Kind(models.TextChoices):
         WEBHOOK = "webhook", "Webhook"
         APPRISE = "apprise", "E-mail or chat"
@@ -33,8 +34,6 @@ class Destination(models.Model):
     cameras = models.ManyToManyField(Camera, related_name="+")
     enabled = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    # One worker at a time sends to a destination. The lease of one that dies runs out by itself.
-    leased_until = models.DateTimeField(default=timezone.now)
     rests_until = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

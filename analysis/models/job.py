@@ -6,15 +6,17 @@ from django.utils import timezone
 
 from analysis.models.camera import Camera
 from analysis.models.clip import Clip
+from analysis.models.lease import Leased
 
 
-class Job(models.Model):
+class Job(Leased):
     class Kind(models.TextChoices):
         PROCESS = "process"
         PLAYBACK = "playback"
         THUMBNAILS = "thumbnails"
         TRAIN = "train"
         RESCORE = "rescore"
+        MEND = "mend"
         FEEDBACK = "feedback"
         GROUP = "group"
         CURVE = "curve"
@@ -34,6 +36,14 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Priority(models.IntegerChoices):
+        """Only AWAITED, for which a person is waiting, goes ahead of other cameras. The rest order a camera's own."""
+
+        AWAITED = 0
+        SOON = 1
+        NORMAL = 2
+        BACKGROUND = 3
+
     ACTIVE = (Status.QUEUED, Status.RUNNING)
 
     kind = models.CharField(max_length=12, choices=Kind)
@@ -44,19 +54,18 @@ class Job(models.Model):
     # Equal for jobs that do the same work: at most one of them waits and one runs.
     subject = models.CharField(max_length=80)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    can_wait = models.BooleanField(default=False, help_text="It goes after the others of its queue.")
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
     stage = models.CharField(max_length=100, blank=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
-    # New with each attempt. A worker writes only while the row still holds the claim that it took.
-    claim = models.UUIDField(null=True)
     worker = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     not_before = models.DateTimeField(default=timezone.now)
+    awaits_model_until = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
-    heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    resume_at = models.DateTimeField(null=True, help_text="It met a full disk, and resumes from then if there is room.")
 
     class Meta:
         constraints = [
@@ -64,7 +73,8 @@ class Job(models.Model):
             models.UniqueConstraint(fields=["subject"], condition=Q(status="running"), name="one_job_runs"),
         ]
         indexes = [
-            models.Index(fields=["status", "queue", "can_wait"]),
+            models.Index(fields=["status", "queue", "camera", "priority", "id"]),
+            models.Index(fields=["camera", "queue", "started_at"]),
             models.Index(fields=["camera", "kind", "status"]),
             models.Index(fields=["subject", "status"]),
         ]

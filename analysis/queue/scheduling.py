@@ -1,48 +1,61 @@
-"""Putting jobs in the queue, and deciding which may run."""
+"""Putting jobs in the queue, each with its priority."""
 
 import logging
-from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
 from celery import current_app
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from analysis import events
 from analysis.locks import lock_camera
-from analysis.models import Clip, Job, Upload
+from analysis.models import Clip, Job
+from analysis.queue.order import WAIT_FOR_MORE
 from ml.scorers.names import DEFAULT_SCORER
 
 logger = logging.getLogger(__name__)
 
 WAKE_TASK = "analysis.work"
-# A clip to review waits this long for a model that is on its way, and is then scored with what there is.
-WAIT_FOR_MODEL = timedelta(minutes=3)
-UPLOAD_IN_FLIGHT = timedelta(seconds=10)
+WAIT_FOR_MODEL = timedelta(minutes=3)  # after which a clip is scored with what there is
+# Past this many uploads in this time, a person is sending a batch and is not waiting for each file.
+BATCH_CLIPS, BATCH_TIME = 10, timedelta(minutes=1)
 
-_QUEUES: dict[str, str] = {
-    Job.Kind.PROCESS: Job.Queue.SCORING,
-    Job.Kind.RESCORE: Job.Queue.SCORING,
-    Job.Kind.TRAIN: Job.Queue.TRAINING,
-    Job.Kind.CURVE: Job.Queue.TRAINING,
-    Job.Kind.PLAYBACK: Job.Queue.MEDIA,
-    Job.Kind.THUMBNAILS: Job.Queue.MEDIA,
-    Job.Kind.DEMO: Job.Queue.MEDIA,
-    Job.Kind.FEEDBACK: Job.Queue.QUICK,
-    Job.Kind.GROUP: Job.Queue.QUICK,
+_PLACES: dict[str, tuple[str, int]] = {
+    Job.Kind.PROCESS: (Job.Queue.SCORING, Job.Priority.NORMAL),
+    Job.Kind.RESCORE: (Job.Queue.SCORING, Job.Priority.AWAITED),
+    Job.Kind.MEND: (Job.Queue.SCORING, Job.Priority.SOON),
+    Job.Kind.TRAIN: (Job.Queue.TRAINING, Job.Priority.NORMAL),
+    Job.Kind.CURVE: (Job.Queue.TRAINING, Job.Priority.NORMAL),
+    Job.Kind.PLAYBACK: (Job.Queue.MEDIA, Job.Priority.NORMAL),
+    Job.Kind.THUMBNAILS: (Job.Queue.MEDIA, Job.Priority.NORMAL),
+    Job.Kind.DEMO: (Job.Queue.MEDIA, Job.Priority.AWAITED),
+    Job.Kind.FEEDBACK: (Job.Queue.QUICK, Job.Priority.AWAITED),
+    Job.Kind.GROUP: (Job.Queue.QUICK, Job.Priority.BACKGROUND),
 }
 
 
 @transaction.atomic
-def enqueue(kind: str, *, camera_id: int, clip_id: int | None = None, scorer: str = "", delay: float = 0) -> Job:
-    """Queue a job, unless the same work is already waiting."""
-    lock_camera(camera_id)
-    queue = Job.Queue.AUTOENCODERS if scorer and scorer != DEFAULT_SCORER else _QUEUES[kind]
-    job, _ = Job.objects.update_or_create(
+def enqueue(
+    kind: str,
+    *,
+    camera_id: int,
+    clip_id: int | None = None,
+    scorer: str = "",
+    delay: float = 0,
+    priority: int | None = None,
+) -> Job:
+    """Queue a job, unless the same work is already waiting.
+
+    `delay` lets a burst of calls share one job. Scoring awaits a camera's first model, if one is being trained.
+    """
+    camera, now = lock_camera(camera_id), timezone.now()
+    queue = Job.Queue.AUTOENCODERS if scorer and scorer != DEFAULT_SCORER else _PLACES[kind][0]
+    priority = _priority(kind, clip_id) if priority is None else priority
+    job, is_new = Job.objects.get_or_create(
         subject=f"{kind}:{camera_id}:{clip_id or ''}:{scorer}",
         status=Job.Status.QUEUED,
         defaults={
@@ -51,20 +64,47 @@ def enqueue(kind: str, *, camera_id: int, clip_id: int | None = None, scorer: st
             "camera_id": camera_id,
             "clip_id": clip_id,
             "scorer": scorer,
-            "can_wait": _can_wait(kind, clip_id),
-            "not_before": timezone.now() + timedelta(seconds=delay),
+            "priority": priority,
+            "not_before": now + timedelta(seconds=delay),
         },
     )
+    if not is_new:
+        job.priority = min(job.priority, priority)
+        job.not_before = min(now + timedelta(seconds=delay), job.created_at + WAIT_FOR_MORE)
+        job.save(update_fields=["priority", "not_before"])
+    if queue == Job.Queue.SCORING and camera.model_id is None:
+        hold_for_model(Job.objects.filter(pk=job.pk))
     if not delay:
         wake(queue)
     events.changed(camera_id, clip_id)
     return job
 
 
-def _can_wait(kind: str, clip_id: int | None) -> bool:
-    if kind == Job.Kind.PLAYBACK:  # normal footage is seldom watched
-        return Clip.objects.filter(pk=clip_id or 0, purpose=Clip.Purpose.NORMAL).exists()
-    return kind == Job.Kind.GROUP
+def hold_for_model(jobs: QuerySet[Job]) -> None:
+    """Have those that score wait for their camera's quick training to end, if there is one."""
+    scoring = jobs.filter(queue=Job.Queue.SCORING, status__in=Job.ACTIVE).exclude(clip__purpose=Clip.Purpose.NORMAL)
+    scoring.update(awaits_model_until=timezone.now() + WAIT_FOR_MODEL)
+
+
+@transaction.atomic
+def hurry(clip: Clip) -> None:
+    """Somebody is looking at this clip, so its waiting jobs go first."""
+    lock_camera(clip.camera_id)
+    clip.jobs.filter(status=Job.Status.QUEUED).update(priority=Job.Priority.AWAITED)
+
+
+def _priority(kind: str, clip_id: int | None) -> int:
+    if kind not in (Job.Kind.PROCESS, Job.Kind.PLAYBACK):
+        return _PLACES[kind][1]
+    clip = Clip.objects.get(pk=clip_id or 0)
+    if clip.purpose == Clip.Purpose.NORMAL:  # a model depends on reading it, but it is seldom watched
+        return Job.Priority.SOON if kind == Job.Kind.PROCESS else Job.Priority.BACKGROUND
+    if clip.uploaded_by_id is None:
+        return Job.Priority.NORMAL
+    before = Clip.objects.filter(camera=clip.camera_id, purpose=clip.purpose, pk__lt=clip.pk).order_by("-pk")
+    uploads = before.exclude(uploaded_by=None).values_list("created_at", flat=True)
+    is_batch = any(at > clip.created_at - BATCH_TIME for at in uploads[BATCH_CLIPS - 1 : BATCH_CLIPS])
+    return Job.Priority.SOON if is_batch else Job.Priority.AWAITED
 
 
 def wake(queue: str) -> None:
@@ -77,25 +117,3 @@ def _wake_now(queue: str) -> None:
     except (OperationalError, RedisError, OSError) as error:
         # An idle worker looks for jobs every second, so the job is only a little late.
         logger.debug("No wake-up was sent to the %s queue: %s", queue, error)
-
-
-def runnable(queues: Sequence[str]) -> QuerySet[Job]:
-    """The waiting jobs that nothing holds back, in the order to take them."""
-    now = timezone.now()
-    of_camera = Q(camera=OuterRef("camera"))
-    normal = of_camera & Q(purpose=Clip.Purpose.NORMAL)
-    twin_runs = Exists(Job.objects.filter(subject=OuterRef("subject"), status=Job.Status.RUNNING))
-    normal_footage_is_coming = Exists(
-        Clip.objects.filter(normal, status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])
-    ) | Exists(Upload.objects.filter(normal, clip=None, touched_at__gt=now - UPLOAD_IN_FLIGHT))
-    model_is_coming = Q(
-        Exists(Job.objects.filter(of_camera, kind=Job.Kind.TRAIN, status__in=Job.ACTIVE, scorer=DEFAULT_SCORER)),
-        created_at__gt=now - WAIT_FOR_MODEL,
-    )
-    return (
-        Job.objects.filter(status=Job.Status.QUEUED, queue__in=queues, not_before__lte=now)
-        .exclude(twin_runs)
-        .exclude(Q(kind__in=[Job.Kind.TRAIN, Job.Kind.CURVE]) & normal_footage_is_coming)
-        .exclude(Q(kind=Job.Kind.PROCESS, clip__purpose=Clip.Purpose.REVIEW) & model_is_coming)
-        .order_by("can_wait", "pk")
-    )

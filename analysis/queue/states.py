@@ -1,68 +1,68 @@
 """A job's changes of state, and what each means for the clip that it works on."""
 
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from analysis import events, signals
 from analysis.locks import Gone, lock_camera
 from analysis.models import Clip, Curve, Job, LiveScores
-from analysis.queue.scheduling import runnable
+from analysis.queue import leases, order
+from analysis.queue.scheduling import enqueue
 
 MAX_ATTEMPTS = 5
 CANCELLED = "Cancelled."
 KILLED_ITS_WORKER = (
     f"The worker died on this job {MAX_ATTEMPTS} times. The file may be damaged, or the machine short of memory."
 )
+DISK_FULL = "The server's disk is full. This carries on by itself once there is room."
+ANY = Q()
 
 
-def claim(queues: Sequence[str], worker: str) -> Job | None:
-    """Take the oldest runnable job. Of two workers that try at once, one gets it and the other the next."""
-    while candidate := runnable(queues).first():
+def claim(queues: Sequence[str], worker: str, among: Q = ANY) -> Job | None:
+    """Take the job whose turn it is. Of two workers that try at once, one gets it and the other the next."""
+    while candidate := order.next_job(queues, among):
         with suppress(Gone), transaction.atomic():
             lock_camera(candidate.camera_id)
-            now = timezone.now()
-            if (
-                runnable(queues)
-                .filter(pk=candidate.pk)
-                .update(
-                    status=Job.Status.RUNNING,
-                    claim=uuid.uuid4(),
-                    worker=worker,
-                    attempts=F("attempts") + 1,
-                    started_at=now,
-                    heartbeat_at=now,
-                )
-            ):
-                candidate.refresh_from_db()
-                show_on_clip(candidate, Clip.Status.PROCESSING)
-                return candidate
+            start = {"status": Job.Status.RUNNING, "attempts": F("attempts") + 1, "started_at": timezone.now()}
+            if job := leases.take(order.runnable(queues), candidate.pk, worker=worker, **start):
+                show_on_clip(job, Clip.Status.PROCESSING)
+                if job.kind == Job.Kind.TRAIN and order.unread_normal_clips().filter(camera=job.camera_id).exists():
+                    enqueue(job.kind, camera_id=job.camera_id, scorer=job.scorer)  # for those that it starts without
+                return job
     return None
 
 
 def held(job: Job) -> QuerySet[Job]:
     """The job's row, if this attempt still holds it: not cancelled, deleted or given to another worker."""
-    return Job.objects.filter(pk=job.pk, claim=job.claim, status=Job.Status.RUNNING)
+    return leases.held(job).filter(status=Job.Status.RUNNING)
 
 
 def finish(job: Job) -> None:
-    held(job).update(status=Job.Status.DONE, progress=1, stage="", error="", finished_at=timezone.now())
+    is_ours = held(job).update(status=Job.Status.DONE, progress=1, stage="", error="", finished_at=timezone.now())
+    if is_ours and job.kind == Job.Kind.TRAIN:  # what awaited this model does not await the next one too
+        waiting = Job.objects.filter(status=Job.Status.QUEUED, queue=Job.Queue.SCORING, camera=job.camera_id)
+        waiting.exclude(awaits_model_until=None).update(awaits_model_until=None)
     events.changed(job.camera_id, job.clip_id)
 
 
 def fail(job: Job, error: str) -> None:
     with suppress(Gone), transaction.atomic():
-        lock_camera(job.camera_id)
-        if held(job).update(status=Job.Status.FAILED, error=error, stage="", finished_at=timezone.now()):
+        camera, now = lock_camera(job.camera_id), timezone.now()
+        repeats, resume_at = 0, None
+        if error == DISK_FULL:  # The job may be what fills the disk, so it waits longer each time and alerts once.
+            repeats = Job.objects.filter(subject=job.subject, status=Job.Status.FAILED, error=error).count()
+            resume_at = now + timedelta(seconds=min(5 * repeats**2, 600))
+        if held(job).update(status=Job.Status.FAILED, error=error, stage="", finished_at=now, resume_at=resume_at):
             show_on_clip(job, Clip.Status.FAILED, error)
-            if job.kind == Job.Kind.PROCESS:
+            if job.kind == Job.Kind.PROCESS and not repeats:
                 signals.clip_finished.send(Clip, clip=Clip.objects.get(jobs=job))
+            elif job.kind == Job.Kind.TRAIN:
+                signals.training_stopped.send(Job, camera=camera, cancelled=False)
 
 
 def cancel(jobs: QuerySet[Job]) -> int:
@@ -83,18 +83,17 @@ def try_again(job: Job, *, last_words: str, delay: float = 0) -> None:
 
 
 def hand_back(job: Job) -> None:
-    """The worker was told to stop, which is no fault of the job's."""
+    """Queue it again at the cost of no attempt, since what stopped it was no fault of the job's."""
     _requeue(job, attempts=job.attempts - 1, delay=0)
 
 
 def silent_jobs() -> list[Job]:
-    silent_since = timezone.now() - timedelta(seconds=settings.JOB_STALE_SECONDS)
-    return list(Job.objects.filter(status=Job.Status.RUNNING, heartbeat_at__lt=silent_since))
+    return list(leases.free(Job.objects.filter(status=Job.Status.RUNNING)))
 
 
 def requeue_if_still_silent(job: Job) -> None:
     """Give the job of a worker that has died to another."""
-    if held(job).filter(heartbeat_at=job.heartbeat_at).exists():
+    if leases.free(held(job)).exists():
         try_again(job, last_words=KILLED_ITS_WORKER)
 
 
@@ -123,5 +122,5 @@ def _requeue(job: Job, *, attempts: int, delay: float) -> None:
             status=Job.Status.CANCELLED, finished_at=timezone.now()
         )
         not_before = timezone.now() + timedelta(seconds=delay)
-        held(job).update(status=Job.Status.QUEUED, attempts=attempts, stage="", progress=0, not_before=not_before)
+        leases.release(job, status=Job.Status.QUEUED, attempts=attempts, stage="", progress=0, not_before=not_before)
         show_on_clip(job, Clip.Status.QUEUED)

@@ -8,7 +8,7 @@ from analysis import storage
 from analysis.jobs.attempt import Attempt, Withdrawn, stopping
 from analysis.jobs.runner import run_next, run_pending
 from analysis.models import Clip, Job
-from analysis.queue import states
+from analysis.queue import leases, states
 from analysis.queue.scheduling import enqueue
 from analysis.services.clips import add_clip
 from tests.clips import numbered
@@ -24,7 +24,7 @@ def clip(camera, tmp_path):
 
 
 def die():
-    Job.objects.filter(status="running").update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    Job.objects.filter(status="running").update(leased_until=timezone.now() - timedelta(hours=1))
     for job in states.silent_jobs():
         states.requeue_if_still_silent(job)
 
@@ -123,9 +123,9 @@ def test_an_autoencoder_trains_in_a_queue_of_its_own(clip, camera, admin):
 
 def test_a_job_that_speaks_up_after_a_silence_is_left_alone(clip):
     job = states.claim(SCORING, "worker")
-    states.held(job).update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    states.held(job).update(leased_until=timezone.now() - timedelta(hours=1))
     [silent] = states.silent_jobs()
-    states.held(job).update(heartbeat_at=timezone.now())
+    leases.renew(job)
     states.requeue_if_still_silent(silent)
     assert states.held(job).exists()
 
@@ -144,7 +144,7 @@ def test_a_clip_to_review_gets_its_playback_copy_before_normal_footage(clip, cam
 def test_a_clip_that_keeps_breaking_a_rescoring_is_passed_over(camera, admin, monkeypatch):
     good, bad = scored_clip(camera), scored_clip(camera)
 
-    def rescore(_attempt, _camera, clip, _share):
+    def rescore(_attempt, _camera, clip, _progress):
         if clip == bad:
             raise MemoryError
         rescored(clip, (10, 40))

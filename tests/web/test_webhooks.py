@@ -6,7 +6,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from analysis import signals
-from analysis.alerts import courier, outbox, senders
+from analysis.alerts import dispatcher, outbox, senders
 from analysis.models import AlertEvent, AuditEvent, Clip, Delivery, Destination, Job
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
@@ -121,7 +121,7 @@ def test_a_slow_receiver_holds_up_no_other_and_is_sent_to_by_one_thread(admin, c
     add(admin, f"{receiver.url}/slow")
     quick = add(admin, f"{receiver.url}/quick")["id"]
     scored_clip(camera, (10, 40), (100, 140))
-    threads = courier.dispatch() + courier.dispatch()
+    threads = dispatcher.dispatch() + dispatcher.dispatch()
     wait_until(lambda: len(log(admin, destination=quick, status="delivered")) == 2 and len(receiver.received) > 2)
     assert sorted(each.path for each in receiver.received) == ["/quick", "/quick", "/slow"]
     receiver.released.set()

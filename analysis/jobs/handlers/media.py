@@ -1,7 +1,8 @@
 """Jobs that make video and pictures."""
 
-from analysis import events, renders, storage
+from analysis import events, renders
 from analysis.jobs.attempt import Attempt
+from analysis.jobs.inputs import original_of
 from analysis.models import Clip, Job
 from analysis.queue.scheduling import enqueue
 from analysis.services import trash
@@ -16,7 +17,7 @@ THUMBNAILS_AHEAD = 12  # the rest are made when a page asks for them
 
 def make_playback_copy(attempt: Attempt) -> None:
     clip = attempt.clip
-    video, poster = storage.fetch(clip.original_key), attempt.scratch / "poster.jpg"
+    video, poster = original_of(clip), attempt.scratch / "poster.jpg"
     is_copy = clip.damaged or not plays_as_is(video)
     notes: list[str] = []
     if is_copy:

@@ -1,29 +1,39 @@
 """Jobs that read and score clips."""
 
 import time
+from collections.abc import Iterator
+from itertools import islice
 
-from analysis import signals, storage
+from django.db.models import Exists, OuterRef, QuerySet
+
+from analysis import signals
+from analysis.errors import DiskFull, Lost
 from analysis.jobs import inputs
-from analysis.jobs.attempt import Attempt
+from analysis.jobs.attempt import Attempt, ModelLost
 from analysis.jobs.live import LiveFeed
-from analysis.models import Camera, Clip, Job
+from analysis.models import Camera, Clip, Job, Segment
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
+from analysis.selectors.results import load_result
 from analysis.services.clips import mend_playback
 from analysis.services.results import publish_result
 from ml import pipeline
 from ml.formats.result import Result
 from ml.runtime.errors import InputError
+from ml.runtime.progress import Progress, quiet
 from ml.scorers.names import SCORERS
 
-RESCORING_TURN_SECONDS = 3  # then new uploads get their turn
+RESCORING = "Scoring past clips again"
+RESCORING_TURN_SECONDS = 2  # then other jobs get their turn
+MOST_IN_A_TURN = 200
+NEWEST_CLIPS = 10  # these are rescored first, whether or not they hold waiting segments
 
 
 def process_clip(attempt: Attempt) -> None:
     """Decode a clip once: keep its features and, unless it is normal footage, score it."""
     clip = attempt.clip
     camera, feed = clip.camera, LiveFeed(attempt, clip)
-    video, features = storage.fetch(clip.original_key), attempt.scratch / "features"
+    video, features = inputs.original_of(clip), attempt.scratch / "features"
     result = None
     if clip.purpose == Clip.Purpose.NORMAL:
         scorer = camera.scorer
@@ -52,11 +62,14 @@ def process_clip(attempt: Attempt) -> None:
 
 
 def rescore_camera(attempt: Attempt) -> None:
-    """Bring clips up to the camera's present model, budget and zones from their stored features, newest first."""
+    """One turn at bringing clips up to the camera's present model, budget and zones, from their stored features."""
     camera = Camera.objects.select_related("model").get(pk=attempt.job.camera_id)
-    scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
+    scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).order_by("-pk")
     stale = scored.filter(tuning_revision__lt=camera.tuning_revision)
-    total, turn_ends = scored.count(), time.monotonic() + RESCORING_TURN_SECONDS
+    urgent = _urgent(scored, stale)
+    share = 1 - stale.count() / max(scored.count(), 1)
+    turn_ends = time.monotonic() + RESCORING_TURN_SECONDS
+    unchanged = Camera.objects.filter(pk=camera.pk, tuning_revision=camera.tuning_revision)
 
     def pass_over(clip: Clip, cause: object) -> None:
         """One bad clip must not hold the others back."""
@@ -64,23 +77,55 @@ def rescore_camera(attempt: Attempt) -> None:
         with attempt.holding():
             stale.filter(pk=clip.pk).update(tuning_revision=camera.tuning_revision, reading_notes=notes)
 
-    share = 0.0
-    while time.monotonic() < turn_ends and (clip := stale.last()):
-        share = 1 - stale.count() / max(total, 1)
+    def in_order() -> Iterator[Clip]:
+        for clips in (*urgent, stale):
+            yield from clips[:MOST_IN_A_TURN]
+
+    for clip in islice(in_order(), MOST_IN_A_TURN):
         if attempt.job.attempts >= states.MAX_ATTEMPTS:
+            inputs.model_in_force(camera)  # a fault in the model is not this clip's
             pass_over(clip, "The worker failed on it several times.")
             break
         try:
-            _rescore(attempt, camera, clip, share)
+            _rescore(attempt, camera, clip, lambda *_: attempt.progress(RESCORING, share))
+        except (ModelLost, DiskFull):
+            raise
         except InputError as error:
             pass_over(clip, error)
-        except FileNotFoundError:
-            pass_over(clip, "One of its stored files is missing.")
+        if time.monotonic() >= turn_ends or not unchanged.exists():
+            break
 
     with attempt.publishing():
         if stale.exists():
-            following = enqueue(Job.Kind.RESCORE, camera_id=camera.pk)
-            Job.objects.filter(pk=following.pk).update(stage="Scoring past clips again", progress=share)
+            priority = Job.Priority.SOON if any(clips.exists() for clips in urgent) else Job.Priority.BACKGROUND
+            following = enqueue(Job.Kind.RESCORE, camera_id=camera.pk, priority=priority)
+            Job.objects.filter(pk=following.pk).update(stage=RESCORING, progress=share)
+
+
+def _urgent(scored: QuerySet[Clip], stale: QuerySet[Clip]) -> tuple[QuerySet[Clip], ...]:
+    """The stale clips that people look at: the newest, then those with segments that wait for a verdict."""
+    waiting = Segment.objects.filter(clip=OuterRef("pk"), verdict="", quieted_by=None)
+    return stale.filter(pk__in=list(scored.values_list("pk", flat=True)[:NEWEST_CLIPS])), stale.filter(Exists(waiting))
+
+
+def mend_clip(attempt: Attempt) -> None:
+    """Make the clip's features again if they are lost or damaged, and its result in any case."""
+    clip = attempt.clip
+    if clip.status == Clip.Status.DONE:
+        for scorer in {kind: scorer for scorer, kind in SCORERS.items() if kind in clip.feature_keys}.values():
+            inputs.features_of(attempt, clip, scorer, attempt.progress)
+        if clip.purpose == Clip.Purpose.REVIEW:
+            _rescore(attempt, clip.camera, clip, attempt.progress)
+
+
+def mended_result(attempt: Attempt, clip: Clip) -> Result:
+    """The clip's result, which is made again first if it is lost or damaged."""
+    try:
+        return load_result(clip.result_key)
+    except Lost:
+        _rescore(attempt, Camera.objects.get(pk=clip.camera_id), clip, quiet)
+        clip.refresh_from_db(fields=["result_key"])
+        return load_result(clip.result_key)
 
 
 def keep_result(attempt: Attempt, clip: Clip, result: Result) -> str:
@@ -89,12 +134,9 @@ def keep_result(attempt: Attempt, clip: Clip, result: Result) -> str:
     return attempt.keep(path, clip.folder, path.name)
 
 
-def _rescore(attempt: Attempt, camera: Camera, clip: Clip, share: float) -> None:
-    def progress(_stage: str, _share: float) -> None:
-        attempt.progress("Scoring past clips again", share)
-
-    features = inputs.features_of(attempt, clip, inputs.scorer_in_force(camera), progress)
+def _rescore(attempt: Attempt, camera: Camera, clip: Clip, progress: Progress) -> None:
     model, tuning = inputs.model_in_force(camera), inputs.tuning_of(camera)
+    features = inputs.features_of(attempt, clip, inputs.scorer_in_force(camera), progress)
     result = pipeline.rescore(features, model, tuning=tuning, progress=progress)
     key = keep_result(attempt, clip, result)
     with attempt.holding() as locked:

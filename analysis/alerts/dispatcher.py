@@ -9,14 +9,14 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from analysis.alerts.senders import TIMEOUT_SECONDS, Outcome, sender_for
+from analysis.alerts.senders import Outcome, sender_for
 from analysis.jobs.attempt import stopping
 from analysis.models import Delivery, Destination
+from analysis.queue import leases
 from analysis.services import audit
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=2 * TIMEOUT_SECONDS)
 # After each failed try. In all, a little over two days.
 WAITS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 7200, 18000, 36000, 50400, 72000)]
 
@@ -24,7 +24,7 @@ WAITS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 7200,
 def dispatch() -> list[threading.Thread]:
     """Start sending to each destination that has something due, and return at once."""
     has_work = Exists(_due().filter(destination=OuterRef("pk")))
-    free = Destination.objects.filter(has_work, leased_until__lte=timezone.now()).values_list("pk", flat=True)
+    free = leases.free(Destination.objects.filter(has_work)).values_list("pk", flat=True)
     threads = [threading.Thread(target=_drain, args=[pk], daemon=True) for pk in free]
     for thread in threads:
         thread.start()
@@ -49,23 +49,20 @@ def _drain(destination_id: int) -> None:
 
 
 def _send_next(destination_id: int) -> bool:
-    with transaction.atomic():
-        now = timezone.now()
-        destination = Destination.objects.select_for_update(no_key=True).filter(pk=destination_id).first()
-        if destination is None or destination.leased_until > now:
-            return False
+    destination = leases.take(Destination.objects.all(), destination_id)
+    if destination is None:
+        return False
+    with leases.keeping(destination):
+        sender = sender_for(destination.kind)
         due = _due().filter(destination=destination).order_by("next_attempt_at", "pk")
         tests = list(due.filter(event=Delivery.TEST)[:1])
-        Destination.objects.filter(pk=destination_id).update(leased_until=now + LEASE)
-    sender = sender_for(destination.kind)
-    deliveries = tests or list(due.exclude(event=Delivery.TEST)[: sender.BATCH])
-    outcome = _try(destination, deliveries) if deliveries else None
-    with transaction.atomic():
-        ours = Destination.objects.filter(pk=destination_id, leased_until=now + LEASE)
-        rest = {"rests_until": timezone.now() + sender.REST} if outcome and outcome.delivered and not tests else {}
-        ours.update(leased_until=timezone.now(), **rest)
-        if outcome:
-            _record(destination, deliveries, outcome)
+        deliveries = tests or list(due.exclude(event=Delivery.TEST)[: sender.BATCH])
+        outcome = _try(destination, deliveries) if deliveries else None
+        with transaction.atomic():
+            rest = {"rests_until": timezone.now() + sender.REST} if outcome and outcome.delivered and not tests else {}
+            leases.release(destination, **rest)
+            if outcome:
+                _record(destination, deliveries, outcome)
     return bool(outcome and outcome.delivered)
 
 

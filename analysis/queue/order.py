@@ -1,0 +1,51 @@
+"""Which waiting jobs may run, and which of them goes next."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from analysis.models import Camera, Clip, Job, Upload
+from ml.scorers.names import DEFAULT_SCORER
+
+# A job waits this long for the rest of a batch. Without a limit, a steady trickle would keep it from ever starting.
+WAIT_FOR_MORE = timedelta(seconds=30)
+UPLOAD_IN_FLIGHT = timedelta(seconds=10)
+
+
+def unread_normal_clips() -> QuerySet[Clip]:
+    return Clip.objects.filter(purpose=Clip.Purpose.NORMAL, status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])
+
+
+def runnable(queues: Sequence[str]) -> QuerySet[Job]:
+    """The waiting jobs that nothing holds back."""
+    now, of_camera = timezone.now(), Q(camera=OuterRef("camera"))
+    twin_runs = Exists(Job.objects.filter(subject=OuterRef("subject"), status=Job.Status.RUNNING))
+    unread = unread_normal_clips().filter(of_camera, created_at__lt=OuterRef("created_at") + WAIT_FOR_MORE)
+    uploads = Upload.objects.filter(
+        of_camera, purpose=Clip.Purpose.NORMAL, clip=None, touched_at__gt=now - UPLOAD_IN_FLIGHT
+    )
+    footage_is_coming = Exists(unread) | Q(Exists(uploads), created_at__gt=now - WAIT_FOR_MORE)
+    training = Job.objects.filter(of_camera, kind=Job.Kind.TRAIN, status__in=Job.ACTIVE, scorer=DEFAULT_SCORER)
+    return (
+        Job.objects.filter(status=Job.Status.QUEUED, queue__in=queues, not_before__lte=now)
+        .exclude(Q(awaits_model_until__gt=now) & Exists(training))
+        .exclude(Q(kind__in=[Job.Kind.TRAIN, Job.Kind.CURVE]) & footage_is_coming)
+        .exclude(twin_runs)
+    )
+
+
+def next_job(queues: Sequence[str], among: Q) -> Job | None:
+    """Each camera offers its most urgent job. One that a person awaits wins, then the camera served longest ago.
+
+    This costs two index look-ups a camera, however many jobs wait.
+    """
+    of_camera = Q(camera=OuterRef("pk"))
+    offered = runnable(queues).filter(of_camera, among).order_by("priority", "pk")
+    started = Job.objects.filter(of_camera, queue__in=queues, started_at__isnull=False).order_by("-started_at")
+    cameras = Camera.objects.alias(served_at=Subquery(started.values("started_at")[:1]))
+    in_turn = cameras.order_by(F("served_at").asc(nulls_first=True), "pk")
+    ids = [pk for pk in in_turn.values_list(Subquery(offered.values("pk")[:1]), flat=True) if pk]
+    jobs = Job.objects.filter(pk__in=ids)
+    return min(jobs, key=lambda job: (job.priority != Job.Priority.AWAITED, ids.index(job.pk)), default=None)
