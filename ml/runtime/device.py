@@ -56,13 +56,16 @@ def _avoid_gpu(error: RuntimeError) -> None:
     logger.warning("Using the CPU, since the GPU failed: %s", str(error).partition("\n")[0])
 
 
-def fast_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
-    """A context in which layers compute in bfloat16, where the hardware has it. Emulated, it would be slower."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it would be slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and native)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def fast_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
+    """A context in which layers compute in bfloat16, where the hardware has it."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and has_bfloat16(device))
 
 
 class ShrinkingBatches:

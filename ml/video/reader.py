@@ -43,7 +43,7 @@ class Video:
         self._size_changes = Tally()
 
     def __iter__(self) -> Iterator[Frame]:
-        layout, clock = self.layout, self.clock
+        layout, clock, start = self.layout, self.clock, self.demand.start
         last, after_gap = self._first, False
         for index, (picture, time, jumped) in enumerate(clock):
             after_gap |= jumped
@@ -52,13 +52,13 @@ class Video:
             if index == PACE_KNOWN_AT:
                 self._check_claimed_length(time - clock.paused)
             if picture is None:
-                yield Frame(index, time, False, last, layout, decoded=False)
+                yield Frame(index, start + time, False, last, layout, decoded=False)
                 continue
             if picture.width != last.width or picture.height != last.height:
                 limits.check_picture(picture.width, picture.height)
                 self._size_changes.add(time)
                 after_gap = True  # every pixel shifts a little, which is not motion
-            yield Frame(index, time, after_gap, picture, layout)
+            yield Frame(index, start + time, after_gap, picture, layout)
             last, after_gap = picture, False
 
     def _check_claimed_length(self, seconds_read: float) -> None:
@@ -93,13 +93,16 @@ class Video:
 
 
 @contextmanager
-def open_video(path: Path | str, *, interval: float | None = None, gpu: bool = False) -> Iterator[Video]:
+def open_video(
+    path: Path | str, *, interval: float | None = None, start: float = 0.0, gpu: bool = False
+) -> Iterator[Video]:
     """Open a video file, or a zip or folder of numbered frames. What it is, its content decides.
 
     A caller that looks only at the first frame of every `interval` seconds can say so. Other frames still come, with
-    their times, but those that nothing refers to are not `decoded`. `gpu` allows decoding on an NVIDIA GPU.
+    their times, but those that nothing refers to are not `decoded`. `start` is added to every frame's time, so that a
+    file can carry on a recording; times in notes stay the file's own. `gpu` allows decoding on an NVIDIA GPU.
     """
-    path, demand = Path(path), Demand(interval)
+    path, demand = Path(path), Demand(interval, start=start)
     with ExitStack() as resources:
         try:
             if not (path.is_dir() or path.is_file()):

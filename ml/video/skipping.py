@@ -18,6 +18,7 @@ class Demand:
 
     interval: float | None = None
     not_before: float = 0.0  # the caller may move this on as it reads
+    start: float = 0.0  # the time of the file's first frame, on the clock that the other two count on
 
 
 class Skipper:
@@ -80,7 +81,7 @@ class Skipper:
         return due
 
     def _is_wanted(self, pts: int, step: int) -> bool:
-        time, interval = (pts - self._origin) * self._unit + SLACK, self._demand.interval
+        time, interval = (pts - self._origin) * self._unit + self._demand.start + SLACK, self._demand.interval
         if time < self._demand.not_before:
             return False
         return not interval or floor(time / interval) != floor((time - step * self._unit) / interval)

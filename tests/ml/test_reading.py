@@ -292,6 +292,13 @@ def test_skipped_frames_keep_their_times_and_no_beat_is_skipped(tmp_path, name, 
     assert all(number == index for index, number in enumerate(read.numbers) if read.decoded[index])
 
 
+def test_a_file_that_carries_on_a_recording_is_sampled_on_that_recordings_clock(tmp_path):
+    path = clips.numbered(tmp_path / "a.mp4", frames=120, rate=30, options=B_FRAMES | {"g": "60"})
+    read = Read(path, interval=0.1, start=100 + 1 / 30)
+    assert read.times == pytest.approx(steady(120, 1 / 30, start=100 + 1 / 30), abs=1e-4)
+    assert all(read.decoded[2::3]) and not all(read.decoded[::3])
+
+
 def test_a_caller_that_rests_gets_fewer_frames_decoded_and_every_one_that_it_asked_for(tmp_path):
     path = clips.numbered(tmp_path / "a.mp4", frames=240, rate=30, options=B_FRAMES | {"g": "60"})
     decoded = []
