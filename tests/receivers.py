@@ -32,15 +32,22 @@ class Server(socketserver.ThreadingTCPServer):
         self.url = f"http://{self.address}"
         self.received = []
         self.status = 200
+        self.delay = 0  # seconds before an HTTP answer
+        self.refusals = {}  # a part of an SMTP command or of an HTTP body, and the answer to it
+        self.recipients = []  # one entry for each copy of a mail
         self.released = threading.Event()
+
+    def answer_to(self, request, otherwise):
+        return next((answer for part, answer in self.refusals.items() if part.encode() in request), otherwise)
 
 
 class Http(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         self.server.received.append(Received(self.path, dict(self.headers), body))
+        self.server.released.wait(self.server.delay)
         with suppress(OSError):
-            self.send_response(307 if self.path == "/moved" else self.server.status)
+            self.send_response(307 if self.path == "/moved" else self.server.answer_to(body, self.server.status))
             self.send_header("Location", f"{self.server.url}/elsewhere")
             # Never silent for long and never done, which a timeout on each read would not catch.
             while self.path == "/slow" and not self.server.released.wait(0.05):
@@ -56,12 +63,23 @@ class Http(BaseHTTPRequestHandler):
 class Smtp(socketserver.StreamRequestHandler):
     def handle(self):
         self.wfile.write(b"220 test\r\n")
+        recipients = []
         for command in self.rfile:
-            if command.upper().startswith(b"DATA"):
+            answer, verb = self.server.answer_to(command, "250 ok"), command[:4].upper()
+            if verb == b"EHLO":
+                answer = "250-test\r\n250 AUTH PLAIN"
+            elif verb == b"MAIL":
+                recipients = []
+            elif verb == b"AUTH" and answer == "250 ok":
+                answer = "235 ok"
+            elif verb == b"RCPT" and answer == "250 ok":
+                recipients.append(command.decode().partition("<")[2].partition(">")[0])
+            elif verb == b"DATA":
                 self.wfile.write(b"354 go on\r\n")
                 lines = b"".join(iter(self.rfile.readline, b".\r\n"))
                 self.server.received.append(email.message_from_bytes(lines, policy=email.policy.default))
-            self.wfile.write(b"250 ok\r\n")
+                self.server.recipients += recipients
+            self.wfile.write(f"{answer}\r\n".encode())
 
 
 @contextmanager

@@ -1,16 +1,17 @@
 """What admins do to destinations and deliveries. The audit trail never gets an address or a secret."""
 
 import base64
+import re
 import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from analysis.address import site_address
 from analysis.alerts.messages import Item
 from analysis.alerts.outbox import delivery_of
 from analysis.alerts.senders import sender_for
@@ -20,6 +21,10 @@ from analysis.models import Camera, Delivery, Destination
 from analysis.services import audit
 
 MAX_DESTINATIONS = 100  # each may take a thread
+NEEDS_MAIL_SERVER = (
+    "Oddframe needs an account to send e-mail from. Under “E-mail or chat”, write "
+    "mailtos://USER:PASSWORD@DOMAIN?smtp=MAIL_SERVER&to={}"
+)
 TEST_TEXT = "This is a test from Oddframe"
 
 
@@ -76,15 +81,17 @@ def delete_destination(*, destination: Destination, user: User) -> None:
 @transaction.atomic
 def send_test(*, destination: Destination) -> Delivery:
     """It goes the way that real alerts go, through a worker, but ahead of them and only once."""
-    item = Item(TEST_TEXT, {"lines": ["Alerts will arrive like this one."], "url": f"{settings.PUBLIC_URL}/"})
+    item = Item(TEST_TEXT, {"lines": ["Alerts will arrive like this one."], "url": f"{site_address()}/"})
     delivery = delivery_of(item, Delivery.TEST, _lock(destination))
     delivery.save()
     return delivery
 
 
-def retry_delivery(*, delivery: Delivery) -> None:
+@transaction.atomic
+def retry_delivery(*, delivery: Delivery, user: User) -> None:
     if not (delivery.destination.enabled or delivery.event == Delivery.TEST):
         raise Conflict("Its destination is paused. Resume that first.")
+    audit.record(user=user, action="destination.retried", target=delivery.destination.name, event=delivery.event)
     Delivery.objects.filter(pk=delivery.pk).update(status=Delivery.Status.PENDING, next_attempt_at=timezone.now())
 
 
@@ -105,6 +112,8 @@ def _save(destination: Destination, cameras: Sequence[int] | None) -> None:
 
 
 def _service_of(kind: str, url: str) -> str:
+    if plain := re.fullmatch(r"(?:mailto:)?([^\s:/@]+@[^\s:/]+)", url):
+        raise ValidationError({"url": NEEDS_MAIL_SERVER.format(plain[1])})
     try:
         return sender_for(kind).service_of(url)
     except ValueError as error:

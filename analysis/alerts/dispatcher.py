@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from analysis.alerts.senders import Outcome, sender_for
+from analysis.alerts.senders import Outcome, sender_for, unexpected
 from analysis.jobs.attempt import stopping
 from analysis.models import Delivery, Destination
 from analysis.queue import leases
@@ -53,17 +53,26 @@ def _send_next(destination_id: int) -> bool:
     if destination is None:
         return False
     with leases.keeping(destination):
-        sender = sender_for(destination.kind)
-        due = _due().filter(destination=destination).order_by("next_attempt_at", "pk")
-        tests = list(due.filter(event=Delivery.TEST)[:1])
-        deliveries = tests or list(due.exclude(event=Delivery.TEST)[: sender.BATCH])
-        outcome = _try(destination, deliveries) if deliveries else None
+        deliveries = _next_message(destination)
+        if not deliveries:
+            leases.release(destination)
+            return False
+        outcome, first = _try(destination, deliveries), deliveries[0]
+        has_spoken = first.event != Delivery.TEST and (outcome.delivered or len(outcome.reached) > len(first.reached))
+        rest = {"rests_until": timezone.now() + sender_for(destination.kind).REST} if has_spoken else {}
         with transaction.atomic():
-            rest = {"rests_until": timezone.now() + sender.REST} if outcome and outcome.delivered and not tests else {}
             leases.release(destination, **rest)
-            if outcome:
-                _record(destination, deliveries, outcome)
-    return bool(outcome and outcome.delivered)
+            _record(destination, deliveries, outcome)
+    return outcome.delivered
+
+
+def _next_message(destination: Destination) -> list[Delivery]:
+    """A test goes first and alone. Deliveries share a digest only if the same recipients still lack them."""
+    due = _due().filter(destination=destination).order_by("next_attempt_at", "pk")
+    if test := due.filter(event=Delivery.TEST).first():
+        return [test]
+    batch = list(due.exclude(event=Delivery.TEST)[: sender_for(destination.kind).BATCH])
+    return [delivery for delivery in batch if delivery.reached == batch[0].reached]
 
 
 def _try(destination: Destination, deliveries: list[Delivery]) -> Outcome:
@@ -71,8 +80,8 @@ def _try(destination: Destination, deliveries: list[Delivery]) -> Outcome:
         connection.close()  # back to the pool, which slow receivers would otherwise empty
     try:
         return sender_for(destination.kind).send(destination, deliveries)
-    except Exception as error:  # its text could quote the address
-        return Outcome(False, f"An unexpected {type(error).__name__} stopped it.")
+    except Exception as error:
+        return unexpected(error)
 
 
 def _record(destination: Destination, deliveries: list[Delivery], outcome: Outcome) -> None:
@@ -80,6 +89,8 @@ def _record(destination: Destination, deliveries: list[Delivery], outcome: Outco
     now, tried = timezone.now(), max(delivery.attempts for delivery in deliveries)
     rows = Delivery.objects.filter(pk__in=[delivery.pk for delivery in deliveries])
     rows.update(attempts=F("attempts") + 1, attempted_at=now, outcome=outcome.text)
+    if outcome.delivered or outcome.reached:  # "Send again" after a success is for everybody
+        rows.update(reached=list(outcome.reached))
     if outcome.delivered:
         rows.update(status=Delivery.Status.DELIVERED, next_attempt_at=None)
         return

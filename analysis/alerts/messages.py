@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.urls import reverse
 
+from analysis.address import site_address
 from analysis.models import AlertEvent, Camera, Clip, Segment, Verdict
 from ml.video.notes import clock_time, counted
 
 ALARMS_NAMED = 5
 _SEGMENT_FIELDS = ("first_frame", "last_frame", "start", "end", "peak", "reason", "kind", "origin", "note", "revision")
-_CLIP_FIELDS = ("purpose", "status", "error", "notes", "frames", "duration", "provisional", "judgement")
+_CLIP_FIELDS = ("purpose", "status", "error", "notes", "frames", "duration", "provisional", "judgement", "caveat")
 _UNJUDGED: dict[str, str] = {
-    Clip.Judgement.WRONG_VIEW: "is not this camera's view, so it was not judged",
+    Clip.Judgement.WRONG_VIEW: "shows another view than this camera's, which was not judged",
+    Clip.Judgement.PARTIAL: "was judged only in part",
+    Clip.Judgement.TOO_SMALL: "has too small a picture to judge",
     Clip.Judgement.TOO_SHORT: "is too short to judge",
 }
 
@@ -38,7 +40,7 @@ class News:
 
     @property
     def for_people(self) -> Item:
-        return Item(self.headline, {"lines": list(self.lines), "url": settings.PUBLIC_URL + self.path})
+        return Item(self.headline, {"lines": list(self.lines), "url": site_address() + self.path})
 
 
 def alarms(clip: Clip, segments: Sequence[Segment]) -> News:
@@ -60,16 +62,21 @@ def finished(clip: Clip) -> News:
     data = _about(clip.camera, clip, _clip_path(clip))
     data["clip"] |= {name: getattr(clip, name) for name in _CLIP_FIELDS}
     data["clip"]["alarms"] = clip.segments.filter(quieted_by=None).count()
-    event, lines = (AlertEvent.FAILED, [clip.error]) if has_failed else (AlertEvent.FINISHED, [])
+    event, lines = (AlertEvent.FAILED, [clip.error]) if has_failed else (AlertEvent.FINISHED, clip.caveat.splitlines())
     return News(event, [Item(headline, data)], headline, _clip_path(clip), lines)
 
 
-def verdicts(segments: Sequence[Segment], user: User) -> News:
-    """The segments are of one camera, and were judged together."""
+def verdicts(segments: Sequence[Segment], user: User, *, removed: bool) -> News:
+    """The segments are of one camera, and were judged together. Those `removed` are marks about to be deleted."""
     first, how_many = segments[0], counted(len(segments), "segment")
-    label = Verdict(first.verdict).label.lower() if first.verdict else "verdict taken back"
-    items = [_segment_item(segment, label, user=user.username) for segment in segments]
-    deed = f"marked {how_many} as {label}" if first.verdict else f"took back the verdict on {how_many}"
+    if removed:
+        label, deed = "mark removed", f"removed a mark from {first.clip.name}"
+    elif first.verdict:
+        label = Verdict(first.verdict).label.lower()
+        deed = f"marked {how_many} as {label}"
+    else:
+        label, deed = "verdict taken back", f"took back the verdict on {how_many}"
+    items = [_segment_item(segment, label, user=user.username, removed=removed) for segment in segments]
     headline = f"{first.camera.name}: {user.username} {deed}"
     return News(AlertEvent.VERDICT, items, headline, _segment_path(first), first.note.splitlines()[:3])
 
@@ -78,13 +85,14 @@ def _about(camera: Camera, clip: Clip, path: str) -> dict[str, Any]:
     return {
         "camera": {"id": camera.pk, "name": camera.name},
         "clip": {"id": clip.pk, "name": clip.name},
-        "url": settings.PUBLIC_URL + path,
+        "url": site_address() + path,
     }
 
 
 def _segment_item(segment: Segment, remark: str, **extra: Any) -> Item:
     facts = {name: getattr(segment, name) for name in _SEGMENT_FIELDS}
     facts |= {"id": segment.pk, "recorded_at": segment.recorded_at.isoformat(), "verdict": segment.verdict or None}
+    facts["revision"] += extra.get("removed", False)  # receivers order a segment's events by it
     facts["provisional"] = segment.clip.provisional
     data = _about(segment.camera, segment.clip, _segment_path(segment)) | {"segment": facts, **extra}
     return Item(f"{segment.camera.name}: {segment.clip.name} at {clock_time(segment.start)}, {remark}", data)

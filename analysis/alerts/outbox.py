@@ -29,7 +29,7 @@ def _alarms_raised(clip: Clip, segments: list[Segment], **_: Any) -> None:
 def _clip_finished(clip: Clip, **_: Any) -> None:
     news = messages.finished(clip)
     listening = _listening(clip.camera, news.event)
-    # Such a clip raises no alarm, and silence would pass for all being well.
+    # What is in the wrong view raises no alarm, and silence would pass for all being well.
     has_wrong_view = news.event == AlertEvent.FINISHED and clip.judgement == Clip.Judgement.WRONG_VIEW
     if has_wrong_view:
         warned = _listening(clip.camera, AlertEvent.WRONG_VIEW)
@@ -41,13 +41,13 @@ def _clip_finished(clip: Clip, **_: Any) -> None:
 
 
 @receiver(signals.verdicts_changed)
-def _verdicts_changed(segments: list[Segment], user: User, **_: Any) -> None:
+def _verdicts_changed(segments: list[Segment], user: User, removed: bool = False, **_: Any) -> None:
     by_camera = defaultdict(list)
     for segment in segments:
         by_camera[segment.camera].append(segment)
     for camera, judged in by_camera.items():
         if destinations := _listening(camera, AlertEvent.VERDICT):
-            _post(messages.verdicts(judged, user), destinations)
+            _post(messages.verdicts(judged, user, removed=removed), destinations)
 
 
 def delivery_of(item: messages.Item, event: str, destination: Destination) -> Delivery:

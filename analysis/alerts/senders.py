@@ -8,18 +8,24 @@ from typing import Protocol, cast
 
 from analysis.models import Delivery, Destination
 
-TIMEOUT_SECONDS = 15  # for the whole of one try
+TIMEOUT_SECONDS = 30  # for one recipient to take a message and answer
 
 
 @dataclass(frozen=True)
 class Outcome:
     delivered: bool
-    text: str  # for the log, so it holds no part of the address
+    text: str  # for the log, so it holds no secret of the address
     gone: bool = False  # the receiver wants no more
+    reached: Sequence[str] = ()  # of a failure: the recipients that have the message nonetheless
 
 
 def timed_out() -> Outcome:
     return Outcome(False, f"No answer came within {TIMEOUT_SECONDS} s.")
+
+
+def unexpected(error: Exception) -> Outcome:
+    """Without the error's text, which could quote the address."""
+    return Outcome(False, f"An unexpected {type(error).__name__} stopped it.")
 
 
 class Sender(Protocol):

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from analysis.alerts import destinations
 from analysis.api.base import AdministratorViewSet, Id, IdFilter
+from analysis.api.fields import BoundedList
 from analysis.models import AlertEvent, Delivery, Destination
 
 LOGGED_EVENTS = [*AlertEvent.values, Delivery.TEST]
@@ -22,7 +23,7 @@ def _events(**options: Any) -> serializers.ListField:
 
 def _cameras(**options: Any) -> serializers.ListField:
     about = "Null for all cameras, those added later too."
-    return serializers.ListField(child=Id(), allow_null=True, max_length=5000, help_text=about, **options)
+    return BoundedList(child=Id(), allow_null=True, max_length=5000, help_text=about, **options)
 
 
 class DestinationSerializer(serializers.ModelSerializer):
@@ -118,5 +119,5 @@ class DeliveryViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, Administ
     @action(["post"], detail=True)
     def retry(self, request: Request, pk: str) -> Response:
         """Sends it again now, with the same `webhook-id`."""
-        destinations.retry_delivery(delivery=self.get_object())
+        destinations.retry_delivery(delivery=self.get_object(), user=self.user)
         return Response(DeliverySerializer(self.get_object()).data, status.HTTP_202_ACCEPTED)

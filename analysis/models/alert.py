@@ -64,6 +64,7 @@ class Delivery(models.Model):
     attempted_at = models.DateTimeField(null=True)
     next_attempt_at = models.DateTimeField(null=True, default=timezone.now)
     outcome = models.TextField(blank=True, help_text="How the last try went.")
+    reached = models.JSONField(default=list, help_text="Hashes of the recipients that a retry leaves out.")
     summary = models.TextField()
     payload = models.JSONField()
 

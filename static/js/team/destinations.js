@@ -29,8 +29,6 @@ function edit(destination) {
   edited = destination;
   const isNew = destination === NEW;
   const { name, url, all_cameras: allCameras } = form.elements;
-  form.querySelectorAll(".field-error").forEach((message) => message.remove());
-  url.ariaInvalid = name.ariaInvalid = null;
   document.getElementById("destination-title").textContent = isNew ? "Add a destination" : `Edit ${destination.name}`;
   document.getElementById("destination-kind").hidden = !isNew;
   name.value = destination.name;
