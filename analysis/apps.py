@@ -8,4 +8,5 @@ class AnalysisConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        import_module("analysis.alerts.outbox")  # connects its receivers
+        for receivers in ("analysis.alerts.outbox", "analysis.services.learning"):
+            import_module(receivers)

@@ -19,7 +19,7 @@ from analysis.api.schema import file_of
 from analysis.errors import Conflict
 from analysis.models import Camera, Role
 from analysis.models.camera import SCORER_CHOICES
-from analysis.selectors import sensitivity, trend
+from analysis.selectors import previews, trend
 from analysis.selectors.cameras import Overview, overviews
 from analysis.services import cameras, learning
 
@@ -42,6 +42,20 @@ class CameraInputSerializer(serializers.Serializer):
     alarm_budget = Number(min_value=MIN_BUDGET, max_value=MAX_BUDGET, required=False, help_text="False alarms an hour.")
     zones = _zones(required=False)
     retention_days = serializers.IntegerField(min_value=1, max_value=36500, allow_null=True, required=False)
+
+
+class CameraChangeSerializer(CameraInputSerializer):
+    seen = CameraInputSerializer(
+        required=False, partial=True, help_text="Settings as you last saw them. To overwrite a newer one is a 409."
+    )
+
+
+class ZonesSerializer(serializers.Serializer):
+    zones = _zones()
+
+
+class CoveredSerializer(serializers.Serializer):
+    confirmed_covered = serializers.ListField(child=serializers.IntegerField(), help_text="Ids of segments.")
 
 
 class ActivitySerializer(serializers.Serializer):
@@ -67,6 +81,7 @@ class CameraSerializer(serializers.Serializer):
         source="model.number", allow_null=True, help_text="The number of the one in force."
     )
     notes = serializers.ListField(child=serializers.CharField())
+    flaws = serializers.ListField(child=serializers.CharField(), help_text="Why the model in force no longer fits.")
     waiting = serializers.IntegerField(help_text="Segments in the queue.")
     activity = ActivitySerializer(allow_null=True)
     error = serializers.CharField()
@@ -85,11 +100,12 @@ class SensitivitySerializer(serializers.Serializer):
     threshold = serializers.FloatField()
     shortfall = serializers.CharField(allow_null=True, help_text="Set when normal footage is too short for the budget.")
     clips = serializers.IntegerField(help_text="How many past clips were tried.")
+    clips_untried = serializers.IntegerField()
     hours = serializers.FloatField()
-    alarms_now = serializers.IntegerField()
-    alarms = serializers.IntegerField()
+    alarms_now = serializers.IntegerField(help_text="Those clips' segments in the queue: not decided, nor quieted.")
+    alarms = serializers.IntegerField(help_text="How many there would be.")
     alarms_removed = serializers.IntegerField()
-    alarms_added = serializers.IntegerField()
+    alarms_added = serializers.IntegerField(help_text="At most: false alarms may quiet some of them.")
     confirmed = serializers.IntegerField()
     confirmed_lost = serializers.ListField(child=serializers.IntegerField(), help_text="Ids of segments.")
 
@@ -147,11 +163,11 @@ class CameraViewSet(CameraScopedViewSet):
     def retrieve(self, request: Request, pk: str) -> Response:
         return _shown(self, self.get_object())
 
-    @extend_schema(request=CameraInputSerializer)
+    @extend_schema(request=CameraChangeSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """A new budget or new zones rescore past clips by themselves, and a new scorer is trained."""
         camera = self.get_object()
-        settings = self.read_body(CameraInputSerializer, partial=True)
+        settings = self.read_body(CameraChangeSerializer, partial=True)
         return _shown(self, cameras.update_camera(camera=camera, user=self.user, **settings))
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -194,8 +210,15 @@ class CameraViewSet(CameraScopedViewSet):
     @action(["get"], detail=True)
     def sensitivity(self, request: Request, pk: str) -> Response:
         """What this budget would have done to past clips. It changes nothing."""
-        preview = sensitivity.preview(self.get_object(), **self.read_query(BudgetSerializer))
+        preview = previews.preview_budget(self.get_object(), **self.read_query(BudgetSerializer))
         return Response(SensitivitySerializer(preview).data)
+
+    @extend_schema(request=ZonesSerializer, responses=CoveredSerializer)
+    @action(["post"], detail=True, url_path="zones-preview")
+    def zones_preview(self, request: Request, pk: str) -> Response:
+        """Which confirmed incidents these zones would cover. It changes nothing."""
+        covered = previews.covered_incidents(self.get_object(), **self.read_body(ZonesSerializer))
+        return Response({"confirmed_covered": covered})
 
 
 class DemoViewSet(AdministratorViewSet):

@@ -14,6 +14,7 @@ SUMMARIES = {
     "cameras_sensitivity_retrieve": "Preview an alarm budget",
     "cameras_train_create": "Train a new model",
     "cameras_trend_retrieve": "Get a camera's alarms by day",
+    "cameras_zones_preview_create": "Find the confirmed incidents that zones would cover",
     "clips_list": "List clips",
     "clips_create": "Upload a clip",
     "clips_retrieve": "Get a clip's facts and state",
@@ -87,6 +88,7 @@ SUMMARIES = {
 BODIES: dict[str, dict[str, Any]] = {
     "cameras_create": {"name": "North gate"},
     "cameras_partial_update": {"alarm_budget": 5},
+    "cameras_zones_preview_create": {"zones": [[[0, 0], [0.5, 0], [0.5, 0.2], [0, 0.2]]]},
     "clips_partial_update": {"name": "Van at the gate.mp4"},
     "clips_curves_create": {"scorer": "graph"},
     "destinations_create": {"name": "Front desk", "kind": "webhook", "url": "https://example.org/oddframe"},

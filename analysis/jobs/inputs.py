@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis import storage
 from analysis.jobs.attempt import Attempt, ModelLost
-from analysis.models import Camera, Clip
+from analysis.models import Camera, Clip, ModelVersion
 from analysis.services import mending, trash
 from ml import pipeline
 from ml.formats.features import Features
@@ -36,8 +36,10 @@ def scorer_in_force(camera: Camera) -> str:
     return camera.model.scorer if camera.model else DEFAULT_SCORER
 
 
-def tuning_of(camera: Camera) -> Tuning:
-    return Tuning(budget=camera.alarm_budget, zones=camera.zones)
+def tuning_of(camera: Camera, version: ModelVersion | None = None) -> Tuning:
+    """A model also ignores the zones that it was trained under: it knows nothing of them, and would flag all there."""
+    version = version or camera.model
+    return Tuning(budget=camera.alarm_budget, zones=camera.zones + (version.zones if version else []))
 
 
 class _Reporting(pipeline.Listener):

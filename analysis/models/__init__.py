@@ -1,5 +1,5 @@
 from analysis.models.alert import AlertEvent, Delivery, Destination
-from analysis.models.camera import Camera, ModelVersion
+from analysis.models.camera import Camera, ModelVersion, TrainingClip
 from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
@@ -23,6 +23,7 @@ __all__ = [
     "Removal",
     "Role",
     "Segment",
+    "TrainingClip",
     "Trash",
     "Upload",
     "Verdict",

@@ -25,6 +25,8 @@ class Camera(models.Model):
     model = models.ForeignKey("ModelVersion", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     # Rises when the model, budget or zones change; clips scored under an older one are scored again.
     tuning_revision = models.PositiveIntegerField(default=0)
+    # The zones have changed, and past clips wait for the model that is trained for them, to be scored only once.
+    awaits_rescoring = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,6 +48,7 @@ class ModelVersion(models.Model):
     number = models.PositiveIntegerField()
     scorer = models.CharField(max_length=20, choices=SCORER_CHOICES)
     key = models.CharField(max_length=200)
+    zones = models.JSONField(default=list, help_text="The camera's, when it was trained.")
     summary = models.JSONField()
     comparison = models.JSONField()
     held_reason = models.TextField(blank=True, help_text="Why it was not switched on by itself.")
@@ -56,3 +59,17 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return f"model {self.number}"
+
+
+class TrainingClip(models.Model):
+    """A normal clip that a training was given. By checksum, as the clip may be moved, deleted or sent again."""
+
+    model = models.ForeignKey(ModelVersion, db_index=False, on_delete=models.CASCADE, related_name="footage")
+    sha256 = models.CharField(max_length=64)
+    left_out = models.TextField(blank=True, help_text="Why the model did not learn from it.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "sha256"], name="training_clip_is_listed_once")]
+
+    def __str__(self) -> str:
+        return self.sha256

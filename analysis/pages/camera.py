@@ -11,6 +11,7 @@ from django.utils import timezone
 from analysis.access import camera_for
 from analysis.models import Camera, Clip, Job, ModelVersion, Role
 from analysis.selectors.cameras import normal_clips, overviews
+from analysis.services.mending import MODEL_LOST
 
 TABS = [
     ("camera", "Clips"),
@@ -19,6 +20,7 @@ TABS = [
     ("camera-model", "Model"),
 ]
 ADMIN_TABS = [("camera-access", "Access"), ("camera-settings", "Settings")]
+SETTINGS = ("name", "scorer", "alarm_budget", "zones", "retention_days")
 HELD_NOTICE_LASTS = timedelta(days=7)  # after which leaving the model off counts as the decision
 
 _TITLES: dict[str, str] = {
@@ -49,6 +51,7 @@ def camera_context(request: HttpRequest, pk: int, role: str = Role.VIEWER) -> di
     return {
         "overview": overview,
         "camera": overview.camera,
+        "saved_settings": {name: getattr(overview.camera, name) for name in SETTINGS},
         "can_review": overview.role != Role.VIEWER,
         "can_manage": can_manage,
         "tabs": TABS + ADMIN_TABS if can_manage else TABS,
@@ -74,4 +77,4 @@ def _held_model(camera: Camera) -> ModelVersion | None:
     """The newest model of the camera's scorer, if it waits for a person to switch it on."""
     recent = camera.versions.filter(scorer=camera.scorer, created_at__gt=timezone.now() - HELD_NOTICE_LASTS)
     newest = recent.defer("summary").order_by("number").last()
-    return newest if newest and newest.held_reason and newest.pk != camera.model_id else None
+    return newest if newest and newest.held_reason not in ("", MODEL_LOST) and newest.pk != camera.model_id else None

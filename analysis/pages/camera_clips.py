@@ -14,6 +14,7 @@ from django.urls import reverse
 from analysis.models import Clip, Segment, Verdict
 from analysis.pages.camera import camera_context
 from analysis.queue.states import CANCELLED
+from analysis.selectors.cameras import learned_footage
 from analysis.services.clips import clean_name
 
 PAGE_SIZE = 25
@@ -29,7 +30,10 @@ SUBSETS = {
     "unfinished": ("Not finished", UNFINISHED),
     "problems": (
         "With a problem",
-        Q(status=Clip.Status.FAILED) | Q(playback=Clip.Playback.FAILED) | ~Q(judgement=Clip.Judgement.OK),
+        Q(status=Clip.Status.FAILED)
+        | Q(playback=Clip.Playback.FAILED)
+        | ~Q(judgement=Clip.Judgement.OK)
+        | ~Q(caveat=""),
     ),
 }
 
@@ -54,6 +58,11 @@ class Row:
         """For each fate, an SVG path over the parts of the clip that it holds. A day's segments take no more room."""
         cell = (self.clip.duration or 1) / STRIP_CELLS
         return [(fate, _outline(self.spans[fate], cell)) for fate in FATES if fate in self.spans]
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it was scored under another model, budget or zones than the camera has now."""
+        return self.clip.camera.awaits_rescoring or self.clip.tuning_revision < self.clip.camera.tuning_revision
 
     @property
     def cancelled(self) -> bool:
@@ -81,7 +90,8 @@ def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
     _, subset = SUBSETS.get(request.GET.get("show", ""), SUBSETS[""])
     if name := request.GET.get("name", "").strip():
         subset &= Q(name__icontains=clean_name(name))
-    paginator = Paginator(clips.filter(subset).order_by("-pk"), PAGE_SIZE)
+    is_learned = Exists(learned_footage(context["camera"].model_id).filter(sha256=OuterRef("sha256")))
+    paginator = Paginator(clips.filter(subset).annotate(is_learned=is_learned).order_by("-pk"), PAGE_SIZE)
     page = paginator.get_page(request.GET.get("page"))
     context |= {
         "purpose": purpose,

@@ -1,20 +1,21 @@
 """A camera's Sensitivity, Zones, Model and Settings pages."""
 
 from django.core.paginator import Paginator
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis.models import Role
 from analysis.pages.camera import camera_context
 from analysis.pages.camera_charts import motion_chart, trend_chart
+from analysis.selectors.cameras import flaws, withdrawn_footage
 from analysis.selectors.trend import trend
 
 VERSIONS_A_PAGE = 10
 
 SCORER_DESCRIPTIONS = {
     "graph": {
-        "title": "Graph of movers",
+        "title": "Graph of tracks",
         "text": "Recommended. Follows each person or vehicle, says why it raised an alarm, and trains in seconds.",
     },
     "graph-lstm": {
@@ -46,7 +47,9 @@ def model_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = camera_context(request, pk)
     camera = context["camera"]
     versions = camera.versions.defer("summary").annotate(seconds=F("summary__seconds")).order_by("-number")
-    context["versions"] = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
+    versions = versions.annotate(withdrawn=Exists(withdrawn_footage(OuterRef("pk"), camera.pk)))
+    context["versions"] = page = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
+    context["flawed_versions"] = [(each, flaws(each, camera, is_footage_withdrawn=each.withdrawn)) for each in page]
     if camera.model:
         context |= {
             "motion": motion_chart(camera.model.summary["motion_map"]),

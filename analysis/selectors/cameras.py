@@ -3,15 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
+import numpy as np
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from analysis.access import Visitor
-from analysis.models import Camera, Clip, Grant, Job, ModelVersion, Role, Segment
+from analysis.models import Camera, Clip, Grant, Job, ModelVersion, Role, Segment, TrainingClip
+from ml.scene.zones import zone_mask
 from ml.scorers.calibration import Calibration
+from ml.scorers.settings import Zones
 
 # While one of these is under way, something that the camera was told is not yet in force. Most telling first.
 LEARNING = (Job.Kind.TRAIN, Job.Kind.RESCORE, Job.Kind.FEEDBACK)
 CAMERA_JOBS = (Job.Kind.DEMO, *LEARNING)
+ZONE_CELLS = 200  # along each side of the picture
+
+WITHDRAWN_FOOTAGE = "It learned from clips that are no longer normal footage, so it may pass what happens in them."
+BLIND_SPOT = "It was trained under a zone that has since been removed, so it still ignores that part of the picture."
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Overview:
     failure: Job | None  # the last such job of its kind, if it failed
     poster_clip: int | None
     waiting: int  # segments in the queue
+    flaws: list[str]  # of the model in force
 
     @property
     def error(self) -> str:
@@ -42,18 +51,39 @@ def normal_clips(camera: Camera) -> QuerySet[Clip]:
     return camera.clips.filter(purpose=Clip.Purpose.NORMAL).exclude(status=Clip.Status.FAILED)
 
 
+def learned_footage(model: int | OuterRef | None) -> QuerySet[TrainingClip]:
+    return TrainingClip.objects.filter(model=model, left_out="")
+
+
+def withdrawn_footage(model: int | OuterRef, camera: int | OuterRef) -> QuerySet[TrainingClip]:
+    """What the model learned from, and has since been deleted or moved to review."""
+    camera = OuterRef(camera) if isinstance(camera, OuterRef) else camera
+    normal = Clip.objects.filter(camera=camera, purpose=Clip.Purpose.NORMAL, sha256=OuterRef("sha256"))
+    return learned_footage(model).exclude(Exists(normal))
+
+
+def zone_cells(zones: Zones) -> np.ndarray:
+    return zone_mask(zones, ZONE_CELLS, ZONE_CELLS)
+
+
+def has_blind_spot(model: ModelVersion, camera: Camera) -> bool:
+    """Whether the model was trained to ignore a part of the picture that the camera's zones now leave open."""
+    return model.zones != camera.zones and bool((zone_cells(model.zones) & ~zone_cells(camera.zones)).any())
+
+
+def flaws(model: ModelVersion, camera: Camera, *, is_footage_withdrawn: bool) -> list[str]:
+    """Why the model no longer fits the camera."""
+    return [WITHDRAWN_FOOTAGE] * is_footage_withdrawn + [BLIND_SPOT] * has_blind_spot(model, camera)
+
+
 def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
     """In a fixed number of queries, however many cameras there are."""
     cameras = list(cameras)
     # Jobs are read first: one that ends in between has then left its model to be found.
     jobs = _telling_jobs(cameras)
-    posters = Clip.objects.filter(camera=OuterRef("pk")).exclude(poster_key="").filter(judgement=Clip.Judgement.OK)
     current = (
         Camera.objects.select_related("model")
-        .annotate(
-            normal_poster=Subquery(posters.filter(purpose=Clip.Purpose.NORMAL).order_by("-pk").values("pk")[:1]),
-            any_poster=Subquery(posters.order_by("-pk").values("pk")[:1]),
-        )
+        .annotate(poster=_poster(), withdrawn=Exists(withdrawn_footage(OuterRef("model"), OuterRef("pk"))))
         .in_bulk([camera.pk for camera in cameras])
     )
     in_queue = Segment.objects.filter(camera__in=cameras, verdict="", quieted_by=None)
@@ -72,11 +102,21 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
                 model=camera.model,
                 activity=next(iter(active), None),
                 failure=next((job for job in own if job.status == Job.Status.FAILED), None),
-                poster_clip=camera.normal_poster or camera.any_poster,
+                poster_clip=camera.poster,
                 waiting=waiting.get(camera.pk, 0),
+                flaws=flaws(camera.model, camera, is_footage_withdrawn=camera.withdrawn) if camera.model else [],
             )
         )
     return found
+
+
+def _poster() -> Coalesce:
+    """The newest clip of those that most surely show the camera's own view, since zones are drawn on it."""
+    clips = Clip.objects.filter(camera=OuterRef("pk"), judgement__in=Clip.JUDGED).exclude(poster_key="")
+    is_normal = Q(purpose=Clip.Purpose.NORMAL)
+    is_learned = Exists(learned_footage(OuterRef(OuterRef("model"))).filter(sha256=OuterRef("sha256")))
+    choices = (is_normal & is_learned, is_normal & Q(caveat=""), Q(caveat=""), ~is_normal)
+    return Coalesce(*(Subquery(clips.filter(choice).order_by("-pk").values("pk")[:1]) for choice in choices))
 
 
 def _telling_jobs(cameras: list[Camera]) -> list[Job]:

@@ -34,19 +34,19 @@ def create_demo(*, user: User) -> Camera:
 
 
 @transaction.atomic
-def update_camera(*, camera: Camera, user: User, **settings: Any) -> Camera:
+def update_camera(*, camera: Camera, user: User, seen: dict[str, Any] | None = None, **settings: Any) -> Camera:
+    """`seen` has settings as the caller last saw them, so that nobody's change is overwritten unawares."""
     camera = lock_camera(camera.pk)
     changes = {name: [getattr(camera, name), new] for name, new in settings.items() if getattr(camera, name) != new}
     if not changes:
         return camera
-    for name, (_, new) in changes.items():
+    for name, (old, new) in changes.items():
+        if (seen or {}).get(name, old) != old:
+            raise Conflict(f"The setting “{name}” has been changed since you saw it, so nothing was saved.")
         setattr(camera, name, new)
     _save(camera)
     audit.record(user=user, action="camera.changed", target=camera.name, camera=camera, **changes)
-    if changes.keys() & {"alarm_budget", "zones"}:
-        learning.retune(camera)
-    if changes.keys() & {"scorer", "zones"}:  # a model has learned nothing of what lay inside a zone
-        learning.footage_changed(camera)
+    learning.settings_changed(camera, changes.keys())
     events.changed(camera.pk)
     return camera
 

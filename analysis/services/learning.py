@@ -1,23 +1,26 @@
 """When a camera trains, and which of its models is in force."""
 
+from collections.abc import Set
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Coalesce
+from django.dispatch import receiver
 
-from analysis import events
+from analysis import events, signals
 from analysis.errors import Conflict
 from analysis.locks import lock_camera
-from analysis.models import Camera, Clip, Job, ModelVersion
+from analysis.models import Camera, Clip, Job, ModelVersion, TrainingClip
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
-from analysis.selectors.cameras import normal_clips
+from analysis.selectors.cameras import normal_clips, withdrawn_footage
 from analysis.services import audit
-from ml.scorers.names import DEFAULT_SCORER
 
 MORE_MAY_FOLLOW = 1.5  # seconds: normal clips come in batches, and one training should cover the batch
 NO_NORMAL_FOOTAGE = "This camera has no normal footage to learn from. Upload some first."
+FOOTAGE_WITHDRAWN = "Some of its footage was deleted or moved to review while it was being trained."
 
 
 @transaction.atomic
@@ -26,49 +29,101 @@ def request_training(*, camera: Camera, user: User | None) -> Job:
     if not normal_clips(camera).exists():
         raise Conflict(NO_NORMAL_FOOTAGE)
     audit.record(user=user, action="camera.training", target=camera.name, camera=camera, scorer=camera.scorer)
-    return _train(camera, delay=0)
+    return enqueue(Job.Kind.TRAIN, camera_id=camera.pk, scorer=camera.scorer)
 
 
 def footage_changed(camera: Camera) -> None:
-    """Train again by itself, as the normal clips, the zones or the scorer are not what they were."""
-    if normal_clips(camera).exists():
-        _train(camera, delay=MORE_MAY_FOLLOW)
-    else:
-        states.cancel(camera.jobs.filter(kind=Job.Kind.TRAIN))
+    """A normal clip of the locked camera came or went. A running training is left to finish, and another follows."""
+    if not _train_soon(camera):
+        # The footage may have gone for not being normal, and the model would then pass the like of it.
+        states.cancel(_trainings(camera))
+        _switch(camera, None, user=None)
 
 
-def _train(camera: Camera, *, delay: float) -> Job:
-    trainings = camera.jobs.filter(kind=Job.Kind.TRAIN)
-    states.cancel(trainings.exclude(scorer=camera.scorer))
-    # Quick training starts over with the new footage. An autoencoder may have hours behind it, so it finishes.
-    states.cancel(trainings.filter(scorer=DEFAULT_SCORER, status=Job.Status.RUNNING))
-    return enqueue(Job.Kind.TRAIN, camera_id=camera.pk, scorer=camera.scorer, delay=delay)
+def settings_changed(camera: Camera, names: Set[str]) -> None:
+    """Put the locked camera's new settings in force."""
+    if "zones" in names:
+        camera.awaits_rescoring = True
+        camera.save(update_fields=["awaits_rescoring"])
+    elif "alarm_budget" in names:
+        retune(camera)
+    if names & {"scorer", "zones"}:  # a model learns nothing of what lies inside a zone
+        states.cancel(_trainings(camera))
+        _train_soon(camera)
+        _catch_up(camera)
 
 
-def add_version(*, camera: Camera, **fields: Any) -> ModelVersion:
+def _train_soon(camera: Camera) -> bool:
+    if has_footage := normal_clips(camera).exists():
+        enqueue(Job.Kind.TRAIN, camera_id=camera.pk, scorer=camera.scorer, delay=MORE_MAY_FOLLOW)
+    return has_footage
+
+
+def _trainings(camera: Camera) -> QuerySet[Job]:
+    return camera.jobs.filter(kind=Job.Kind.TRAIN)
+
+
+def add_version(*, camera: Camera, footage: dict[str, str], **fields: Any) -> ModelVersion:
+    """`footage` has the checksum of each normal clip, and why it was left out if it was."""
     last = camera.versions.aggregate(last=Max("number", default=0))["last"]
-    return camera.versions.create(number=last + 1, **fields)
+    version = camera.versions.create(number=last + 1, **fields)
+    clips = (TrainingClip(model=version, sha256=sha256, left_out=why) for sha256, why in footage.items())
+    TrainingClip.objects.bulk_create(clips, batch_size=500)
+    return version
+
+
+def training_finished(camera: Camera, version: ModelVersion) -> None:
+    if withdrawn_footage(model=version.pk, camera=camera.pk).exists():
+        version.held_reason = FOOTAGE_WITHDRAWN
+        version.save(update_fields=["held_reason"])
+    if version.held_reason:
+        _catch_up(camera)
+    else:
+        _switch(camera, version, user=None)
+
+
+@receiver(signals.training_stopped)
+def _training_stopped(camera: Camera, cancelled: bool, **_: Any) -> None:
+    if cancelled:
+        states.cancel(_trainings(camera))  # the next one too, if it was queued meanwhile
+        _switch(camera, camera.model, user=None)  # which takes back a change of scorer
+    else:
+        _catch_up(camera)
 
 
 @transaction.atomic
 def activate(*, version: ModelVersion, user: User | None) -> None:
-    """Put a model in force: a new one, one that was held, or an older one."""
+    """Put a model in force that was held, or an older one."""
     camera = lock_camera(version.camera_id)
-    if user is not None:
-        # A training still under way would undo the person's choice when it ends.
-        states.cancel(camera.jobs.filter(kind=Job.Kind.TRAIN))
-    if camera.model_id == version.pk and camera.scorer == version.scorer:
-        return
-    camera.model, camera.scorer = version, version.scorer
+    states.cancel(_trainings(camera))  # or it would undo the person's choice when it ends
+    _switch(camera, version, user=user)
+
+
+def _switch(camera: Camera, version: ModelVersion | None, *, user: User | None) -> None:
+    old, camera.model = camera.model, version
+    camera.scorer = version.scorer if version else camera.scorer
     camera.save(update_fields=["model", "scorer"])
-    audit.record(user=user, action="model.activated", target=str(version), camera=camera)
-    retune(camera)
     events.changed(camera.pk)
+    if version == old:
+        _catch_up(camera)
+        return
+    action = "model.activated" if version else "model.deactivated"
+    audit.record(user=user, action=action, target=str(version or old), camera=camera)
+    left_out = TrainingClip.objects.filter(model=version, sha256=OuterRef("sha256")).values("left_out")
+    normal_clips(camera).update(caveat=Coalesce(Subquery(left_out), Value(""), output_field=TextField()))
+    retune(camera)
+
+
+def _catch_up(camera: Camera) -> None:
+    """Unless a new model is still to come, give past clips the new zones with the present one."""
+    if camera.awaits_rescoring and not _trainings(camera).filter(status=Job.Status.QUEUED).exists():
+        retune(camera)
 
 
 def retune(camera: Camera) -> None:
     """Have every clip of the locked camera scored again under its present model, budget and zones."""
     camera.tuning_revision += 1
-    camera.save(update_fields=["tuning_revision"])
+    camera.awaits_rescoring = False
+    camera.save(update_fields=["tuning_revision", "awaits_rescoring"])
     if camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).exists():
         enqueue(Job.Kind.RESCORE, camera_id=camera.pk)

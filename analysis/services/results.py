@@ -1,37 +1,41 @@
 """Making a new result a clip's own, without disturbing what reviewers have decided."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator
 
 from analysis import events, signals
 from analysis.models import Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
+from analysis.selectors.cameras import has_blind_spot, learned_footage
+from analysis.selectors.matching import matches
 from analysis.services import feedback, trash
 from ml.formats import result as ml
 
-# An alarm is the reviewed segment's own unless it reaches further than both of these beyond it.
-SLACK_SECONDS = 2.0
-SLACK_SHARE = 0.25
+LEARNED_AS_NORMAL = "The model learned this clip as normal"
+BLIND_SPOT = "A removed zone is still ignored"
 MORE_MAY_FOLLOW = 0.5  # seconds: grouping reads all of a camera's segments, so once serves a batch of results
 
 
 def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: int) -> None:
     """Call under the camera's lock. `tuning_revision` is the camera's as it was when scoring began."""
-    # Alarms are news the first time, and when a real model replaces a guess. A new setting raises none.
-    is_news = clip.revision == 0 or (clip.provisional and not result.provisional)
+    is_first, was_guess = clip.revision == 0, _is_guess(clip)
     if clip.revision:
         trash.throw_superseded(clip.result_key)
         trash.throw_superseded(clip.renders_folder, is_folder=True)
     clip.result_key, clip.tuning_revision = key, tuning_revision
     clip.revision += 1
     clip.threshold, clip.provisional, clip.judgement = result.threshold, result.provisional, result.judgement
-    clip.reading_notes, clip.caveat = result.notes, getattr(result, "caveat", "")
+    clip.reading_notes, clip.caveat = result.notes, ". ".join(_caveats(clip, result))
+    if clip.caveat and clip.judgement == Clip.Judgement.OK:
+        clip.judgement = Clip.Judgement.PARTIAL
     clip.save()
+    # Alarms are news the first time, and when a real model replaces a guess. A new setting raises none.
+    is_news = is_first or (was_guess and not _is_guess(clip))
 
     fresh = reconcile(clip, result)
     raised = [segment for segment in fresh if segment.quieted_by_id is None]
-    if is_news and raised and clip.judgement != Clip.Judgement.WRONG_VIEW:  # which has an alert of its own
+    if is_first and clip.judgement == Clip.Judgement.WRONG_VIEW:  # the view has an alert of its own
+        raised = [segment for segment in raised if segment.kind != Segment.WRONG_VIEW]
+    if is_news and raised:
         signals.alarms_raised.send(Clip, clip=clip, segments=raised)
     if result.segments:
         enqueue(Job.Kind.GROUP, camera_id=clip.camera_id, delay=MORE_MAY_FOLLOW)
@@ -43,34 +47,41 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     events.segments_changed(clip.camera_id, clip.pk)
 
 
+def _is_guess(clip: Clip) -> bool:
+    return clip.provisional or LEARNED_AS_NORMAL in clip.caveat
+
+
+def _caveats(clip: Clip, result: ml.Result) -> Iterator[str]:
+    """What scoring left unjudged, and what the camera's model could not have flagged."""
+    if result.caveat:
+        yield result.caveat
+    model = clip.camera.model
+    if model and result.judgement in Clip.JUDGED:
+        if learned_footage(model.pk).filter(sha256=clip.sha256).exists():
+            yield LEARNED_AS_NORMAL
+        if has_blind_spot(model, clip.camera):
+            yield BLIND_SPOT
+
+
 def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
     """Bring the clip's segments in line with the result, and return those that are new.
 
     A reviewed segment stays exactly as it is. A waiting one keeps its id for as long as an alarm overlaps it.
     """
     existing = list(clip.segments.all())
-    reviewed = [segment for segment in existing if segment.is_reviewed]
-    waiting = [segment for segment in existing if not segment.is_reviewed]
     clip.segments.update(alarm_index=None)
-    reviewed_spans, waiting_spans = _spans(reviewed), _spans(waiting)
-    is_free = np.ones(len(waiting), bool)
+    matched = list(matches([(each.first_frame, each.last_frame) for each in result.segments], existing, result.times))
     flagged_again: dict[int, int] = {}
     alarms = []
-    for index, alarm in enumerate(result.segments):
-        owner = _owner(alarm, reviewed_spans, result.times)
-        if owner is not None:
-            flagged_again.setdefault(reviewed[owner].pk, index)
-            continue
-        shared = _shared_frames(alarm, waiting_spans) * is_free
-        if shared.any():
-            is_free[shared.argmax()] = False
-            segment = waiting[shared.argmax()]
+    for index, (alarm, segment) in enumerate(zip(result.segments, matched, strict=True)):
+        if segment and segment.is_reviewed:
+            flagged_again.setdefault(segment.pk, index)
         else:
-            segment = Segment(clip=clip, camera=clip.camera)
-        _describe(segment, alarm, index, result)
-        alarms.append(segment)
+            alarms.append(segment or Segment(clip=clip, camera=clip.camera))
+            _describe(alarms[-1], alarm, index, result)
 
-    Segment.objects.filter(pk__in=[waiting[index].pk for index in np.flatnonzero(is_free)]).delete()
+    gone = {segment for segment in existing if not segment.is_reviewed} - set(matched)
+    Segment.objects.filter(pk__in=[segment.pk for segment in gone]).delete()
     for pk, index in flagged_again.items():
         Segment.objects.filter(pk=pk).update(alarm_index=index)
     quieters = feedback.quieters(clip.camera_id, [segment.signature for segment in alarms])
@@ -81,29 +92,6 @@ def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
         if segment.pk is not None:
             segment.save()
     return Segment.objects.bulk_create(fresh)
-
-
-def _spans(segments: Sequence[Segment]) -> np.ndarray:
-    """[first, last] of each, taking in what was detected before a reviewer trimmed it."""
-    frames = [[each.first_frame, each.last_frame, *(each.detected_frames or ())] for each in segments]
-    return np.array([[min(each), max(each)] for each in frames], int).reshape(-1, 2)
-
-
-def _shared_frames(alarm: ml.Segment, spans: np.ndarray) -> np.ndarray:
-    return (np.minimum(spans[:, 1], alarm.last_frame) - np.maximum(spans[:, 0], alarm.first_frame) + 1).clip(min=0)
-
-
-def _owner(alarm: ml.Segment, reviewed_spans: np.ndarray, times: np.ndarray) -> int | None:
-    """The reviewed segment that this alarm repeats, unless the alarm also holds something that nobody has seen."""
-    shared = _shared_frames(alarm, reviewed_spans)
-    if not shared.any():
-        return None
-    unseen = np.ones(alarm.last_frame - alarm.first_frame + 1, bool)
-    for first, last in reviewed_spans[shared > 0] - alarm.first_frame:
-        unseen[max(first, 0) : last + 1] = False
-    seconds = times[alarm.last_frame] - times[alarm.first_frame]
-    is_mostly_seen = unseen.mean() <= SLACK_SHARE or unseen.mean() * seconds <= SLACK_SECONDS
-    return int(shared.argmax()) if is_mostly_seen else None
 
 
 def _describe(segment: Segment, alarm: ml.Segment, index: int, result: ml.Result) -> None:

@@ -96,6 +96,51 @@ def test_a_new_model_is_compared_and_can_be_rolled_back(stack, page, camera):
     stack.wait_for(f"cameras/{camera}/", model=1, status="ready")
 
 
+def test_a_second_tab_overwrites_nothing_and_a_zone_over_an_incident_asks(stack, open_page, camera):
+    first, second = (open_page(stack, stack.admin) for _ in range(2))
+    path, corner = f"cameras/{camera}/", [[0, 0], [0.1, 0], [0, 0.1]]
+    first.goto(f"/{path}zones/")
+    box = first.get_by_alt_text("The camera's view").bounding_box()
+    first.mouse.move(box["x"] + 5, box["y"] + 0.15 * box["height"])
+    first.mouse.down()
+    first.mouse.move(box["x"] + box["width"], box["y"] + box["height"], steps=3)
+    first.mouse.up()
+    second.goto(f"/{path}sensitivity/")
+    second.get_by_role("slider").press("End")
+    second.get_by_role("slider").press("ArrowLeft")
+    stack.api.patch(path, json={"zones": [corner], "alarm_budget": 7}).raise_for_status()
+
+    second.get_by_role("button", name="Apply").click()
+    question = second.get_by_role("dialog", name="This was changed elsewhere")
+    question.get_by_role("button", name="Keep theirs").click()
+    expect(second.get_by_role("slider")).to_have_attribute("aria-valuetext", "7 false alarms an hour")
+
+    first.get_by_role("button", name="Save").click()
+    warning = first.get_by_role("dialog", name="Cover 1 confirmed incident?")
+    expect(warning.get_by_role("link", name="Confirmed incident in cyclist.mp4")).to_be_visible()
+    warning.get_by_role("button", name="Save anyway").click()
+    first.get_by_role("dialog", name="The zones were changed elsewhere").get_by_text("Save both").click()
+    expect(first.get_by_text("Zones saved.")).to_be_visible()
+    saved = stack.get(path)
+    assert (saved["zones"][0], len(saved["zones"]), saved["alarm_budget"]) == (corner, 2, 7)
+
+    stack.api.patch(path, json={"zones": []}).raise_for_status()
+    expect(first.get_by_text("No zones. The whole picture is watched.")).to_be_visible()
+    for page in (first, second):
+        assert ["409" in error for error in page.errors] == [True]
+        page.errors.clear()
+
+
+def test_cancelling_a_change_of_scorer_shows_the_one_in_use(page, camera):
+    page.goto(f"/cameras/{camera}/settings/")
+    page.get_by_label("Stacked-frame autoencoder").check()
+    page.get_by_role("button", name="Use this scorer").click()
+    expect(page.get_by_text("Chosen, not in use yet")).to_be_visible()
+    page.get_by_role("button", name="Cancel training").click()
+    expect(page.get_by_role("radio", name=re.compile("In use"))).to_be_checked()
+    expect(page.get_by_role("radio", checked=True)).to_have_value("graph")
+
+
 def test_settings_are_saved_and_the_camera_is_deleted(stack, page):
     stack.make_camera("Taken")
     camera = stack.make_camera("Untuned")

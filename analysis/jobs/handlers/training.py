@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
+import numpy as np
 from django.db.models import Prefetch, QuerySet
 
 from analysis.errors import Conflict
 from analysis.jobs import inputs
-from analysis.jobs.attempt import Attempt
-from analysis.jobs.handlers.scoring import keep_result
+from analysis.jobs.attempt import Attempt, ModelLost
+from analysis.jobs.handlers.scoring import keep_result, mended_result
 from analysis.models import Camera, Clip, ModelVersion, Segment, Verdict
 from analysis.selectors.cameras import normal_clips
-from analysis.selectors.results import load_result
-from analysis.selectors.sensitivity import touched
+from analysis.selectors.matching import touched
 from analysis.services import learning, trash
 from ml import pipeline
 from ml.formats.result import Result
 from ml.runtime.progress import Progress, part_of
 from ml.scorers.model import Model
-from ml.scorers.settings import LabelledInterval
+from ml.scorers.names import DEFAULT_SCORER
+from ml.scorers.settings import LabelledInterval, Tuning
 
 FOR_COMPARISON = "It was trained to compare scorers."
 
@@ -27,9 +29,7 @@ FOR_COMPARISON = "It was trained to compare scorers."
 def train_camera(attempt: Attempt) -> None:
     fields = _train(attempt, attempt.progress)
     with attempt.publishing() as camera:
-        version = learning.add_version(camera=camera, **fields)
-        if not version.held_reason:
-            learning.activate(version=version, user=None)
+        learning.training_finished(camera, learning.add_version(camera=camera, **fields))
 
 
 def score_curve(attempt: Attempt) -> None:
@@ -37,20 +37,26 @@ def score_curve(attempt: Attempt) -> None:
     clip, scorer = attempt.clip, attempt.job.scorer
     version = ModelVersion.objects.filter(camera=clip.camera, scorer=scorer).order_by("number").last()
     progress: Progress = attempt.progress
-    if version is None:
+    if version is None or _is_lost(version):
         fields = _train(attempt, part_of(progress, 0, 0.9)) | {"held_reason": FOR_COMPARISON}
         with attempt.publishing(last=False) as camera:
             version = learning.add_version(camera=camera, **fields)
         progress, clip = part_of(progress, 0.9, 1), attempt.clip
-    features = inputs.features_of(attempt, clip, scorer, part_of(progress, 0, 0.3))
-    model, tuning = inputs.load_model(version.key), inputs.tuning_of(clip.camera)
-    result = pipeline.rescore(features, model, tuning=tuning, progress=part_of(progress, 0.3, 1))
+    result = _rescore(attempt, clip, inputs.load_model(version.key), inputs.tuning_of(clip.camera, version), progress)
     key = keep_result(attempt, clip, result)
     with attempt.publishing():
         curve = clip.curves.get(scorer=scorer)
         trash.throw_superseded(curve.result_key)
         curve.model, curve.result_key, curve.status = version, key, Clip.Status.DONE
         curve.save()
+
+
+def _is_lost(version: ModelVersion) -> bool:
+    try:
+        inputs.load_model(version.key)
+    except ModelLost:
+        return True
+    return False
 
 
 def _train(attempt: Attempt, progress: Progress) -> dict[str, Any]:
@@ -73,9 +79,13 @@ def _train(attempt: Attempt, progress: Progress) -> dict[str, Any]:
     comparison, lost = _compare(attempt, camera, model, part_of(progress, 0.95, 1))
     path = attempt.scratch / "model"
     model.save(path)
+    summary = model.summary()
+    left_out = {each["index"]: each["reason"] for each in summary.pop("left_out")}
     return {
         "scorer": scorer,
-        "summary": model.summary(),
+        "zones": camera.zones,
+        "footage": {clip.sha256: left_out.get(index, "") for index, clip in enumerate(normal)},
+        "summary": summary,
         "comparison": comparison,
         "held_reason": f"It would lose {lost} confirmed incident{'s' if lost > 1 else ''}." if lost else "",
         "key": attempt.keep(path, camera.folder, path.name),
@@ -110,22 +120,30 @@ def _compare(attempt: Attempt, camera: Camera, model: Model, progress: Progress)
         def report(_stage: str, _share: float, done: int = done) -> None:
             progress("Trying it on the verdicts", done / len(clips))
 
-        features = inputs.features_of(attempt, clip, model.scorer, report)
-        new = pipeline.rescore(features, model, tuning=inputs.tuning_of(camera), progress=report)
         segments = list(clip.segments.all())
-        flags = zip(segments, _flagged(segments, load_result(clip.result_key)), _flagged(segments, new), strict=True)
-        for segment, was, would_be in flags:
-            totals[segment.verdict] += 1
-            before[segment.verdict] += was
-            after[segment.verdict] += would_be
-            # Holding a first model would leave the camera with none, so a provisional result sets no bar.
-            lost += segment.verdict == Verdict.CONFIRMED and was and not would_be and not clip.provisional
+        was = _flagged(segments, mended_result(attempt, clip))
+        would_be = _flagged(segments, _rescore(attempt, clip, model, Tuning(camera.alarm_budget, camera.zones), report))
+        losses = was & ~would_be & [segment.verdict == Verdict.CONFIRMED for segment in segments]
+        if losses.any() and (camera.awaits_rescoring or clip.tuning_revision < camera.tuning_revision):
+            # What the new zones or budget lose with the present model too is no fault of the new one.
+            present = _rescore(attempt, clip, inputs.model_in_force(camera), inputs.tuning_of(camera), report)
+            losses &= _flagged(segments, present)
+        lost += int(losses.sum())
+        totals.update(segment.verdict for segment in segments)
+        before.update(segment.verdict for segment in compress(segments, was))
+        after.update(segment.verdict for segment in compress(segments, would_be))
     return {**_tally(totals), "before": _tally(before), "after": _tally(after)}, lost
 
 
-def _flagged(segments: list[Segment], result: Result) -> list[bool]:
-    alarms = [(alarm.first_frame, alarm.last_frame) for alarm in result.segments]
-    return touched([(segment.first_frame, segment.last_frame) for segment in segments], alarms).tolist()
+def _rescore(attempt: Attempt, clip: Clip, model: Model | None, tuning: Tuning, progress: Progress) -> Result:
+    features = inputs.features_of(attempt, clip, model.scorer if model else DEFAULT_SCORER, part_of(progress, 0, 0.3))
+    return pipeline.rescore(features, model, tuning=tuning, progress=part_of(progress, 0.3, 1))
+
+
+def _flagged(segments: list[Segment], result: Result) -> np.ndarray:
+    """To call the footage another camera's is not to find what happened in it."""
+    alarms = [(alarm.first_frame, alarm.last_frame) for alarm in result.segments if alarm.kind != Segment.WRONG_VIEW]
+    return touched(segments, alarms)
 
 
 def _tally(counts: Counter[str]) -> dict[str, int]:

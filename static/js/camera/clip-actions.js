@@ -32,13 +32,18 @@ on("change", "#tick-all", (tickAll) => {
   showSelection();
 });
 
+const UNLEARNING = "The camera trains again without it or, if no normal footage is left, stops using its model.";
+
 const ACTIONS = {
   retry: { run: ({ id, failed }) => failed && api.post(`clips/${id}/retry/`) },
   cancel: { run: ({ id }) => api.post(`clips/${id}/cancel/`) },
   delete: {
-    ask: (what) => ({
+    ask: (what, [{ purpose }]) => ({
       title: `Delete ${what}?`,
-      text: "The footage, its segments and their verdicts are deleted for good.",
+      text:
+        purpose === "review"
+          ? "The footage, its segments and their verdicts are deleted for good."
+          : `The footage is deleted for good. ${UNLEARNING}`,
       action: "Delete",
       danger: true,
     }),
@@ -54,7 +59,7 @@ const ACTIONS = {
           }
         : {
             title: `Move ${what} to review?`,
-            text: "The camera will stop learning from it, and will look for unusual moments in it.",
+            text: `It will be searched for unusual moments. ${UNLEARNING}`,
             action: "Move to review",
           },
     run: ({ id, purpose }) => api.patch(`clips/${id}/`, { purpose: purpose === "review" ? "normal" : "review" }),
@@ -79,6 +84,7 @@ on("click", "[data-clip-action]", async (button) => {
 // A clip's name and recording time
 
 const editor = document.getElementById("clip-editor");
+let opened;
 
 /** A date as a datetime-local field takes it. */
 function localInput(isoText) {
@@ -89,14 +95,20 @@ function localInput(isoText) {
 on("click", "[data-edit-clip]", (button) => {
   const { id, name, recordedAt } = button.closest(".clip").dataset;
   editor.dataset.clip = id;
-  editor.elements.name.value = name;
-  editor.elements.recorded_at.value = recordedAt && localInput(recordedAt);
+  opened = { name, recorded_at: recordedAt && localInput(recordedAt) };
+  for (const field of Object.keys(opened)) {
+    editor.elements[field].value = opened[field];
+    opened[field] = editor.elements[field].value; // the browser drops seconds that are zero
+  }
   editor.closest("dialog").showModal();
 });
 
 if (editor) {
   onSubmit(editor, async ({ name, recorded_at: recordedAt }) => {
-    await api.patch(`clips/${editor.dataset.clip}/`, { name, recorded_at: recordedAt ? new Date(recordedAt) : null });
+    // Only what was edited is sent, so that the other field keeps any change made elsewhere meanwhile.
+    const changes = name === opened.name ? {} : { name };
+    if (recordedAt !== opened.recorded_at) changes.recorded_at = recordedAt ? new Date(recordedAt) : null;
+    await api.patch(`clips/${editor.dataset.clip}/`, changes);
     editor.closest("dialog").close();
     refreshRegions();
   });

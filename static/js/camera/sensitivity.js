@@ -5,21 +5,19 @@ import { confirmAction, onSubmit } from "../dialogs.js";
 import { el, icon } from "../dom.js";
 import { counted, duration } from "../format.js";
 import { onEvent } from "../live.js";
-import { refreshRegions } from "../regions.js";
-import { toast } from "../toast.js";
 import { cameraId, cameraPath } from "./common.js";
+import { incidentPictures } from "./incidents.js";
+import { Setting } from "./setting.js";
 
 // False alarms an hour, from about one a day to four a minute.
 const BUDGETS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 240];
 const PAUSE_MS = 120;
-const MOST_PICTURES = 6;
 
 const form = document.getElementById("sensitivity");
 const slider = document.getElementById("budget");
 const preview = document.getElementById("preview");
 
-let saved = Number(form.dataset.budget);
-const steps = [...BUDGETS.filter((budget) => Math.abs(budget / saved - 1) > 0.001), saved].sort((a, b) => a - b);
+let steps;
 const chosen = () => steps[slider.value];
 
 function inWords(budget) {
@@ -32,24 +30,6 @@ function figure(label, value, tone = "") {
   return el("div", { class: `figure ${tone}` }, el("dt", {}, label), el("dd", {}, value));
 }
 
-async function lostIncidents(ids, signal) {
-  const segments = await Promise.all(
-    ids.slice(0, MOST_PICTURES).map((id) => api.get(`segments/${id}/`, {}, { signal })),
-  );
-  const picture = ({ id, clip, clip_name: name, thumbnail }) =>
-    el(
-      "a",
-      { class: "thumbnail", href: `/clips/${clip}/?segment=${id}`, title: name },
-      el("img", { src: thumbnail, alt: `Confirmed incident in ${name}` }),
-    );
-  return el(
-    "div",
-    { class: "stack tight" },
-    el("p", {}, "These would not have raised an alarm. Their verdicts are kept."),
-    el("div", { class: "lost-incidents" }, segments.map(picture)),
-  );
-}
-
 async function describe(outcome, signal) {
   const { clips, hours, alarms, confirmed, confirmed_lost: lost, shortfall } = outcome;
   const [removed, added] = [outcome.alarms_removed, outcome.alarms_added];
@@ -57,20 +37,24 @@ async function describe(outcome, signal) {
   const caveat = shortfall && el("p", { class: "notice" }, icon("info"), el("span", {}, shortfall));
   if (!clips)
     return [el("p", { class: "muted" }, "Once clips have been scored, this shows what would change in them."), caveat];
+  const all = counted(clips + outcome.clips_untried, "past clip");
+  const tried = outcome.clips_untried ? `${number(clips)} of ${all}` : all;
   return [
-    el("p", { class: "muted" }, `On ${counted(clips, "past clip")}, ${duration(hours * 3600)} in all:`),
+    el("p", { class: "muted" }, `On ${tried}, ${duration(hours * 3600)} in all:`),
     el(
       "dl",
       { class: "figures" },
       figure(
-        "Alarms",
+        "To review",
         outcome.alarms_now === alarms ? number(alarms) : `${number(outcome.alarms_now)} to ${number(alarms)}`,
       ),
-      figure("Alarms removed", number(removed)),
-      figure("Alarms added", number(added)),
+      figure("Removed", number(removed)),
+      figure("Added", number(added)),
       figure("Confirmed incidents lost", `${number(lost.length)} of ${number(confirmed)}`, lost.length ? "alarm" : ""),
     ),
-    lost.length > 0 && (await lostIncidents(lost, signal)),
+    added > 0 && el("p", { class: "hint" }, "Any added that are like a dismissed false alarm will be quieted."),
+    lost.length > 0 && el("p", {}, "These would not have raised an alarm. Their verdicts are kept."),
+    lost.length > 0 && (await incidentPictures(lost, signal)),
     caveat,
   ];
 }
@@ -95,7 +79,7 @@ async function showPreview() {
 
 function showChoice() {
   slider.ariaValueText = document.getElementById("budget-words").textContent = inWords(chosen());
-  for (const button of form.querySelectorAll("button")) button.disabled = chosen() === saved;
+  for (const button of form.querySelectorAll("button")) button.disabled = !setting.isEdited;
 }
 
 let timer;
@@ -105,17 +89,24 @@ function previewSoon(pause = PAUSE_MS) {
   timer = setTimeout(showPreview, pause);
 }
 
-function returnToSaved() {
-  slider.value = steps.indexOf(saved);
+function show(budget) {
+  // A budget that was set through the API may lie between the slider's own steps.
+  const own = [...new Set([budget, setting.saved])];
+  const isNearOwn = (step) => own.some((each) => Math.abs(step / each - 1) <= 0.001);
+  steps = [...BUDGETS.filter((step) => !isNearOwn(step)), ...own].sort((a, b) => a - b);
+  slider.max = steps.length - 1;
+  slider.value = steps.indexOf(budget);
   showChoice();
   showPreview();
 }
+
+const setting = new Setting("alarm_budget", { read: chosen, show, inWords });
 
 slider.addEventListener("input", () => {
   showChoice();
   previewSoon();
 });
-document.getElementById("discard").addEventListener("click", returnToSaved);
+document.getElementById("discard").addEventListener("click", () => setting.reset());
 onEvent((event) => event.type === "segments" && event.camera === cameraId && previewSoon(1000));
 
 onSubmit(form, async () => {
@@ -128,12 +119,7 @@ onSubmit(form, async () => {
     danger: true,
   };
   if (lost.length && !(await confirmAction(warning))) return;
-  await api.patch(cameraPath, { alarm_budget: budget });
-  saved = budget;
-  toast("Sensitivity saved.", { tone: "good" });
-  returnToSaved();
-  refreshRegions();
+  await setting.save("Sensitivity saved.");
 });
 
-slider.max = steps.length - 1;
-returnToSaved();
+setting.reset();

@@ -3,27 +3,42 @@
 import { api } from "../api.js";
 import { confirmAction, onSubmit } from "../dialogs.js";
 import { counted } from "../format.js";
-import { refreshRegions } from "../regions.js";
-import { toast } from "../toast.js";
 import { cameraPath, stopFollowing } from "./common.js";
+import { Setting } from "./setting.js";
 
-async function save(changes, message) {
-  await api.patch(cameraPath, changes);
-  toast(message, { tone: "good" });
-  await refreshRegions();
+const USUAL_RETENTION_DAYS = 30;
+
+for (const [id, name, message] of [
+  ["rename", "name", "Name saved."],
+  ["scorer", "scorer", "Scorer saved."],
+]) {
+  const form = document.getElementById(id);
+  const field = form.elements[name];
+  const setting = new Setting(name, {
+    read: () => field.value,
+    show: (value) => (field.value = value),
+    inWords: (value) => `“${value}”`,
+  });
+  setting.reset();
+  onSubmit(form, () => setting.save(message));
 }
 
-onSubmit(document.getElementById("rename"), ({ name }) => save({ name }, "Name saved."));
-onSubmit(document.getElementById("scorer"), ({ scorer }) => save({ scorer }, "Scorer saved."));
+const retentionForm = document.getElementById("retention");
+const { expires, retention_days: days } = retentionForm.elements;
+const allowDays = () => (days.disabled = !expires.checked);
+const retention = new Setting("retention_days", {
+  read: () => (expires.checked ? days.valueAsNumber : null),
+  show(value) {
+    [expires.checked, days.value] = [value !== null, value ?? USUAL_RETENTION_DAYS];
+    allowDays();
+  },
+  inWords: (value) => (value ? counted(value, "day") : "off"),
+});
+retention.reset();
+retentionForm.addEventListener("change", allowDays);
 
-const retention = document.getElementById("retention");
-const days = retention.elements.retention_days;
-const allowDays = () => (days.disabled = !retention.elements.expires.checked);
-retention.addEventListener("change", allowDays);
-allowDays();
-
-onSubmit(retention, async () => {
-  if (days.disabled) return save({ retention_days: null }, "Clips are kept until you delete them.");
+onSubmit(retentionForm, async () => {
+  if (!expires.checked) return retention.save("Clips are kept until you delete them.");
   const age = counted(days.valueAsNumber, "day");
   const agreed = await confirmAction({
     title: `Delete clips after ${age}?`,
@@ -31,7 +46,7 @@ onSubmit(retention, async () => {
     action: "Turn on",
     danger: true,
   });
-  if (agreed) await save({ retention_days: days.valueAsNumber }, `Clips are deleted after ${age}.`);
+  if (agreed) await retention.save(`Clips are deleted after ${age}.`);
 });
 
 const deletion = document.getElementById("delete-camera-form");
