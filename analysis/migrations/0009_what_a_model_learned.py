@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("analysis", "0007_leases_and_priorities"),
+        ("analysis", "0008_delivery_reached"),
     ]
 
     operations = [

@@ -43,6 +43,6 @@ def _add_caveats(clips: Any, footage: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("analysis", "0008_what_a_model_learned")]
+    dependencies = [("analysis", "0009_what_a_model_learned")]
 
     operations = [migrations.RunPython(reconstruct, migrations.RunPython.noop)]
