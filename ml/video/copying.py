@@ -13,7 +13,6 @@ from ml.video.headers import RAW_FORMATS
 from ml.video.reader import Video
 from ml.video.writing import TIME_BASE, ticks
 
-BROWSER_CODECS = ("h264", "vp9", "av1")
 FRAMES_TRIED = 24
 
 
@@ -26,7 +25,7 @@ class Copier:
 
     def __init__(self, video: Video, demuxer: Demuxer) -> None:
         stream = demuxer.stream
-        if stream.codec_context.codec.canonical_name not in BROWSER_CODECS:
+        if stream.codec_context.name != "h264":  # many Apple devices play neither AV1 nor VP9 from an MP4
             raise CannotCopy
         self._demuxer, self._stream = demuxer, stream
         self._has_true_stamps = video.source.has_true_stamps
@@ -114,9 +113,7 @@ class Copier:
         return True
 
     def _is_sound(self, packet: av.Packet) -> bool:
-        """Whether an H.264 packet is whole, keeps the first picture format and, if a keyframe, needs no other."""
-        if self._stream.codec_context.name != "h264":
-            return True
+        """Whether the packet is whole, keeps the first picture format and, if a keyframe, needs no other."""
         parts = {units.h264_kind(unit): unit for unit in units.units_of(packet, self._length_size)}
         if units.SEQUENCE_HEADER in parts:
             header = bytes(parts[units.SEQUENCE_HEADER]).rstrip(b"\0")

@@ -7,6 +7,7 @@ import av
 from ml.video.clock import Stamped
 from ml.video.demuxing import Demuxer
 from ml.video.headers import RAW_FORMATS, TRUE_STAMP_FORMATS
+from ml.video.hidden_damage import HiddenDamage
 from ml.video.notes import counted
 from ml.video.skipping import Demand, Skipper
 from ml.video.source import Pictures
@@ -29,13 +30,14 @@ class Decoding:
         self._lead_in = 0  # packets that need frames from before the file's start
         self._first_key: av.Packet | None = None
         self._interlaced = self._finished = False
-        self.failed = self._patched = 0
+        self.failed = self._flagged = 0  # packets that the decoder refused, and frames that it marked as corrupt
+        self._hidden = HiddenDamage()
 
     def pictures(self) -> Pictures:
         has_stamps, skipper = self._format not in RAW_FORMATS, self._skipper
         for picture in self._decode():
             self._received += 1
-            self._patched += picture.is_corrupt
+            self._flagged += picture.is_corrupt
             self._interlaced |= picture.interlaced_frame
             if skipper:
                 for stamp in skipper.shown_before(picture):
@@ -54,6 +56,7 @@ class Decoding:
                     yield from self._try(current, None)
                 current = decoder
                 self.codecs.append(decoder.codec.canonical_name)
+            self._hidden.check(decoder, packet)
             if self._skipper and self._skipper.skips(decoder, packet):
                 continue
             is_lead_in = not self._received and self._is_lead_in(packet)
@@ -86,13 +89,18 @@ class Decoding:
         return max(self.failed, self._sent - self._received - self._lead_in if countable else 0)
 
     @property
+    def _smeared(self) -> int:
+        """Frames that were decoded from damaged data. The two counts may be of the same frames."""
+        return max(self._flagged, self._hidden.frames - self._lost)
+
+    @property
     def lead_in(self) -> int:
         """How many frames before the first keyframe gave no picture."""
         return max(0, min(self._lead_in, self._sent - self._received))
 
     @property
     def lost_footage(self) -> bool:
-        return bool(self._lost or self._patched or self.demuxer.holes)
+        return bool(self._lost or self._smeared or self.demuxer.holes)
 
     @property
     def damaged(self) -> bool:
@@ -104,8 +112,8 @@ class Decoding:
             notes.append(f"Skipped {counted(self.lead_in, 'frame')} before the first keyframe, as undecodable.")
         if self._lost:
             notes.append(f"Skipped {counted(self._lost, 'damaged frame')} that could not be decoded.")
-        if self._patched:
-            notes.append(f"Patched up {counted(self._patched, 'damaged frame')}, which may look smeared.")
+        if self._smeared:
+            notes.append(f"Patched up {counted(self._smeared, 'damaged frame')}, which may look smeared.")
         if self.demuxer.holes:
             notes.append(f"Skipped {counted(self.demuxer.holes, 'unreadable part')} of the file.")
         if len(self.codecs) > 1:

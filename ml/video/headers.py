@@ -1,5 +1,6 @@
 """What a file's headers claim. They often lie, so nothing here decides a frame's time while stamps can."""
 
+import re
 import struct
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -18,6 +19,7 @@ TRUE_STAMP_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")  # the others s
 
 # Apple's tag comes first: it survives trimming and export, which rewrite creation_time.
 DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "date")
+HAS_TIME_OF_DAY = re.compile(r"\d[T ]\d\d")  # a date alone would be read as midnight
 EARLIEST_DATE = datetime(2001, 1, 2, tzinfo=UTC)  # unset clocks give 1904, 1970, 2000 or, in Matroska, 2001-01-01
 
 ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
@@ -45,9 +47,11 @@ def recorded_at(path: Path, container: InputContainer, stream: av.VideoStream) -
     """When the recording began. A time with no zone is a recorder's wall clock, and is taken as local."""
     moments = []
     tags = {name.lower(): value for name, value in (stream.metadata | container.metadata).items()}
-    for name in DATE_TAGS:
-        with suppress(KeyError, ValueError):
-            moments.append(datetime.fromisoformat(tags[name].strip()))
+    # Android writes the header last, so its dates are those of the recording's end.
+    late_by = stated_duration(container, stream) if any(name.startswith("com.android.") for name in tags) else None
+    for text in filter(HAS_TIME_OF_DAY.search, (tags.get(name, "") for name in DATE_TAGS)):
+        with suppress(ValueError, OverflowError):
+            moments.append(datetime.fromisoformat(text.strip()) - timedelta(seconds=late_by or 0))
     with suppress(OverflowError):
         if container.format.name == "dhav" and stream.start_time:
             moments.append(datetime(1970, 1, 1) + timedelta(milliseconds=stream.start_time))

@@ -113,3 +113,8 @@ def _sound(source: Path, video: Video, output: OutputContainer, notes: list[str]
         yield sound
     if not (sound and sound.kept):
         notes.append("The sound could not be read, so playback is silent.")
+    elif sound.dropouts:
+        notes.append(
+            f"Playback has a stretch with no sound ({sound.dropouts.where}): "
+            "there the sound is missing, damaged or on another track."
+        )

@@ -94,6 +94,6 @@ class Skipper:
                 return head[-1] == units.SLICE
         parts = units.units_of(packet, self._length_size)
         if self._is_hevc:
-            has_slice = any(part[0] >> 1 < 32 for part in parts)
+            has_slice = any(units.is_slice(part, "hevc") for part in parts)
             return has_slice and all(units.hevc_is_needless(part, self._top_layer) for part in parts)
         return any(part[0] == units.SLICE for part in parts) and all(map(units.h264_is_needless, parts))

@@ -8,11 +8,13 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 
 from ml.video.container import packets_of
+from ml.video.notes import Tally
 
 SAMPLES = 1024  # in an AAC packet
 AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 SLACK = 0.15  # seconds that sound may stray from its stamps before a packet is dropped or silence is put in
 JUMP = 1.0  # seconds; a larger break in the sound's stamps means that the file's clock jumped
+DROPOUT = 2.0  # seconds of silence, while the picture runs on, that earn a note
 
 
 class Sound:
@@ -29,10 +31,17 @@ class Sound:
         self._next = next(self._packets, None)
         self._offset: float | None = None
         self._samples_written = 0
+        self._picture_time = self._heard_until = 0.0
         self.kept = False
+        self.dropouts = Tally()
 
     def write_until(self, time: float, offset: float, last: bool = False) -> None:
         """Catch up with the picture, which is at `time`; `offset` is what the picture's stamps now need added."""
+        if time - self._picture_time > JUMP:  # the picture paused too
+            self._heard_until = time
+        elif self._picture_time <= self._heard_until + DROPOUT < time:
+            self.dropouts.add(self._heard_until)
+        self._picture_time = time
         if self._offset is None:
             self._offset = offset
         while (written := self._samples_written / self._rate) < time:
@@ -53,7 +62,7 @@ class Sound:
                 continue
             if early >= -slack:
                 self._write(content)
-                self.kept = True
+                self.kept, self._heard_until = True, self._samples_written / self._rate
             self._next = next(self._packets, None)
 
     def _write(self, content: bytes) -> None:

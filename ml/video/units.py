@@ -33,6 +33,11 @@ def units_of(packet: av.Packet, length_size: int) -> list[memoryview]:
     return units if all(unit and unit[0] < 0x80 for unit in units) else []
 
 
+def is_slice(unit: memoryview, codec: str) -> bool:
+    """Whether it holds picture data."""
+    return unit[0] >> 1 < 32 if codec == "hevc" else h264_kind(unit) in (SLICE, IDR_SLICE)
+
+
 def h264_kind(unit: memoryview) -> int:
     return unit[0] & 0x1F
 

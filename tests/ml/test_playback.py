@@ -13,12 +13,12 @@ from tests import clips
 from tests.recordings import AWKWARD, B_FRAMES, STEADY, Read, frame_folder, joined, packets_in, spoiled, steady
 
 
-def copy_of(source, folder, **options):
+def copy_of(source, folder, lossless=False, **options):
     """Make the copy, and hold it to the reader's times without the reader's repairs."""
     read, copy = Read(source), folder / "playback.mp4"
-    make_playback(source, copy, **options)
+    assert make_playback(source, copy, **options) == [] or not lossless
     with av.open(str(copy)) as container:
-        assert container.streams.video[0].codec_context.name in ("h264", "vp9")
+        assert container.streams.video[0].codec_context.name == "h264"
         assert container.streams.video[0].pix_fmt in ("yuv420p", "yuvj420p")
         assert [frame.time for frame in container.decode(video=0)] == pytest.approx(read.times, abs=2e-5)
     return copy
@@ -40,7 +40,7 @@ def sound_of(path):
 def test_the_copy_has_the_same_frames_at_the_same_times_and_the_sound(tmp_path, kind):
     make, frames, _ = STEADY[kind]
     source = make(tmp_path)
-    copy = copy_of(source, tmp_path)
+    copy = copy_of(source, tmp_path, lossless=True)
     assert Read(copy).numbers == list(range(frames))
     with av.open(str(source)) as container:
         if container.streams.audio:
@@ -60,17 +60,33 @@ def test_the_awkward_files(tmp_path):
         ("mp4", True, True),
         ("mp4-b-frames", True, True),
         ("mp4-late-start", False, True),
+        *((kind, False, True) for kind in ("mov-pcm", "mkv", "avi", "ts", "raw-h264", "dav", "stamps-repeat")),
         *(
-            (kind, False, True)
-            for kind in ("mov-pcm", "mkv", "webm-vp9", "avi", "ts", "raw-h264", "dav", "stamps-repeat")
+            (kind, False, False)
+            for kind in ("webm-vp9", "mov-hevc-10-bit", "mkv-interlaced", "avi-b-frames", "ts-size-changes")
         ),
-        *((kind, False, False) for kind in ("mov-hevc-10-bit", "mkv-interlaced", "avi-b-frames", "ts-size-changes")),
     ],
 )
 def test_only_what_browsers_cannot_play_is_encoded_again(tmp_path, kind, as_is, remuxed):
     source = STEADY[kind][0](tmp_path)
     assert plays_as_is(source) == as_is
     assert is_remuxed(source, copy_of(source, tmp_path)) == remuxed
+
+
+@pytest.mark.parametrize("codec", ["libsvtav1", "libvpx-vp9"])
+def test_an_mp4_that_apple_devices_may_not_play_is_encoded_again(tmp_path, codec):
+    source = clips.numbered(tmp_path / "a.mp4", frames=5, codec=codec)
+    assert not plays_as_is(source)
+    assert Read(copy_of(source, tmp_path)).numbers == list(range(5))
+
+
+@pytest.mark.parametrize(
+    "second", [{"sound": "aac", "container_options": {"mpegts_start_pid": "512"}}, {"sound": "mp2"}, {}]
+)
+def test_sound_that_is_lost_midway_gets_a_note(tmp_path, second):
+    parts = clips.numbered(tmp_path / "a.ts", frames=35, sound="aac"), clips.numbered(tmp_path / "b.ts", **second)
+    [note] = make_playback(joined(tmp_path / "both.ts", *parts), tmp_path / "copy.mp4")
+    assert "no sound (at 0:03)" in note
 
 
 def test_damage_is_encoded_away(tmp_path):
@@ -87,7 +103,7 @@ def test_a_gap_is_silent_and_the_sound_after_it_is_in_step(tmp_path, codec):
         clips.numbered(tmp_path / f"{start}.ts", frames=20, stamps=steady(20, start=start), sound="aac", codec=codec)
         for start in (1, 7)
     ]
-    sound = sound_of(copy_of(joined(tmp_path / "both.ts", *parts), tmp_path))
+    sound = sound_of(copy_of(joined(tmp_path / "both.ts", *parts), tmp_path, lossless=True))
     assert sound[1:19].all() and not sound[22:58].any() and sound[62:79].all()
 
 

@@ -1,7 +1,7 @@
 import csv
 import json
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import av
@@ -104,6 +104,42 @@ def test_a_file_cut_short_is_read_as_far_as_it_goes(tmp_path, name, options):
     assert "cut short" in read.notes and read.unread == "The file is cut short"
 
 
+def textured(path, **options):
+    """HEVC whose frames take a few kilobytes each."""
+    pictures = np.random.default_rng(0).integers(256, size=(20, 64, 96, 3), dtype=np.uint8)
+    return clips.encode(path, pictures, **{"codec": "libx265", **options})
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.hevc"])
+@pytest.mark.parametrize("blank", [b"\x00", b"\xff"])
+def test_a_blank_sector_is_found_although_the_hevc_decoder_is_silent(tmp_path, name, blank):
+    path = textured(tmp_path / name)
+    assert not Read(path).damaged
+    packet, content = packets_in(path)[5], bytearray(path.read_bytes())
+    content[packet.pos + 200 : packet.pos + 712] = blank * 512
+    path.write_bytes(content)
+    read = Read(path)
+    assert read.damaged and read.unread and "1 damaged frame" in read.notes
+
+
+def test_lost_transport_packets_are_found_although_the_hevc_decoder_is_silent(tmp_path):
+    path = textured(tmp_path / "a.ts")
+    assert not Read(joined(tmp_path / "twice.ts", path, path)).unread
+    lost, content = packets_in(path)[5].pos + 2 * 188, path.read_bytes()
+    path.write_bytes(content[:lost] + content[lost + 188 :])
+    read = Read(path)
+    assert read.damaged and read.unread and "1 damaged frame" in read.notes
+
+
+def test_filler_and_padding_are_no_damage(tmp_path):
+    steady_rate = {"x265-params": "log-level=none:pools=none:strict-cbr=1:bitrate=500:vbv-maxrate=500:vbv-bufsize=100"}
+    filled = clips.numbered(tmp_path / "a.mp4", codec="libx265", options=steady_rate)
+    assert b"\xff" * 64 in filled.read_bytes() and Read(filled).notes == ""
+    padded = textured(tmp_path / "a.hevc")
+    padded.write_bytes(b"".join(bytes(packet) + bytes(100) for packet in packets_in(padded)))
+    assert Read(padded).notes == ""
+
+
 def test_a_stream_that_starts_between_keyframes(tmp_path):
     path = clips.numbered(tmp_path / "a.ts")
     path.write_bytes(path.read_bytes()[packets_in(path)[4].pos :])
@@ -202,6 +238,11 @@ def test_dates(tmp_path):
     phone = {"com.apple.quicktime.creationdate": "2024-03-05T11:11:12+0100", "creation_time": "2025-01-01T00:00:00Z"}
     assert date_of("a.mov", **phone) == moment
     assert date_of("a.mp4", creation_time="1970-01-01T00:00:05Z") is None
+    android = {"com.android.version": "14", "creation_time": "2024-03-05T10:11:12Z"}
+    assert date_of("a.mov", **android) == moment - timedelta(seconds=0.2)
+    for day in "2024-03-05", "20240305", "2024-03-05+01:00":
+        assert date_of("a.mkv", date=day) is None
+    assert date_of("a.mkv", date_recorded="2024-03-05", date="2024-03-05 10:11:12Z") == moment
     recorder = dav(tmp_path / "a.dav", clips.numbered(tmp_path / "a.h264"))
     assert Read(recorder).recorded_at == moment.replace(tzinfo=None).astimezone()
 
