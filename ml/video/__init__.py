@@ -1,1 +1,5 @@
-"""Footage as recorders and phones write it, turned into frames with trustworthy times, and back into playable video."""
+"""Files in, frames with trustworthy times out; and the MP4s and stills that people see.
+
+Reading starts at `reader`: container → demuxing → decoding → timestamps → frame, with `video_file` or `sequences` as
+the source. `playback` makes the copy for browsers, by remuxing or writing. `stills`, `views` and `export` read it.
+"""

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from ml.runtime.errors import VideoError
-from ml.video import dahua, limits
+from ml.video import dav_timestamps, limits
 
 # Only formats that hold their own pictures. Playlists (concat, HLS, DASH) would make FFmpeg open other files.
 FORMATS = (
@@ -58,7 +58,7 @@ def open_container(
     path: Path, start: int = 0, other_than: Collection[int] = (), gpu: HWAccel | None = None
 ) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """The file, read from byte `start`, with its main video stream among those whose id is not in `other_than`."""
-    # FFmpeg gets a nameless file: it would take a suffix as a hint, and "a:b" or "%d" as instructions.
+    # FFmpeg is given no file name, since it takes a suffix for a format, "a:b" for a protocol and "%d" for a series.
     with os.fdopen(os.open(path, os.O_RDONLY), "rb", buffering=0) as file:
         limits.check_bytes(os.fstat(file.fileno()).st_size)
         head = file.read(4096)
@@ -84,11 +84,11 @@ def open_container(
 def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet | None]:
     """The streams' packets, with None in place of each stretch that the container's damage hides."""
     failures = 0
-    while failures < 100:  # a demuxer usually finds its feet again, but some repeat an error for ever
+    while failures < 100:  # a demuxer usually recovers, but some repeat an error for ever
         try:
             packets: Iterator[av.Packet] = container.demux(*streams)
             if container.format.name == "dhav":
-                packets = dahua.restamped(packets, descriptor=int(container.name))  # a nameless file goes by that
+                packets = dav_timestamps.restamped(packets, descriptor=int(container.name))  # named by its descriptor
             for packet in packets:
                 if packet.size:
                     failures = 0

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import av
 
-from ml.video.clock import Stamped
 from ml.video.demuxing import Demuxer
-from ml.video.headers import RAW_FORMATS, TRUE_STAMP_FORMATS
+from ml.video.frame_skipping import Demand, FrameSkipper
 from ml.video.hidden_damage import HiddenDamage
+from ml.video.metadata import RAW_FORMATS, RELIABLE_PTS_FORMATS
 from ml.video.notes import counted
-from ml.video.skipping import Demand, Skipper
 from ml.video.source import Pictures
+from ml.video.timestamps import Stamped
 
-# A packet of these is one frame, unless it is interlaced, so frames that the decoder drops in silence can be counted.
+# Progressive video in these codecs has one frame a packet, so frames that the decoder silently drops can be counted.
 FRAME_A_PACKET = {"h264", "hevc", "mpeg2video"}
 
 
@@ -23,8 +23,8 @@ class Decoding:
         self.demuxer = demuxer
         self._format = demuxer.container.format.name
         self._unit = float(demuxer.stream.time_base or 0)
-        can_skip = self._format.startswith(TRUE_STAMP_FORMATS)
-        self._skipper = Skipper(demuxer.stream, demand) if demand.interval and can_skip else None
+        can_skip = self._format.startswith(RELIABLE_PTS_FORMATS)
+        self._skipper = FrameSkipper(demuxer.stream, demand) if demand.interval and can_skip else None
         self.codecs: list[str] = []  # of each recording that the file joins
         self._sent = self._received = 0
         self._lead_in = 0  # packets that need frames from before the file's start

@@ -15,11 +15,11 @@ from av.container import InputContainer
 
 from ml.runtime.errors import VideoError
 from ml.video.container import new_decoder, open_container, packets_of
-from ml.video.headers import TS_PACKET
+from ml.video.metadata import TS_PACKET
 
-PACKET_FORMATS = ("mpegts", "dhav")  # whose packets are still whole frames after a change of codec
-STREAM_FORMATS = ("h264", "hevc", "mpeg")  # whose packets are then cut in the wrong places
-# What each codec sends at the start of a recording, and which none of the others sends at the start of a packet.
+PACKET_FORMATS = ("mpegts", "dhav")  # after a change of codec, their packets are still whole frames
+STREAM_FORMATS = ("h264", "hevc", "mpeg")  # after a change of codec, FFmpeg splits these in the wrong places
+# The headers that open a recording (H.264's SPS, HEVC's VPS, MPEG's sequence header), by which its codec is told.
 OPENINGS = rb"(?P<h264>[\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4])|(?P<hevc>\x40\x01\x0c)"
 DELIMITER = rb"(?:\x00{2,3}\x01(?:\x09.|\x46\x01.))?"
 OPENS_PACKET = re.compile(

@@ -1,4 +1,4 @@
-"""Draws what was found onto pictures. Nothing here decides anything."""
+"""Draws boxes onto pictures."""
 
 import cv2
 import numpy as np

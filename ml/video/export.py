@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ml.formats.result import Result
+from ml.video.audio import Sound, has_sound
 from ml.video.container import open_container
 from ml.video.drawing import draw_boxes
-from ml.video.sound import Sound, has_sound
 from ml.video.stills import SAME_TIME, frames_from
 from ml.video.writing import Encoder, new_mp4
 

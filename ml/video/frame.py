@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
-# Formats whose first plane is 8-bit brightness, which can be used where it lies.
+# Formats whose first plane is 8-bit luma, which needs no conversion.
 PLANAR_8_BIT = frozenset(
     {"gray", "nv12", "nv21", "nv16"}
     | {f"yuv{kind}{chroma}p" for kind in ("", "j") for chroma in (420, 422, 444, 440, 411)}

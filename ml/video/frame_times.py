@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ml.video.clock import GAP_STEPS, SHORTEST_GAP
+from ml.video.timestamps import GAP_STEPS, SHORTEST_GAP
 
 LONE_FRAME_SECONDS = 0.04
-NEIGHBOURS = 4  # steps on either side that say what is usual there; frame rates vary along a clip
+NEIGHBOURS = 4  # intervals on either side that give the local frame rate, which may vary along a clip
 
 
 def frame_lengths(times: np.ndarray) -> np.ndarray:
-    """The seconds of footage in each frame: until the next, but only a usual step before a gap or the end."""
+    """The seconds of footage in each frame: until the next, or one typical interval before a gap or the end."""
     if len(times) < 2:
         return np.full(len(times), LONE_FRAME_SECONDS)
     steps = np.diff(times)

@@ -5,7 +5,7 @@ FFmpeg's HEVC decoder, and hardware decoders of either codec, turn damaged packe
 
 import av
 
-from ml.video import units
+from ml.video import nal_units
 
 # An unwritten disk sector reads as zeros, and erased flash memory as ones. Neither codec allows a run of zeros in a
 # slice, but H.264 may code a still picture as a run of ones.
@@ -32,5 +32,7 @@ def _has_blank_run(decoder: av.VideoCodecContext, packet: av.Packet) -> bool:
     if not any(run in content for run in BLANK_RUNS.get(codec, ())):
         return False
     # Filler and makers' private data may hold anything, and some recorders pad a frame's end with zeros.
-    slices = (unit for unit in units.units_of(packet, units.length_size(decoder)) if units.is_slice(unit, codec))
+    slices = (
+        unit for unit in nal_units.units_of(packet, nal_units.length_size(decoder)) if nal_units.is_slice(unit, codec)
+    )
     return any(run in bytes(unit).rstrip(b"\0") for unit in slices for run in BLANK_RUNS[codec])

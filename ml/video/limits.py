@@ -1,4 +1,4 @@
-"""The largest footage that Oddframe takes. Every door (upload, import, the commands) checks against these."""
+"""The largest footage that Oddframe takes. Uploads, imports and the commands all check against these."""
 
 from ml.runtime.errors import VideoError
 

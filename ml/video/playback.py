@@ -8,12 +8,12 @@ from pathlib import Path
 from av.container import OutputContainer
 
 from ml.runtime.progress import Progress, quiet
+from ml.video.audio import Sound, has_sound, sound_plays_as_is
 from ml.video.container import open_container
-from ml.video.copying import CannotCopy, Copier
 from ml.video.demuxing import Demuxer
-from ml.video.files import FileSource
 from ml.video.reader import Video, open_video
-from ml.video.sound import Sound, has_sound, sound_plays_as_is
+from ml.video.remuxing import CannotRemux, Remuxer
+from ml.video.video_file import FileSource
 from ml.video.writing import Encoder, new_mp4
 
 STAGE = "Preparing playback"
@@ -25,13 +25,13 @@ LONG_BYTES = 10**9  # for a file that states no length
 
 def plays_as_is(source: Path) -> bool:
     """Whether the original can be served in place of a copy. Like remuxing, this decodes only the first frames."""
-    with suppress(CannotCopy), _copier(source) as (video, demuxer, copier):
+    with suppress(CannotRemux), _remuxer(source) as (video, demuxer, remuxer):
         if _is_long(video, source):
             return False
         is_mp4 = not demuxer.container.metadata.get("major_brand", "qt").startswith("qt")
         if not (is_mp4 and demuxer.container.format.name.startswith("mov")):
             return False
-        if len(demuxer.container.streams.video) > 1 or any(copier.retimed for _ in copier.packets()):
+        if len(demuxer.container.streams.video) > 1 or any(remuxer.retimed for _ in remuxer.packets()):
             return False
         with open_container(source) as (container, _):
             return sound_plays_as_is(container)
@@ -45,8 +45,8 @@ def make_playback(source: Path, out_mp4: Path, progress: Progress = quiet, *, da
     Whoever has decoded the whole clip knows (`Video.damaged`), and then asks again with `damaged=True`.
     """
     if not damaged:
-        with suppress(CannotCopy), _copier(source) as (video, demuxer, copier):
-            return _remux(video, demuxer, copier, out_mp4, progress)
+        with suppress(CannotRemux), _remuxer(source) as (video, demuxer, remuxer):
+            return _remux(video, demuxer, remuxer, out_mp4, progress)
     with open_video(source) as video:
         return _transcode(source, video, out_mp4, progress)
 
@@ -58,28 +58,28 @@ def _is_long(video: Video, source: Path) -> bool:
 
 
 @contextmanager
-def _copier(source: Path) -> Iterator[tuple[Video, Demuxer, Copier]]:
+def _remuxer(source: Path) -> Iterator[tuple[Video, Demuxer, Remuxer]]:
     with open_video(source) as video, ExitStack() as resources:
         if not isinstance(video.source, FileSource):
-            raise CannotCopy
+            raise CannotRemux
         demuxer = Demuxer(source, resources)
-        yield video, demuxer, Copier(video, demuxer)
+        yield video, demuxer, Remuxer(video, demuxer)
 
 
-def _remux(video: Video, demuxer: Demuxer, copier: Copier, out_mp4: Path, progress: Progress) -> list[str]:
+def _remux(video: Video, demuxer: Demuxer, remuxer: Remuxer, out_mp4: Path, progress: Progress) -> list[str]:
     notes: list[str] = []
     with new_mp4(out_mp4, _is_long(video, demuxer.path)) as output:
         copy = output.add_stream_from_template(demuxer.stream, opaque=True)
         copy.codec_context.sample_aspect_ratio = demuxer.stream.sample_aspect_ratio or Fraction(1)
         with _sound(demuxer.path, video, output, notes) as sound:
-            for packet, time in copier.packets():
+            for packet, time in remuxer.packets():
                 progress(STAGE, min(1.0, demuxer.position / demuxer.size))
                 if sound:
-                    sound.write_until(time, copier.offset)
+                    sound.write_until(time, remuxer.offset)
                 packet.stream = copy
                 output.mux_one(packet)
             if sound:
-                sound.write_until(copier.end, copier.offset, last=True)
+                sound.write_until(remuxer.end, remuxer.offset, last=True)
     return notes
 
 

@@ -1,4 +1,4 @@
-"""The one way into footage: every frame of a clip, in order, with its time and its picture as displayed."""
+"""Opens footage, and gives every frame of a clip, in order, with its time and its picture as displayed."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,18 +9,18 @@ import av
 
 from ml.runtime.errors import VideoError
 from ml.video import limits
-from ml.video.clock import Clock
-from ml.video.files import FileSource
 from ml.video.frame import Frame, Layout
+from ml.video.frame_skipping import Demand
 from ml.video.notes import Tally
 from ml.video.sequences import SequenceSource, is_zip
-from ml.video.skipping import Demand
 from ml.video.source import Source
+from ml.video.timestamps import Clock
+from ml.video.video_file import FileSource
 
 __all__ = ["Frame", "Video", "open_video"]
 
 READ_AHEAD_PIXELS = 100_000_000  # about 150 MB of decoded frames
-PACE_KNOWN_AT = 50  # frames
+CHECK_LENGTH_AT = 50  # frames; enough to estimate the whole length from the bytes read
 
 
 class Video:
@@ -38,8 +38,8 @@ class Video:
         self.recorded_at = source.recorded_at
         claimed = source.expected_duration
         self.expected_duration = claimed if claimed and claimed <= limits.MAX_SECONDS else None
-        reach = min(64, max(4, READ_AHEAD_PIXELS // (first.item.width * first.item.height)))
-        self.clock: Clock[av.VideoFrame | None] = Clock(chain([first], pictures), source.step, reach)
+        lookahead = min(64, max(4, READ_AHEAD_PIXELS // (first.item.width * first.item.height)))
+        self.clock: Clock[av.VideoFrame | None] = Clock(chain([first], pictures), source.step, lookahead)
         self._size_changes = Tally()
 
     def __iter__(self) -> Iterator[Frame]:
@@ -49,7 +49,7 @@ class Video:
             after_gap |= jumped
             if time > limits.MAX_SECONDS or index >= limits.MAX_FRAMES:
                 limits.check_length(time - clock.paused, index + 1)
-            if index == PACE_KNOWN_AT:
+            if index == CHECK_LENGTH_AT:
                 self._check_claimed_length(time - clock.paused)
             if picture is None:
                 yield Frame(index, start + time, False, last, layout, decoded=False)
@@ -57,12 +57,12 @@ class Video:
             if picture.width != last.width or picture.height != last.height:
                 limits.check_picture(picture.width, picture.height)
                 self._size_changes.add(time)
-                after_gap = True  # every pixel shifts a little, which is not motion
+                after_gap = True  # rescaling shifts every pixel a little, which must not be taken for motion
             yield Frame(index, start + time, after_gap, picture, layout)
             last, after_gap = picture, False
 
     def _check_claimed_length(self, seconds_read: float) -> None:
-        """Refuse early what the header says is too long, unless the pace so far shows that a clock jump misled it."""
+        """Refuse a file whose header says it is too long, if the frames so far agree: a clock jump inflates headers."""
         claimed = self.source.expected_duration or 0.0
         if seconds_read > claimed * self.share_read / 10:
             limits.check_length(claimed, 0)
@@ -83,7 +83,7 @@ class Video:
 
     @property
     def notes(self) -> list[str]:
-        notes = self.source.notes(self.clock) + self.clock.notes(self.source.has_true_stamps)
+        notes = self.source.notes(self.clock) + self.clock.notes(self.source.has_reliable_pts)
         if self._size_changes:
             notes.append(
                 f"The picture size changes ({self._size_changes.where}); "

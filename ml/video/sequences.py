@@ -14,10 +14,10 @@ from natsort import natsorted, ns
 
 from ml.runtime.errors import VideoError
 from ml.video import limits
-from ml.video.clock import Clock, Stamped
 from ml.video.container import new_decoder
 from ml.video.notes import counted
 from ml.video.source import Pictures, Source
+from ml.video.timestamps import Clock, Stamped
 
 SEQUENCE_RATE = 30  # frames/s: images carry no times
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
@@ -99,10 +99,6 @@ class SequenceSource(Source):
         return self._position / len(self.names)
 
     @property
-    def damaged(self) -> bool:
-        return bool(self._unreadable)
-
-    @property
     def unread(self) -> str:
         return "Damaged parts were skipped" if self._unreadable else ""
 
@@ -123,7 +119,7 @@ class SequenceSource(Source):
             return None
         try:
             with self._zip.open(name) if self._zip else (self._path / name).open("rb") as file:
-                content = file.read(self._sizes[name])  # no more than the listing admits, whatever it unpacks to
+                content = file.read(self._sizes[name])  # a zip entry may unpack to more than its stated size
             if content[:2] not in CODECS:
                 return None
             return next(iter(new_decoder(CODECS[content[:2]]).decode(av.Packet(content))), None)

@@ -1,4 +1,4 @@
-"""What the reader asks of a place that pictures come from."""
+"""The interface that a video file and a sequence of images share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import av
 
-from ml.video.clock import Clock, Stamped
+from ml.video.timestamps import Clock, Stamped
 
 Pictures = Iterator[Stamped[av.VideoFrame | None]]  # None stands for a frame whose decoding was skipped
 
@@ -17,7 +17,7 @@ class Source(ABC):
     pixel_aspect: Fraction | None = None
     recorded_at: datetime | None = None
     expected_duration: float | None = None
-    has_true_stamps = True  # the format is meant to give every frame the time at which it is shown
+    has_reliable_pts = True  # the format is meant to give every frame the time at which it is shown
 
     @abstractmethod
     def pictures(self) -> Pictures:
@@ -28,9 +28,9 @@ class Source(ABC):
     def share_read(self) -> float: ...
 
     @property
-    @abstractmethod
     def damaged(self) -> bool:
-        """Whether frames were lost or patched up."""
+        """See `Video.damaged`."""
+        return bool(self.unread)
 
     @property
     @abstractmethod

@@ -1,4 +1,4 @@
-"""The paper's pictures of one moment: as recorded, enhanced, and its difference from the background."""
+"""Three views of a frame: as recorded, enhanced, and its difference from the background."""
 
 from contextlib import closing
 from functools import lru_cache

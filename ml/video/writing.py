@@ -12,7 +12,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ml.runtime.atomic_write import written_whole
-from ml.video.clock import TICKS_PER_SECOND
+from ml.video.timestamps import TICKS_PER_SECOND
 
 TIME_BASE = Fraction(1, TICKS_PER_SECOND)
 KEYFRAME_SECONDS = 2  # bounds the decoding behind a seek or a thumbnail
@@ -81,7 +81,7 @@ class Encoder:
 
     def _mux(self, packets: list[av.Packet]) -> None:
         for packet in packets:
-            packet.duration = self._step  # MP4 takes it for the last frame alone, which would otherwise never show
+            packet.duration = self._step  # MP4 uses this only for the last frame, which would otherwise never show
             self._output.mux_one(packet)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from ml.runtime.errors import VideoError
-from ml.video import files, limits
+from ml.video import limits, video_file
 from ml.video.decoding import Decoding
 from ml.video.reader import open_video
 from tests import clips
@@ -352,7 +352,7 @@ def test_a_caller_that_rests_gets_fewer_frames_decoded_and_every_one_that_it_ask
 
 
 def test_without_a_gpu_software_decodes(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "FEWEST_GPU_PIXELS", 0)
+    monkeypatch.setattr(video_file, "FEWEST_GPU_PIXELS", 0)
     assert Read(clips.numbered(tmp_path / "a.mp4"), gpu=True).numbers == list(range(30))
 
 
@@ -364,9 +364,9 @@ def test_software_takes_over_when_the_gpu_fails_midway(tmp_path, monkeypatch):
                 yield picture
 
     decodings = []
-    monkeypatch.setattr(files, "FEWEST_GPU_PIXELS", 0)
-    monkeypatch.setattr(files, "HWAccel", lambda *_, **__: None)
-    monkeypatch.setattr(files, "Decoding", lambda *given: decodings.append(FailingOnGpu(*given)) or decodings[-1])
+    monkeypatch.setattr(video_file, "FEWEST_GPU_PIXELS", 0)
+    monkeypatch.setattr(video_file, "HWAccel", lambda *_, **__: None)
+    monkeypatch.setattr(video_file, "Decoding", lambda *given: decodings.append(FailingOnGpu(*given)) or decodings[-1])
     read = Read(clips.numbered(tmp_path / "a.mp4"), gpu=True)
     assert decodings[1].failed
     assert (read.numbers, read.notes) == (list(range(30)), "")

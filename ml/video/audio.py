@@ -18,7 +18,7 @@ DROPOUT = 2.0  # seconds of silence, while the picture runs on, that earn a note
 
 
 class Sound:
-    """Lays packets end to end. Browsers play sound without pauses and pace the picture by it, so gaps get silence."""
+    """Browsers ignore gaps in audio timestamps and pace the picture by the sound, so gaps are filled with silence."""
 
     def __init__(self, source: InputContainer, output: OutputContainer) -> None:
         self._source, self._output = source, output
@@ -36,7 +36,7 @@ class Sound:
         self.dropouts = Tally()
 
     def write_until(self, time: float, offset: float, last: bool = False) -> None:
-        """Catch up with the picture, which is at `time`; `offset` is what the picture's stamps now need added."""
+        """Write sound up to the latest frame's `time`. `offset` is that time less its timestamp in the file."""
         if time - self._picture_time > JUMP:  # the picture paused too
             self._heard_until = time
         elif self._picture_time <= self._heard_until + DROPOUT < time:
@@ -53,7 +53,7 @@ class Sound:
             stamp, content = self._next
             if stamp is not None and abs(stamp + self._offset - written) > JUMP:
                 if time < written + JUMP and not last:
-                    return  # the picture has yet to show what it makes of the jump
+                    return  # wait for the video to pass the jump too, which gives the new offset
                 self._offset = offset
             early = 0.0 if stamp is None else stamp + self._offset - written
             slack = SLACK if self.kept else SAMPLES / self._rate / 2

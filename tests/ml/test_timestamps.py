@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.video.clock import LONGEST_GAP, Clock, Stamped
+from ml.video.timestamps import LONGEST_GAP, Clock, Stamped
 
 SEEDED = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 

@@ -1,15 +1,15 @@
-"""As much of an H.264 or HEVC packet as can be seen without decoding it: the units that it is made of."""
+"""Splits an H.264 or HEVC packet into its NAL units, whose headers can be read without decoding."""
 
 import re
 
 import av
 
-SLICE, IDR_SLICE, SEQUENCE_HEADER = 1, 5, 7  # kinds of H.264 unit
+SLICE, IDR_SLICE, SEQUENCE_HEADER = 1, 5, 7  # H.264's nal_unit_type
 START_CODE = re.compile(b"\x00\x00\x01")
 
 
 def length_size(decoder: av.VideoCodecContext) -> int:
-    """The bytes of length before each unit, as in MP4 and Matroska; 0 where start codes part the units instead."""
+    """The size of each unit's length prefix, as in MP4 and Matroska; 0 for Annex B, which has start codes instead."""
     setup = decoder.extradata or b""
     place = 21 if decoder.name == "hevc" else 4
     return (setup[place] & 3) + 1 if len(setup) > place and setup[0] == 1 else 0
@@ -42,16 +42,16 @@ def h264_kind(unit: memoryview) -> int:
     return unit[0] & 0x1F
 
 
-def h264_is_needless(unit: memoryview) -> bool:
-    """Whether no other frame depends on it: a slice, comment or delimiter whose reference bits are zero."""
+def h264_is_disposable(unit: memoryview) -> bool:
+    """Whether no other frame depends on it: a slice, SEI or delimiter whose nal_ref_idc is zero."""
     return unit[0] in (SLICE, 6, 9)
 
 
-def hevc_layer(unit: memoryview) -> int:
+def hevc_temporal_layer(unit: memoryview) -> int:
     return unit[1] & 7 if len(unit) > 1 else 0
 
 
-def hevc_is_needless(unit: memoryview, top_layer: int) -> bool:
+def hevc_is_disposable(unit: memoryview, top_layer: int) -> bool:
     """The same for HEVC, whose non-reference slices may still serve higher temporal layers."""
     kind = unit[0] >> 1
-    return kind in (35, 39, 40) or (kind in (0, 2, 4) and hevc_layer(unit) == top_layer)
+    return kind in (35, 39, 40) or (kind in (0, 2, 4) and hevc_temporal_layer(unit) == top_layer)

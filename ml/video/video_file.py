@@ -7,14 +7,14 @@ from pathlib import Path
 from av.codec.hwaccel import HWAccel
 
 from ml.runtime.errors import VideoError
-from ml.video import headers
-from ml.video.clock import Clock
+from ml.video import metadata
 from ml.video.container import STILL_IMAGE, moving_streams
 from ml.video.decoding import Decoding
 from ml.video.demuxing import Demuxer
+from ml.video.frame_skipping import Demand
 from ml.video.notes import clock_time
-from ml.video.skipping import Demand
 from ml.video.source import Pictures, Source
+from ml.video.timestamps import Clock
 
 GPU_CODECS = ("h264", "hevc", "vp9")
 FEWEST_GPU_PIXELS = 1280 * 720  # smaller pictures are expected to cost more to fetch from the GPU than to decode
@@ -33,13 +33,13 @@ class FileSource(Source):
                 self._on_gpu = Decoding(on_gpu, demand)
         self._format = container.format.name
         self._tracks = len(moving_streams(container))
-        self._stated_step = headers.stated_step(container, stream)
-        self._cut_short = headers.is_cut_short(path, container)
-        self.step = self._stated_step or 1 / headers.ASSUMED_RATE
-        self.has_true_stamps = self._format.startswith(headers.TRUE_STAMP_FORMATS)
+        self._stated_step = metadata.stated_step(container, stream)
+        self._cut_short = metadata.is_cut_short(path, container)
+        self.step = self._stated_step or 1 / metadata.ASSUMED_RATE
+        self.has_reliable_pts = self._format.startswith(metadata.RELIABLE_PTS_FORMATS)
         self.pixel_aspect = stream.sample_aspect_ratio
-        self.recorded_at = headers.recorded_at(path, container, stream)
-        self.expected_duration = headers.stated_duration(container, stream)
+        self.recorded_at = metadata.recorded_at(path, container, stream)
+        self.expected_duration = metadata.stated_duration(container, stream)
         self.has_sound_track = bool(container.streams.audio)
 
     @property
@@ -89,7 +89,7 @@ class FileSource(Source):
         if self._tracks > len(self._decoding.codecs):
             notes.append(f"The file has {self._tracks} video tracks, and not all of them are read.")
         if not (clock.has_stamps or self._stated_step):
-            notes.append(f"The file states no times and no frame rate, so {headers.ASSUMED_RATE} frames/s is assumed.")
+            notes.append(f"The file states no times and no frame rate, so {metadata.ASSUMED_RATE} frames/s is assumed.")
         if self._cut_short:
             notes.append(f"The file is cut short; it was read as far as it goes, to {clock_time(clock.time)}.")
         return notes

@@ -1,4 +1,4 @@
-"""What a file's headers claim. They often lie, so nothing here decides a frame's time while stamps can."""
+"""The frame rate, duration, date and size that a file's headers state. Any of them may be wrong."""
 
 import re
 import struct
@@ -14,8 +14,8 @@ from av.container import InputContainer
 from ml.video.limits import MAX_BYTES
 
 ASSUMED_RATE = 25  # frames/s, for a stream that states none; FFmpeg's choice too
-RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", "obu", "mjpeg", "mpjpeg", "jpeg_pipe")  # FFmpeg invents their stamps
-TRUE_STAMP_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")  # the others stamp some frames, or in stored order
+RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", "obu", "mjpeg", "mpjpeg", "jpeg_pipe")  # these have no timestamps
+RELIABLE_PTS_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")  # others stamp some frames, or in decoding order
 
 # Apple's tag comes first: it survives trimming and export, which rewrite creation_time.
 DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "date")

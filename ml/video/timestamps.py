@@ -11,18 +11,18 @@ from ml.video.notes import Tally, counted
 
 Item = TypeVar("Item")
 
-# Times lie on this grid, which is also the playback copy's time base, so that the two agree exactly.
+# Times are rounded to the playback copy's time base, so that scores and player agree exactly.
 TICKS_PER_SECOND = 90_000
 SHORTEST_STEP = 0.00099  # frames closer than a millisecond have, to a player, the same time
-SHORTEST_GAP = 0.5  # seconds; a pause is a gap when it is longer than this and than GAP_STEPS usual steps
+SHORTEST_GAP = 0.5  # seconds; a pause is a gap when it is longer than this and than GAP_STEPS frame intervals
 GAP_STEPS = 4
 LONGEST_GAP = 6 * 3600.0  # a longer jump is taken for a clock being set; MP4 could not hold it either
-NEARBY = 17  # frames; H.264 and HEVC move a frame at most 16 places out of order
+REORDER_WINDOW = 17  # frames; H.264 and HEVC move a frame at most 16 places out of order
 
 
 @dataclass(slots=True)
 class Stamped(Generic[Item]):
-    """A frame or packet with what the file says of it."""
+    """A frame or packet with its timestamp."""
 
     item: Item
     stamp: float | None  # seconds on the file's own clock
@@ -36,13 +36,13 @@ class Stamped(Generic[Item]):
 
 
 class Clock(Generic[Item]):
-    """Believes the stamps while they are regular. At an irregular one it reads ahead to see what kind of fault it is.
+    """Uses timestamps as they are while they are evenly spaced. At an odd one, it reads ahead to tell the fault.
 
-    Reading ahead holds decoded frames in memory, so it happens only then, and never beyond `reach` frames.
+    Reading ahead holds decoded frames in memory, so it happens only then, and never beyond `lookahead` frames.
     """
 
-    def __init__(self, items: Iterable[Stamped[Item]], step: float, reach: int = 64) -> None:
-        self.step = step  # the usual time between frames hereabouts
+    def __init__(self, items: Iterable[Stamped[Item]], step: float, lookahead: int = 64) -> None:
+        self.step = step  # the frame interval, as last measured
         self.time = 0.0
         self.offset = 0.0  # time = stamp + offset, until the next jump
         self.paused = 0.0  # seconds of `time` that are gaps and not footage
@@ -51,7 +51,7 @@ class Clock(Generic[Item]):
         self.gaps, self.resets = Tally(), Tally()
         self._items = iter(items)
         self._ahead: deque[Stamped[Item]] = deque()
-        self.reach = reach
+        self.lookahead = lookahead
         self._last_stamp = 0.0
 
     def __iter__(self) -> Iterator[tuple[Item, float, bool]]:
@@ -70,14 +70,14 @@ class Clock(Generic[Item]):
                 after_gap = self._advance_irregular(stamp)
             yield current.item, round(self.time * TICKS_PER_SECOND) / TICKS_PER_SECOND, after_gap
 
-    def notes(self, has_true_stamps: bool) -> list[str]:
-        """Stamps that are missing or in stored order are no fault in formats that are made that way."""
+    def notes(self, has_reliable_pts: bool) -> list[str]:
+        """Formats such as AVI stamp only some frames, or in decoding order. For them, that earns no note."""
         notes = []
-        if has_true_stamps and self.has_stamps and self.missing:
+        if has_reliable_pts and self.has_stamps and self.missing:
             notes.append(f"{_frames(self.missing)} had no timestamp; times were filled in from the frames around.")
         if self.repeated:
             notes.append(f"{_frames(self.repeated)} repeated an earlier timestamp; times were spread out evenly.")
-        if has_true_stamps and self.misplaced:
+        if has_reliable_pts and self.misplaced:
             notes.append(f"{_frames(self.misplaced)} had a timestamp out of order; times were put in order.")
         if self.gaps:
             notes.append(
@@ -94,7 +94,7 @@ class Clock(Generic[Item]):
     def _advance_unanchored(self, stamp: float | None, started: bool, last_duration: float) -> None:
         """Place a frame that has no stamp, or is the first to have one."""
         if self.has_stamps:
-            self._bridge()
+            self._interpolate()
         elif started:
             self.time += max(last_duration or self.step, SHORTEST_STEP)
         if stamp is None:
@@ -104,9 +104,9 @@ class Clock(Generic[Item]):
             self._anchor(stamp)
 
     def _advance_irregular(self, stamp: float) -> bool:
-        nearby = self._peek(NEARBY)
+        nearby = self._peek(REORDER_WINDOW)
         earlier_step = self.step
-        self._learn_step(stamp, nearby)
+        self._measure_step(stamp, nearby)
         if stamp + self.offset - self.time < SHORTEST_STEP:
             return self._advance_behind(stamp, nearby)
 
@@ -118,8 +118,8 @@ class Clock(Generic[Item]):
         ]
         if overtaken:
             self.misplaced.add(self.time)
-            if stamp + self.offset - self.time > (NEARBY + 1) * self.step:
-                self._bridge()  # too far out to be a neighbour's stamp: it is simply wrong
+            if stamp + self.offset - self.time > (REORDER_WINDOW + 1) * self.step:
+                self._interpolate()  # too far ahead to be explained by reordering, so the timestamp is wrong
                 return False
             earliest, place = min(overtaken)
             nearby[place].stamp, stamp = stamp, earliest
@@ -138,13 +138,13 @@ class Clock(Generic[Item]):
         """Place a frame whose stamp is not later than the last frame's time."""
         change = stamp - self._last_stamp
         if abs(change) < SHORTEST_STEP:
-            self._bridge()
+            self._interpolate()
             self.repeated.add(self.time)
         elif any(other.stamp is not None and other.stamp + self.offset > self.time for other in nearby[:3]):
-            self._bridge()  # the stamps come back in line at once
+            self._interpolate()  # the next timestamps are in order again, so only this one is wrong
             self.misplaced.add(self.time)
         elif change > 0:
-            self.time += self.step  # a run of repeats was spread further than the file's clock went on
+            self.time += self.step  # spreading out repeated timestamps has put our time ahead of the file's
             self._anchor(stamp)
         else:
             return self._reset(stamp)
@@ -159,9 +159,9 @@ class Clock(Generic[Item]):
     def _anchor(self, stamp: float) -> None:
         self.offset, self._last_stamp = self.time - stamp, stamp
 
-    def _bridge(self) -> None:
-        """Advance by an even share of the way to the next usable stamp, or by the usual step if none is near."""
-        for shares in range(2, self.reach + 2):
+    def _interpolate(self) -> None:
+        """Interpolate a time between the last and the next usable timestamp, or add one interval if none is near."""
+        for shares in range(2, self.lookahead + 2):
             if not self._read_ahead(shares - 1):
                 break
             stamp = self._ahead[shares - 2].stamp
@@ -173,7 +173,7 @@ class Clock(Generic[Item]):
                 break
         self.time += self.step
 
-    def _learn_step(self, stamp: float, nearby: list[Stamped[Item]]) -> None:
+    def _measure_step(self, stamp: float, nearby: list[Stamped[Item]]) -> None:
         stamps = sorted([stamp, *(other.stamp for other in nearby if other.stamp is not None)])
         steps = [later - earlier for earlier, later in pairwise(stamps)]
         if (
@@ -187,7 +187,7 @@ class Clock(Generic[Item]):
         return len(self._ahead) >= count
 
     def _peek(self, count: int) -> list[Stamped[Item]]:
-        self._read_ahead(min(count, self.reach))
+        self._read_ahead(min(count, self.lookahead))
         return list(islice(self._ahead, count))
 
 
