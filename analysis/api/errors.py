@@ -11,8 +11,9 @@ from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from analysis.errors import Conflict, DiskFull, is_disk_full
+from analysis.errors import Conflict, DiskFull, Lost, is_disk_full
 from analysis.locks import Gone
+from analysis.services import mending
 from ml.runtime.errors import InputError
 
 NOT_FOUND = "There is no such thing, or you may not see it."
@@ -66,6 +67,8 @@ def _as_api_exception(error: Exception) -> Exception:
     match error:
         case DiskFull():
             return _answer(507, "disk_full", error)
+        case Lost():
+            return _answer(409, "conflict", mending.remake(error.key) or error)
         case Conflict():
             return _answer(409, "conflict", error)
         case ValidationError():

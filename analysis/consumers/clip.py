@@ -11,8 +11,10 @@ from django.contrib.auth.models import User
 from analysis import events
 from analysis.access import visible
 from analysis.consumers.base import WatchingConsumer
+from analysis.errors import Lost
 from analysis.models import Clip, LiveScores
 from analysis.selectors.results import curve_json, load_result
+from analysis.services import mending
 
 ROWS_A_ROUND = 20
 STATUS_FIELDS = ("status", "stage", "progress", "error", "revision", "playback", "threshold", "duration")
@@ -34,6 +36,7 @@ class ClipConsumer(WatchingConsumer):
         self._claim: uuid.UUID | None = None
         self._picture: bytes | None = None
         self._status: dict[str, Any] = {}
+        self._lost: dict[str, str] = {}  # what to say of each lost file, which is asked to be remade only once
 
     @property
     def _pk(self) -> int:
@@ -65,7 +68,12 @@ class ClipConsumer(WatchingConsumer):
         if clip is None:
             return None
         is_done = clip.status == Clip.Status.DONE
-        scores = self._stored_scores(clip) if is_done else self._live_scores(clip)
+        try:
+            scores = self._stored_scores(clip) if is_done else self._live_scores(clip)
+        except Lost as lost:
+            if lost.key not in self._lost:
+                self._lost[lost.key] = mending.remake(lost.key) or str(lost)
+            scores, clip.error = [], self._lost[lost.key]
         if (is_done and scores) or len(scores) == ROWS_A_ROUND:
             return Update(scores, None, {})
         status = {"type": "status", **{name: getattr(clip, name) for name in STATUS_FIELDS}}

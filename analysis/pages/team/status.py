@@ -19,7 +19,7 @@ KINDS: dict[str, str] = {
     Job.Kind.GROUP: "Group like segments",
     Job.Kind.CURVE: "Compare a scorer",
     Job.Kind.DEMO: "Draw the demo",
-    "mend": "Make lost files again",
+    Job.Kind.MEND: "Make lost files again",
 }
 
 
