@@ -13,14 +13,14 @@ let timer = null;
 function show() {
   timer = null;
   const gravest = TROUBLES.find((trouble) => [...troubles.values()].includes(trouble));
-  root.toggleAttribute("data-not-live", Boolean(gravest));
+  root.toggleAttribute("data-stale", troubles.has("page"));
   for (const words of document.querySelectorAll("[data-trouble]")) words.hidden = words.dataset.trouble !== gravest;
 }
 
 /** Notes what keeps `source`, a socket's path or "page", from being live. Without `trouble`, it is live again. */
 export function report(source, trouble) {
   if (trouble) troubles.set(source, trouble);
-  else troubles.delete(source);
+  else if (!troubles.delete(source)) return;
   if (troubles.size) return void (timer ??= setTimeout(show, GRACE_MS));
   clearTimeout(timer);
   show();

@@ -30,12 +30,14 @@ export function connect(path, { onMessage, onBinary, onOpen }) {
     let isHeard = false;
     socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
     socket.onopen = () => {
-      [isHeard, delay] = [true, FIRST_RETRY_MS];
-      report(path);
+      isHeard = true;
+      socket.send("ping");
       onOpen?.();
     };
+    // A socket opens even when the broker behind it is stuck, so only a message shows that it is live.
     socket.onmessage = ({ data }) => {
-      isHeard = true;
+      [isHeard, delay] = [true, FIRST_RETRY_MS];
+      report(path);
       if (typeof data !== "string") return onBinary?.(data);
       const message = JSON.parse(data);
       if (message.type !== "pong") onMessage?.(message);

@@ -86,11 +86,11 @@ def test_status_shows_no_workers_while_the_server_is_away_or_silent(stack, page)
 
         stack.wait_until(pinged)
 
-    after_a_ping(lambda: '{"type": "pong"}' in heard)
+    after_a_ping(lambda: heard.count('{"type": "pong"}') > 1)
     expect(workers).to_be_visible()
 
     page.route("**/status/", lambda route: route.fulfill(status=404, body="A proxy's own page"))
-    expect(banner(page)).to_contain_text("cannot be reached")
+    expect(banner(page)).to_contain_text("connection to Oddframe is lost")
     expect(workers).to_be_hidden()
     assert_accessible(page)
     page.unroute("**/status/")
