@@ -122,3 +122,68 @@ def test_the_api_reference_makes_calls_under_the_policy_and_asks_no_other_site(s
     press(page, "Execute")
     expect(page.locator(".live-responses-table .response .response-col_status")).to_have_text("201")
     assert elsewhere == []
+
+
+def test_the_reference_uploads_a_clip_with_no_made_up_recording_time(stack, page, tmp_path):
+    (tmp_path / "tried.mp4").write_text("This is no video.")
+    camera = stack.make_camera("Tried in the reference")
+    page.goto("/api/v1/docs/")
+    page.get_by_text("Upload a clip", exact=True).click()
+    press(page, "Try it out")
+    page.locator("[data-property-name=file] input[type=file]").set_input_files(tmp_path / "tried.mp4")
+    page.locator("[data-property-name=camera] input[type=text]").fill(str(camera))
+    expect(page.locator("[data-property-name=recorded_at] input[type=text]")).to_have_value("")
+    page.wait_for_timeout(1000)  # Swagger UI takes in what was typed only after a pause
+    press(page, "Execute")
+    expect(page.locator(".live-responses-table .response .response-col_status")).to_have_text("201")
+    assert [clip["recorded_at"] for clip in stack.get("clips/", camera=camera)["results"]] == [None]
+
+
+def test_a_double_click_cancels_a_job_and_the_button_then_says_what_it_does(stack, page):
+    camera = stack.make_camera("Cancelled on the status page")
+    job = f"Job.objects.create(kind='demo', queue='unserved', camera_id={camera}, subject='unserved {camera}')"
+    stack.shell(f"from analysis.models import Job; {job}")
+    page.goto(f"/status/?camera={camera}")
+    press(page, "Cancel")
+    expect(page.locator("#jobs").get_by_role("button")).to_have_text("Retry")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(page.locator("#jobs [aria-busy]")).to_have_count(0)
+    assert [job["status"] for job in stack.get("jobs/", camera=camera)["results"]] == ["cancelled"]
+
+    # What has the focus is kept current like the rest.
+    page.goto(f"/audit/?camera={camera}")
+    page.get_by_role("group", name="Events").focus()
+    page.get_by_label("Topic").select_option("Cameras")
+    expect(page.locator("tbody th")).to_contain_text(["Camera created"])
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.get_by_label("To", exact=True).fill("2020-03-01")
+    expect(page.get_by_text("No events to show.")).to_be_visible()
+    assert "zone=" in page.url
+
+
+def test_on_a_phone_no_button_is_out_of_view_and_a_dialog_forgets_its_error(stack, open_page):
+    camera = stack.make_camera("A camera with quite a long name, seen on a phone")
+    person = stack.api.post("users/", json={"username": f"someone-with-a-long-name-{camera}@example.org"}).json()
+    stack.api.post("grants/", json={"camera": camera, "username": person["username"], "role": "viewer"})
+    page = open_page(stack, stack.admin, viewport={"width": 360, "height": 740})
+    cut_off = "tables => tables.filter(table => table.scrollWidth > table.clientWidth).map(table => table.innerText)"
+    with receiving() as receiver:
+        hook = stack.api.post("destinations/", json={"name": "Phone", "url": receiver.url}).json()["id"]
+        delivery = stack.api.post(f"destinations/{hook}/test/").json()["id"]
+        stack.wait_for(f"deliveries/{delivery}/", status="delivered")
+        paths = ("/status/", "/audit/", "/alerts/", "/alerts/log/", "/accounts/tokens/", "/people/tokens/")
+        for path in (*paths, f"/people/{person['id']}/", f"/cameras/{camera}/access/", "/people/"):
+            page.goto(path)
+            assert page.locator("html, .table-scroll").evaluate_all(cut_off) == [], path
+        stack.api.delete(f"destinations/{hook}/")
+    assert_accessible(page)
+
+    press(page, "Invite someone")
+    page.get_by_label("Username").fill("no spaces")
+    press(page, "Invite")
+    expect(page.get_by_role("alert")).to_contain_text("Use letters")
+    page.errors.clear()
+    press(page, "Cancel")
+    press(page, "Invite someone")
+    expect(page.locator(".field-error, [aria-invalid]")).to_have_count(0)
