@@ -9,7 +9,6 @@ from ml.events.likeness import OddTrack, signature_of
 from ml.formats.archive import Arrays
 from ml.scorers.graph.crowd import crowd_reason
 from ml.scorers.graph.cues import Cue
-from ml.tracking.stationary import LONGEST_STAY
 from ml.tracking.table import lengths
 
 # How large each cue is when it is worth a mention, which also puts them on one scale.
@@ -83,10 +82,7 @@ def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
     size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
     sway = float(np.quantile(own["sway"], 1 - AT_ITS_BEST))
     measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)
-    stay = own["stay"].max()
-    if stay:
-        kind, phrases = "stay", [_stay_phrase(stay)]
-    elif np.average(own["agreement"], 0, weights) < CONTRARY and all(cues[cue] < NOTABLE[cue] for cue in NOTABLE):
+    if np.average(own["agreement"], 0, weights) < CONTRARY and all(cues[cue] < NOTABLE[cue] for cue in NOTABLE):
         kind, phrases = "direction", ["against the flow of those around it"]
     else:
         kind, phrases = _kind(cues), _phrases(cues)
@@ -94,10 +90,6 @@ def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
     strays = any(cues[cue] >= NOTABLE[cue] for cue in (Cue.PLACE, Cue.HEADING))
     excess = None if strays else [round(float(cues[cue]), 2) for cue in (Cue.PACE, Cue.GLIDE, Cue.BULK)]
     return Suspect(phrases, OddTrack(kind, x, y, width, height, speed, heading, sway, faint, excess))
-
-
-def _stay_phrase(seconds: float) -> str:
-    return f"stops and stays for {'2 min or more' if seconds > LONGEST_STAY - 3 else f'{seconds:.0f} s'}"
 
 
 def _ranked(cues: np.ndarray) -> list[Cue]:

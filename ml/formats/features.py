@@ -107,6 +107,7 @@ class Features:
         facts = self._footer["facts"]
         recorded_at = datetime.fromisoformat(facts["recorded_at"]) if facts["recorded_at"] else None
         self.facts = ClipFacts(**facts | {"recorded_at": recorded_at})
+        self.version: int = self._footer["version"]
         self.kind: str = self._footer["kind"]
         index = self._read(*self._footer["index"])
         self.first_frames: np.ndarray = index["first_frames"]  # of each chunk
@@ -119,6 +120,8 @@ class Features:
 
     def chunk(self, number: int) -> Chunk:
         stored = self._read(*self._places[number])
+        if self.version == 1:
+            stored = _from_version_1(stored)
         first_frame, last = int(self.first_frames[number]), number == len(self._places) - 1
         return Chunk(first_frame, stored["times"], under("arrays", stored), under("view", stored), last)
 
@@ -138,3 +141,10 @@ class Features:
             return safetensors.numpy.load(zlib.decompress(stored) if self._footer["deflated"] else stored)
         except (zlib.error, SafetensorError) as error:
             raise FORMAT.unreadable(self.path) from error
+
+
+def _from_version_1(stored: Arrays) -> Arrays:
+    """It called tracks movers, and listed among them what stood still, which is now found in stills."""
+    movers = under("arrays.movers", stored)
+    moving = movers.pop("stay", None) == 0
+    return stored | prefixed("arrays.tracks", {name: column[moving] for name, column in movers.items()})

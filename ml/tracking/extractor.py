@@ -10,7 +10,6 @@ from ml.tracking.change import ChangeDetector
 from ml.tracking.grid import Grid
 from ml.tracking.grouping import Grouper
 from ml.tracking.points import PointTracker
-from ml.tracking.stationary import Stay, StayWatcher
 from ml.tracking.tracklets import FUTURE, PAST, Sightings, steady_tracklets
 from ml.tracking.tracks import Tracks
 from ml.video.reader import Frame
@@ -30,7 +29,6 @@ class Step(NamedTuple):
     time: float
     point_ids: np.ndarray
     positions: np.ndarray
-    stays: list[Stay]
 
 
 class TrackExtractor(Extractor):
@@ -53,7 +51,6 @@ class TrackExtractor(Extractor):
         self._taken = 0
         # Made at the first frame, and anew after each gap.
         self._changes: ChangeDetector
-        self._watcher: StayWatcher
 
     def add(self, frame: Frame) -> bool:
         if not frame.decoded:
@@ -70,13 +67,11 @@ class TrackExtractor(Extractor):
 
     def _analyse(self, frame: Frame) -> None:
         if self._wait == IDLE_INTERVAL and not self._after_gap and self._changes.nothing_new(frame):
-            self._watcher.wait(frame.index, frame.time)
             self._note(frame, IDLE_INTERVAL)
             return
         picture, self.still_since = self._grid.picture(frame), None
         if self._after_gap:
             self._changes = ChangeDetector(self._grid, picture)
-            self._watcher = StayWatcher(self._grid, picture, frame.time)
             self._tracker.forget()
             self._note(frame, INTERVAL)
             return
@@ -92,12 +87,10 @@ class TrackExtractor(Extractor):
         elif self._wait == INTERVAL:  # after an idle wait, whatever appeared has come too far to be followed
             ids, positions = self._tracker.follow(change, picture, elapsed)
             self._steps[-1] = previous._replace(point_ids=ids, positions=positions)
-            self._watcher.visit(self._tracker.travelled_cells(), frame.time)
         self._changes.keep(picture)
         if still:
             self._changes.rest(frame)
             self.still_since = frame.time
-        self._watcher.look(picture, frame.index, frame.time)
         self._note(frame, IDLE_INTERVAL if still else INTERVAL)
 
     def take(self, last: bool) -> Arrays:
@@ -110,20 +103,17 @@ class TrackExtractor(Extractor):
         )
         steps = range(self._taken, len(times) if last or not len(waiting) else self._taken + int(waiting[0]))
         tracks = self._moving(frames, times, steps)
-        if any(self._steps[step].stays for step in steps):
-            tracks = Tracks.join([tracks, _staying(self._steps[steps.start : steps.stop])])
-            tracks = tracks[np.argsort(tracks.frame, kind="stable")]
 
         horizon = times[steps.stop] if steps.stop < len(times) else self._due - SLACK
         spent = max(0, int(np.searchsorted(times, horizon - PAST - 0.02)) - 1)
         del self._steps[:spent]
         self._taken = steps.stop - spent
         analysed = {"frames": frames[steps], "times": times[steps], "horizon": np.array([horizon])}
-        return analysed | prefixed("movers", tracks.arrays)
+        return analysed | prefixed("tracks", tracks.arrays)
 
     def _note(self, frame: Frame, wait: float) -> None:
         tracker = self._tracker
-        self._steps.append(Step(frame.index, frame.time, tracker.ids, tracker.positions, self._watcher.stays))
+        self._steps.append(Step(frame.index, frame.time, tracker.ids, tracker.positions))
         self._due, self._wait = self._interval * INTERVAL + wait, wait
         if wait == IDLE_INTERVAL:
             self.resting_until = self._due
@@ -138,20 +128,3 @@ class TrackExtractor(Extractor):
             position=(np.concatenate([step.positions for step in self._steps]) + 0.5) / self._grid.picture_rows,
         )
         return self._grouper.group(steady_tracklets(sightings, times, steps), frames, times, steps)
-
-
-def _staying(steps: list[Step]) -> Tracks:
-    rows = [(step.frame, step.time, *stay) for step in steps for stay in step.stays]
-    frame, time, ids, seconds, cells, box = zip(*rows, strict=True)
-    zeros = np.zeros(len(rows), np.float32)
-    return Tracks(
-        frame=np.array(frame, np.int32),
-        time=np.array(time),
-        id=np.array(ids, np.int32),
-        points=np.array(cells, np.int32),
-        box=np.array(box, np.float32),
-        velocity=np.column_stack([zeros, zeros]),
-        seen=zeros,
-        sway=zeros,
-        stay=np.array(seconds, np.float32),
-    )

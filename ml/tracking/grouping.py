@@ -139,5 +139,4 @@ def _measure(
         velocity=np.stack([mean(component, trust) for component in tracklets.velocity.T], axis=1),
         seen=mean(tracklets.seconds, every),
         sway=mean(tracklets.unsteadiness, lower + 0.01),
-        stay=np.zeros(len(ids), np.float32),
     )

@@ -35,11 +35,6 @@ class PointTracker:
         self.cells = np.zeros(0, np.intp)
         self._velocities = np.zeros((0, 2), np.float32)
         self._resting = np.zeros(0, bool)
-        self._origins = self.positions
-
-    def travelled_cells(self) -> np.ndarray:
-        """Where the points are that have come some way."""
-        return self.cells[lengths(self.positions - self._origins) > 2 * CELL]
 
     def follow(self, change: Change, picture: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Move on to the next picture. Returns the ids and positions of the points that were on the last one."""
@@ -83,7 +78,6 @@ class PointTracker:
 
         self.ids, self.cells, self._resting = ids[kept], cells[lively], resting[lively]
         self.positions = end.take(kept, axis=0)
-        self._origins = np.concatenate([self._origins, start[known:]]).take(kept, axis=0)
         self._velocities = (self.positions - start.take(kept, axis=0)) / np.float32(seconds)
         seen = np.concatenate([np.arange(known), kept[kept >= known]])
         return ids[seen], start.take(seen, axis=0)

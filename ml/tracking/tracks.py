@@ -20,16 +20,11 @@ class Tracks(Table):
     velocity: np.ndarray  # [n, 2] a second
     seen: np.ndarray  # how many seconds its points' velocities were measured over, on average
     sway: np.ndarray  # how much the velocity of its lower points varies, over their speed: legs do, wheels do not
-    stay: np.ndarray  # for how many seconds it has stood still; 0 while it moves
 
     @classmethod
     def empty(cls) -> Self:
         whole, real = np.zeros(0, np.int32), np.zeros(0, np.float32)
-        return cls(whole, np.zeros(0), whole, whole, real.reshape(0, 4), real.reshape(0, 2), real, real, real)
-
-    @property
-    def moving(self) -> Self:
-        return self[self.stay == 0] if self.stay.any() else self
+        return cls(whole, np.zeros(0), whole, whole, real.reshape(0, 4), real.reshape(0, 2), real, real)
 
     @property
     def speed(self) -> np.ndarray:

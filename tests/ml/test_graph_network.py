@@ -29,7 +29,6 @@ def random_tracks(count, frames=1, seed=0):
         velocity=random.normal((0.15, 0), 0.03, (count, 2)),
         seen=np.full(count, 0.7),
         sway=random.uniform(0.3, 0.6, count),
-        stay=np.zeros(count),
     )
 
 

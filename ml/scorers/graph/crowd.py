@@ -21,10 +21,9 @@ def crowd_evidence(tracks: Tracks, pace: np.ndarray, frames: np.ndarray) -> Arra
     fast = np.flatnonzero(pace >= HURRYING)
     if len(fast):
         things, parts = whole_things(tracks[fast])
-        moving = tracks.points * (tracks.stay == 0)
         for frame, start, count in zip(*np.unique(things.frame, return_index=True, return_counts=True), strict=True):
             rows = slice(start, start + count)
-            if count >= FEWEST_IN_CROWD and _is_crowd(things[rows], moving[tracks.frame == frame].sum()):
+            if count >= FEWEST_IN_CROWD and _is_crowd(things[rows], tracks.points[tracks.frame == frame].sum()):
                 crowd_pace[frames == frame] = pace[fast[parts[rows]]].mean()
                 unity[frames == frame] = lengths(things[rows].heading.mean(axis=0, keepdims=True))
     return {"crowd_pace": crowd_pace, "unity": unity}

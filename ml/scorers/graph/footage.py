@@ -46,7 +46,7 @@ class Stretch:
     @classmethod
     def of(cls, arrays: Arrays) -> Self:
         """From a chunk's arrays."""
-        return cls(arrays["frames"], arrays["times"], Tracks(**under("movers", arrays)))
+        return cls(arrays["frames"], arrays["times"], Tracks(**under("tracks", arrays)))
 
     @classmethod
     def join(cls, parts: Sequence["Stretch"]) -> Self:

@@ -48,7 +48,7 @@ class OnlineGraphScorer:
     def _score(self, times: np.ndarray) -> Scored:
         held, setup, scale = self._held, self._setup, self._scorer.calibration.scale
         frames = self._first_frame + np.arange(len(times))
-        logits, cues = self._scorer.judge(held.tracks)
+        logits, cues = self._scorer.motion.judge(held.tracks)
         scores = scale(frame_curve(held, logits, times))
         if scale(logits + BOXED_WITHIN).max(initial=0) <= setup.threshold:
             return Scored(scores)

@@ -21,12 +21,12 @@ ENTOURAGE = 0.6  # of the bar; tracks this odd go too while a blatant one is in 
 
 
 def screened(stretches: Sequence[Stretch], cues: Sequence[np.ndarray]) -> list[Stretch]:
-    """Normal footage without its blatant tracks. `cues` are those of each stretch's moving tracks."""
+    """Normal footage without its blatant tracks. `cues` are those of each stretch's tracks."""
     everyone = np.concatenate([_oddness(each)[_solid(each)] for each in cues])
     if not len(everyone):
         return list(stretches)
     peaks = [
-        peaks_of(stretch.tracks.moving.time[solid], _oddness(each)[solid])
+        peaks_of(stretch.tracks.time[solid], _oddness(each)[solid])
         for stretch, each in zip(stretches, cues, strict=True)
         if (solid := _solid(each)).any()
     ]
@@ -57,7 +57,7 @@ def _solid(cues: np.ndarray) -> np.ndarray:
 
 
 def _without_blatant(stretch: Stretch, cues: np.ndarray, bar: float) -> Stretch:
-    moving, oddness = stretch.tracks.moving, _oddness(cues)
+    moving, oddness = stretch.tracks, _oddness(cues)
     blatant = np.isin(moving.id, moving.id[_solid(cues) & (oddness > bar)])
     if not blatant.any():
         return stretch
