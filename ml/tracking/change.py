@@ -1,4 +1,4 @@
-"""Finds the cells in which something moved, whatever the contrast, noise and exposure."""
+"""Finds the cells in which something moved, whatever the contrast, noise, exposure and camera shake."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ml.tracking.grid import Grid
+from ml.tracking.shake import aligned, camera_motion, is_widespread
 from ml.video.reader import Frame
 
 LEAST_CONTRAST = 24.0  # grey levels; a flatter picture is a plain scene, not a faint one
@@ -14,11 +15,12 @@ ABOVE_NOISE = 2.5  # times the change in the stiller cells
 
 
 class Change(NamedTuple):
-    before: np.ndarray  # the last picture kept, at the exposure of the new one
+    before: np.ndarray  # the last picture kept, at the exposure and camera position of the new one
     moving: np.ndarray  # by cell: changed since the picture before that, so that slow tracks count
     fresh: np.ndarray  # by cell: moving, and still changing now
     amount: np.ndarray  # by cell: the mean change in grey levels
     contrast: float
+    shake: np.ndarray | None  # the affine map by which the camera moved since the last comparison
 
 
 class ChangeDetector:
@@ -31,11 +33,19 @@ class ChangeDetector:
         sample = _sample(picture)
         self._follow_exposure(sample)
         contrast = contrast_of(sample)
-        recent = self._grid.cell_means(cv2.absdiff(picture, self._before)).ravel()
-        longer = self._grid.cell_means(cv2.absdiff(picture, self._earlier)).ravel()
+        recent = self._difference(picture, self._before)
+        shake = camera_motion(self._before, picture) if is_widespread(recent > CHANGE * contrast) else None
+        slack = np.zeros_like(recent)
+        if shake is not None:
+            self._earlier, self._before = (aligned(kept, shake, picture) for kept in (self._earlier, self._before))
+            recent = self._difference(picture, self._before)
+            # Alignment is never exact, and a fraction of a pixel changes a sharp edge by much.
+            slack = self._grid.cell_means(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3)))) // 5
+        recent = cv2.subtract(recent, slack).ravel()
+        longer = cv2.subtract(self._difference(picture, self._earlier), slack).ravel()
         least = max(CHANGE * contrast, ABOVE_NOISE * quantile(longer[::7], 0.35))
         moving, self._least = longer > least, least
-        return Change(self._before, moving, moving & (recent > least / 2), recent, contrast)
+        return Change(self._before, moving, moving & (recent > least / 2), recent, contrast, shake)
 
     def keep(self, picture: np.ndarray) -> None:
         self._earlier, self._before = self._before, picture
@@ -47,6 +57,9 @@ class ChangeDetector:
     def nothing_new(self, frame: Frame) -> bool:
         """A quick look that settles most frames of an empty scene. When in doubt, it says no."""
         return cv2.norm(self._glance(frame), self._at_rest, cv2.NORM_INF) <= 2 * self._least
+
+    def _difference(self, picture: np.ndarray, kept: np.ndarray) -> np.ndarray:
+        return self._grid.cell_means(cv2.absdiff(picture, kept))
 
     def _glance(self, frame: Frame) -> np.ndarray:
         return frame.luma(self._grid.rows * 3 // 2)

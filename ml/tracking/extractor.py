@@ -9,7 +9,7 @@ from ml.tracking.base import Extractor
 from ml.tracking.change import ChangeDetector
 from ml.tracking.grid import Grid
 from ml.tracking.grouping import Grouper
-from ml.tracking.points import PointTracker
+from ml.tracking.points import Points, PointTracker
 from ml.tracking.tracklets import FUTURE, PAST, Sightings, steady_tracklets
 from ml.tracking.tracks import Tracks
 from ml.video.reader import Frame
@@ -27,8 +27,7 @@ class Step(NamedTuple):
 
     frame: int
     time: float
-    point_ids: np.ndarray
-    positions: np.ndarray
+    points: Points
 
 
 class TrackExtractor(Extractor):
@@ -77,6 +76,8 @@ class TrackExtractor(Extractor):
             return
 
         change = self._changes.compare(picture)
+        if change.shake is not None:
+            self._tracker.move_with_camera(change.shake)
         previous = self._steps[-1]
         elapsed = frame.time - previous.time
         still = np.count_nonzero(change.fresh) < FEWEST_CHANGED_CELLS
@@ -85,8 +86,7 @@ class TrackExtractor(Extractor):
         if still:
             self._tracker.forget()
         elif self._wait == INTERVAL:  # after an idle wait, whatever appeared has come too far to be followed
-            ids, positions = self._tracker.follow(change, picture, elapsed)
-            self._steps[-1] = previous._replace(point_ids=ids, positions=positions)
+            self._steps[-1] = previous._replace(points=self._tracker.follow(change, picture, elapsed))
         self._changes.keep(picture)
         if still:
             self._changes.rest(frame)
@@ -112,19 +112,20 @@ class TrackExtractor(Extractor):
         return analysed | prefixed("tracks", tracks.arrays)
 
     def _note(self, frame: Frame, wait: float) -> None:
-        tracker = self._tracker
-        self._steps.append(Step(frame.index, frame.time, tracker.ids, tracker.positions))
+        self._steps.append(Step(frame.index, frame.time, self._tracker.points))
         self._due, self._wait = self._interval * INTERVAL + wait, wait
         if wait == IDLE_INTERVAL:
             self.resting_until = self._due
 
     def _moving(self, frames: np.ndarray, times: np.ndarray, steps: range) -> Tracks:
-        counts = [len(step.point_ids) for step in self._steps]
+        counts = [len(step.points.ids) for step in self._steps]
         if not steps or not any(counts):
             return Tracks.empty()
+        ids, positions, shaken = map(np.concatenate, zip(*(step.points for step in self._steps), strict=True))
         sightings = Sightings(
             step=np.arange(len(counts)).repeat(counts),
-            point=np.concatenate([step.point_ids for step in self._steps]),
-            position=(np.concatenate([step.positions for step in self._steps]) + 0.5) / self._grid.picture_rows,
+            point=ids,
+            position=(positions + 0.5) / self._grid.picture_rows,
+            steadied=(positions - shaken) / self._grid.picture_rows,
         )
         return self._grouper.group(steady_tracklets(sightings, times, steps), frames, times, steps)

@@ -138,5 +138,6 @@ def _measure(
         box=box.astype(np.float32),
         velocity=np.stack([mean(component, trust) for component in tracklets.velocity.T], axis=1),
         seen=mean(tracklets.seconds, every),
-        sway=mean(tracklets.unsteadiness, lower + 0.01),
+        steps=mean(tracklets.steps, every),
+        sway=mean(tracklets.unsteadiness, (lower + 0.01) * (tracklets.steps - 1)),
     )

@@ -1,20 +1,30 @@
 """Follows one point in each moving cell from picture to picture, with Lucas-Kanade optical flow."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from ml.tracking.change import Change
 from ml.tracking.grid import CELL, Grid
+from ml.tracking.shake import CRITERIA
 from ml.tracking.table import lengths
 
 WINDOW = (8, 8)  # OpenCV's vector code takes 8 pixels at a time
 LEVELS = 3
-CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.04)
 WORST_MATCH = 0.33  # of the picture's contrast
 BETTER_THAN_STILL = 0.5  # or this share of the change where the point was, if that is more
 CUT = 0.35  # of the usual share of points that stay on course
 FEWEST_WITNESSES = 8
 MOST_POINTS = 900  # bounds the cost of a frame in which everything moves
+
+
+class Points(NamedTuple):
+    """The points on one picture, in its pixels."""
+
+    ids: np.ndarray
+    positions: np.ndarray
+    shaken: np.ndarray  # [n, 2] how far the camera's own motion has carried each since it was seeded
 
 
 class PointTracker:
@@ -32,19 +42,30 @@ class PointTracker:
     def forget(self) -> None:
         self.ids = np.zeros(0, np.int64)
         self.positions = np.zeros((0, 2), np.float32)
+        self._shaken = np.zeros((0, 2), np.float32)
         self.cells = np.zeros(0, np.intp)
         self._velocities = np.zeros((0, 2), np.float32)
         self._resting = np.zeros(0, bool)
 
-    def follow(self, change: Change, picture: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        """Move on to the next picture. Returns the ids and positions of the points that were on the last one."""
+    @property
+    def points(self) -> Points:
+        return Points(self.ids, self.positions, self._shaken)
+
+    def move_with_camera(self, shake: np.ndarray) -> None:
+        moved = (self.positions @ shake[:, :2].T + shake[:, 2]).astype(np.float32).clip(0, self._corner)
+        self._shaken = self._shaken + moved - self.positions
+        self.positions, self.cells = moved, self._grid.cells_of(moved)
+
+    def follow(self, change: Change, picture: np.ndarray, seconds: float) -> Points:
+        """Move on to the next picture. Returns the points that were on the last one, with those seeded there."""
         known = len(self.ids)
         seeds = self._seeds(change)
         if not known + len(seeds):
-            return self.ids, self.positions
+            return self.points
         ids = np.concatenate([self.ids, np.arange(self._next_id, self._next_id + len(seeds))])
         self._next_id += len(seeds)
         start = np.concatenate([self.positions, self._centres.take(seeds, axis=0)])
+        shaken = np.concatenate([self._shaken, np.zeros((len(seeds), 2), np.float32)])
         guess = start + seconds * np.concatenate([self._velocities, self._velocities_near(seeds)])
         predicted = guess[:known].copy()  # OpenCV writes over the guess
         end, found, mismatch = cv2.calcOpticalFlowPyrLK(
@@ -64,7 +85,7 @@ class PointTracker:
         kept = np.flatnonzero((found[:, 0] > 0) & (mismatch[:, 0] < tolerance) & inside.all(axis=1))
         if self._is_cut(kept, start[:known], predicted, end[:known]):
             self.forget()
-            return ids[:known], start[:known]
+            return Points(ids[:known], start[:known], shaken[:known])
         cells = self._grid.cells_of(end.take(kept, axis=0))
 
         # A point goes once it has been still twice running, or when an older one is in its cell.
@@ -77,10 +98,10 @@ class PointTracker:
         kept = kept[lively]
 
         self.ids, self.cells, self._resting = ids[kept], cells[lively], resting[lively]
-        self.positions = end.take(kept, axis=0)
+        self.positions, self._shaken = end.take(kept, axis=0), shaken.take(kept, axis=0)
         self._velocities = (self.positions - start.take(kept, axis=0)) / np.float32(seconds)
         seen = np.concatenate([np.arange(known), kept[kept >= known]])
-        return ids[seen], start.take(seen, axis=0)
+        return Points(ids[seen], start.take(seen, axis=0), shaken.take(seen, axis=0))
 
     def _is_cut(self, kept: np.ndarray, start: np.ndarray, predicted: np.ndarray, end: np.ndarray) -> bool:
         """Whether the recording jumps here without saying so: all at once, few points are where they were heading."""

@@ -18,12 +18,14 @@ class Sightings(Table):
     step: np.ndarray  # which of the analysed frames
     point: np.ndarray  # its id
     position: np.ndarray  # [n, 2] in picture heights
+    steadied: np.ndarray  # the same without camera shake, which motion is measured on
 
 
 @dataclass
 class Tracklets(Sightings):
     velocity: np.ndarray  # [n, 2] a second
     seconds: np.ndarray  # that the velocity was measured over
+    steps: np.ndarray  # that those seconds hold
     unsteadiness: np.ndarray  # how much its velocity varied, over its speed
 
 
@@ -34,7 +36,7 @@ def steady_tracklets(sightings: Sightings, times: np.ndarray, steps: range) -> T
     n steps away is n rows away.
     """
     sightings = sightings[np.argsort(sightings.point, kind="stable")]
-    step, position = sightings.step, sightings.position
+    step, position = sightings.step, sightings.steadied
     born, died = run_bounds(sightings.point)
     time = times[step]
     rows = np.arange(len(step))
@@ -50,14 +52,17 @@ def steady_tracklets(sightings: Sightings, times: np.ndarray, steps: range) -> T
     effort = range_sums(lengths(moves) ** 2 / np.maximum(abs(np.diff(time)), 1e-3), before, after - 1) / seconds
     variation = np.sqrt(np.maximum(effort - speed**2, 0))
     steady = np.flatnonzero((speed > SLOWEST) & (variation < speed + SLOWEST))
-    rows = rows[steady]
+    rows, count = rows[steady], (after - before)[steady]
     return Tracklets(
         step=step[rows],
         point=sightings.point[rows],
-        position=position.take(rows, axis=0),
+        position=sightings.position.take(rows, axis=0),
+        steadied=position.take(rows, axis=0),
         velocity=velocity.take(steady, axis=0),
         seconds=seconds[steady],
-        unsteadiness=variation[steady] / speed[steady],
+        steps=count,
+        # Bessel's correction. Without it, the few steps of a low frame rate would make every walker seem to glide.
+        unsteadiness=variation[steady] / speed[steady] * np.sqrt(count / np.maximum(count - 1, 1)),
     )
 
 

@@ -19,12 +19,13 @@ class Tracks(Table):
     box: np.ndarray  # [n, 4] left, top, right, bottom
     velocity: np.ndarray  # [n, 2] a second
     seen: np.ndarray  # how many seconds its points' velocities were measured over, on average
+    steps: np.ndarray  # and over how many steps from frame to frame; it takes two to show any sway
     sway: np.ndarray  # how much the velocity of its lower points varies, over their speed: legs do, wheels do not
 
     @classmethod
     def empty(cls) -> Self:
         whole, real = np.zeros(0, np.int32), np.zeros(0, np.float32)
-        return cls(whole, np.zeros(0), whole, whole, real.reshape(0, 4), real.reshape(0, 2), real, real)
+        return cls(whole, np.zeros(0), whole, whole, real.reshape(0, 4), real.reshape(0, 2), real, real, real)
 
     @property
     def speed(self) -> np.ndarray:

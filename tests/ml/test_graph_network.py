@@ -28,6 +28,7 @@ def random_tracks(count, frames=1, seed=0):
         box=np.hstack([corner, corner + 0.1]),
         velocity=random.normal((0.15, 0), 0.03, (count, 2)),
         seen=np.full(count, 0.7),
+        steps=np.full(count, 7.0),
         sway=random.uniform(0.3, 0.6, count),
     )
 

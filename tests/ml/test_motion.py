@@ -79,3 +79,36 @@ def test_an_empty_scene_is_looked_at_seldom_and_wakes_in_time():
 def test_any_shape_of_picture_can_be_analysed(size):
     stretch = extract(picture_at, seconds=1, size=size)
     assert len(stretch.frames) and np.isfinite(stretch.tracks.box).all()
+
+
+def shaking(picture_of):
+    def picture(time):
+        motion = cv2.getRotationMatrix2D((150, 100), 0.4 * np.sin(5 * time), 1)
+        motion[:, 2] += 6 * np.sin(3 * time), 4 * np.sin(7 * time)
+        return cv2.warpAffine(picture_of(time), motion, (300, 200))[10:-10, 10:-20]
+
+    return picture
+
+
+def test_a_shaking_camera_makes_next_to_no_tracks_and_leaves_speeds_as_they_are():
+    assert extract(shaking(lambda time: GROUND)).tracks.points.sum() < 10
+    tracks = extract(shaking(picture_at)).tracks
+    tracks = tracks[tracks.points >= 8]
+    assert 25 < len(tracks) <= 30
+    np.testing.assert_allclose(np.median(tracks.velocity, axis=0), (40 / 180, 0), atol=0.015)
+    assert np.median(tracks.sway) < 0.2
+
+
+def test_something_that_fills_most_of_the_view_is_not_taken_for_shake():
+    side = texture(3, 140, 600, 6)
+    tracks = extract(lambda time: np.vstack([GROUND[:60], side[:, round(40 * time) :][:, :300]])).tracks
+    largest = tracks[tracks.points > 200]
+    assert len(largest) > 20 and np.median(largest.velocity[:, 0]) == pytest.approx(-40 / 200, rel=0.1)
+
+
+def test_sway_does_not_fall_with_the_frame_rate():
+    def sway(rate):
+        tracks = extract(lambda time: picture_at(time + 0.025 * np.sin(11 * time)), rate, seconds=5).tracks
+        return np.average(tracks.sway, weights=tracks.points * (tracks.steps - 1))
+
+    assert sway(5) == pytest.approx(sway(10), rel=0.1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ml.scene.ground_plane import scale_at
 from ml.scene.motion_prior import MotionPrior
+from ml.tracking.extractor import INTERVAL
 from ml.tracking.table import range_sums, run_bounds
 from ml.tracking.tracks import Tracks, Trails
 
@@ -38,19 +39,20 @@ def cues_of(tracks: Tracks, prior: MotionPrior) -> np.ndarray:
     pace, sway, bulk = prior.excess(tracks).T
     weight = tracks.points * tracks.seen
     novelty = np.minimum(prior.novelty(tracks), MOST_NOVEL)
-    summed = [np.ones(len(tracks)), weight, weight * np.exp(sway), weight * bulk]
-    age, weights, sways, bulks, *novelties = trails.sums(
+    gait_seen = tracks.points * (tracks.steps - 1) * INTERVAL
+    summed = [np.ones(len(tracks)), weight, gait_seen, gait_seen * np.exp(sway), weight * bulk]
+    age, weights, gaits_seen, sways, bulks, *novelties = trails.sums(
         np.column_stack([*summed, novelty * weight[:, None]]), MEMORY, FORESIGHT
     ).T
 
     cues = np.empty((len(tracks), len(Cue)), np.float32)
     cues[:, Cue.PACE] = trails.means(pace[:, None], weight, PACE_MEMORY, FORESIGHT)[:, 0]
-    cues[:, Cue.GLIDE] = -np.log((sways + GAIT_PRIOR) / (weights + GAIT_PRIOR))
+    cues[:, Cue.GLIDE] = -np.log((sways + GAIT_PRIOR) / (gaits_seen + GAIT_PRIOR))
     cues[:, Cue.BULK] = bulks / weights
     cues[:, Cue.PLACE], cues[:, Cue.HEADING] = novelties / weights
     cues[:, Cue.POINTS] = np.log(tracks.points / 12)
     cues[:, Cue.AGE] = np.log(age / 8)
-    cues[:, Cue.GAIT_SEEN] = np.log(weights / 100 + 0.1)
+    cues[:, Cue.GAIT_SEEN] = np.log(gaits_seen / 100 + 0.1)
     cues[:, Cue.NEAR] = np.log(scale_at(prior.ground, tracks.centre))
     return cues
 

@@ -11,6 +11,7 @@ from ml.formats.archive import Arrays, under
 from ml.formats.features import Features
 from ml.runtime.progress import Progress
 from ml.scene.zones import Zones, zone_mask
+from ml.scorers.graph.migration import current_columns
 from ml.scorers.settings import LabelledInterval
 from ml.tracking.tracks import Tracks
 
@@ -46,7 +47,7 @@ class Stretch:
     @classmethod
     def of(cls, arrays: Arrays) -> Self:
         """From a chunk's arrays."""
-        return cls(arrays["frames"], arrays["times"], Tracks(**under("tracks", arrays)))
+        return cls(arrays["frames"], arrays["times"], Tracks(**current_columns(under("tracks", arrays))))
 
     @classmethod
     def join(cls, parts: Sequence["Stretch"]) -> Self:

@@ -17,6 +17,7 @@ from ml.scorers.calibration import Calibration
 from ml.scorers.graph.cues import Cue, cues_of
 from ml.scorers.graph.curve import CALM, frame_curve
 from ml.scorers.graph.footage import Stretch
+from ml.scorers.graph.migration import MODEL_VERSION, current_model
 from ml.scorers.graph.network import Graph, TrackNetwork
 from ml.scorers.graph.nodes import Nodes
 from ml.scorers.graph.screening import PATTERN, screened, without_one_offs
@@ -97,10 +98,11 @@ class MotionModel:
     def state(self) -> tuple[dict[str, Any], Arrays]:
         weights = {name: tensor.cpu().numpy() for name, tensor in self.networks.state_dict().items()}
         arrays = prefixed("usual", self.prior.arrays) | prefixed("networks", weights)
-        return {"calibration": self.calibration.to_json(), "notes": self.notes}, arrays
+        return {"version": MODEL_VERSION, "calibration": self.calibration.to_json(), "notes": self.notes}, arrays
 
     @classmethod
     def from_state(cls, document: dict[str, Any], arrays: Arrays) -> Self:
+        document, arrays = current_model(document, arrays)
         networks = nn.ModuleList(TrackNetwork() for _ in range(NETWORKS))
         networks.load_state_dict({name: torch.tensor(weights) for name, weights in under("networks", arrays).items()})
         calibration = Calibration.from_json(document["calibration"])
