@@ -21,7 +21,7 @@ from analysis.models import Camera, Role
 from analysis.models.camera import SCORER_CHOICES
 from analysis.selectors import previews, trend
 from analysis.selectors.cameras import Overview, overviews
-from analysis.services import cameras, learning
+from analysis.services import cameras, learning, mending
 
 MIN_BUDGET, MAX_BUDGET = 0.001, 3600
 
@@ -210,14 +210,14 @@ class CameraViewSet(CameraScopedViewSet):
     @action(["get"], detail=True)
     def sensitivity(self, request: Request, pk: str) -> Response:
         """What this budget would have done to past clips. It changes nothing."""
-        preview = previews.preview_budget(self.get_object(), **self.read_query(BudgetSerializer))
+        preview = previews.preview_budget(self.get_object(), mend=mending.remake, **self.read_query(BudgetSerializer))
         return Response(SensitivitySerializer(preview).data)
 
     @extend_schema(request=ZonesSerializer, responses=CoveredSerializer)
     @action(["post"], detail=True, url_path="zones-preview")
     def zones_preview(self, request: Request, pk: str) -> Response:
         """Which confirmed incidents these zones would cover. It changes nothing."""
-        covered = previews.covered_incidents(self.get_object(), **self.read_body(ZonesSerializer))
+        covered = previews.covered_incidents(self.get_object(), mend=mending.remake, **self.read_body(ZonesSerializer))
         return Response({"confirmed_covered": covered})
 
 

@@ -26,6 +26,11 @@ def caveats_from_notes(apps: Any, schema_editor: Any) -> None:
             clips.filter(pk=pk).update(judgement="partial", caveat=". ".join(found))
 
 
+def drop_new_judgements(apps: Any, schema_editor: Any) -> None:
+    clips = apps.get_model("analysis", "Clip").objects.using(schema_editor.connection.alias)
+    clips.filter(judgement__in=["partial", "too_small"]).update(judgement="ok")
+
+
 class Migration(migrations.Migration):
     dependencies = [("analysis", "0002_sort_by_reason_and_verdict")]
 
@@ -50,5 +55,5 @@ class Migration(migrations.Migration):
                 max_length=20,
             ),
         ),
-        migrations.RunPython(caveats_from_notes, migrations.RunPython.noop),
+        migrations.RunPython(caveats_from_notes, drop_new_judgements),
     ]

@@ -9,7 +9,6 @@ from django.db.models.functions import Coalesce
 
 from analysis.access import Visitor
 from analysis.models import Camera, Clip, Grant, Job, ModelVersion, Role, Segment, TrainingClip
-from ml.scene.zones import zone_mask
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import Zones
 
@@ -63,6 +62,8 @@ def withdrawn_footage(model: int | OuterRef, camera: int | OuterRef) -> QuerySet
 
 
 def zone_cells(zones: Zones) -> np.ndarray:
+    from ml.scene.zones import zone_mask  # it loads OpenCV, and every command imports this module
+
     return zone_mask(zones, ZONE_CELLS, ZONE_CELLS)
 
 

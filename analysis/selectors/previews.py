@@ -1,6 +1,6 @@
 """What another budget of false alarms, or other zones, would do to a camera's past clips."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +20,8 @@ from ml.scorers.settings import Zones
 MAX_CLIPS = 200
 MAX_FRAMES = 6_000_000
 COVERED_SHARE = 0.25  # of an incident's boxes inside the zones, from which it may go unflagged
+
+Mend = Callable[[str], object]  # asks for the lost file with this key to be made again
 
 _HAS_INCIDENT = Exists(Segment.objects.filter(clip=OuterRef("pk"), verdict=Verdict.CONFIRMED))
 
@@ -45,15 +47,15 @@ class Preview:
         return self.alarms_now - self.alarms_removed + self.alarms_added
 
 
-def preview_budget(camera: Camera, budget: float) -> Preview:
+def preview_budget(camera: Camera, budget: float, mend: Mend) -> Preview:
     if camera.model is None:
         raise Conflict("This camera has no model yet, so there is no threshold to move.")
     calibration = Calibration.from_json(camera.model.summary["calibration"])
-    clips = _scored(camera).filter(provisional=False)
+    clips = _scored(camera).filter(provisional=False).order_by(_HAS_INCIDENT.desc(), "-pk")
     outcome = Preview(budget, calibration.threshold_for(budget), calibration.shortfall(budget), _scored(camera).count())
     segments = Prefetch("segments", Segment.objects.defer("signature"))
     frames = 0
-    for clip, result in _results(clips.order_by(_HAS_INCIDENT.desc(), "-pk").prefetch_related(segments)[:MAX_CLIPS]):
+    for clip, result in _results(clips.prefetch_related(segments)[:MAX_CLIPS], mend):
         _try_threshold(outcome, clip, result)
         if (frames := frames + len(result.times)) >= MAX_FRAMES:
             break
@@ -77,14 +79,14 @@ def _try_threshold(outcome: Preview, clip: Clip, result: Result) -> None:
     outcome.confirmed_lost += [confirmed[at].pk for at in np.flatnonzero(lost)]
 
 
-def covered_incidents(camera: Camera, zones: Zones) -> list[int]:
+def covered_incidents(camera: Camera, zones: Zones, mend: Mend) -> list[int]:
     """The confirmed segments whose boxes lie, in good part, where these zones would newly be."""
     ignored = zone_cells(zones) & ~zone_cells(camera.zones)
     if not ignored.any():
         return []
     rows, columns = ignored.shape
     covered = []
-    for clip, result in _results(_scored(camera).filter(_HAS_INCIDENT).order_by("-pk")):
+    for clip, result in _results(_scored(camera).filter(_HAS_INCIDENT).order_by("-pk"), mend):
         for segment in clip.segments.filter(verdict=Verdict.CONFIRMED):
             boxes = result.boxes.between(segment.first_frame, segment.last_frame)
             row = ((boxes.y + boxes.h / 2) / result.height * rows).astype(int).clip(0, rows - 1)
@@ -98,9 +100,9 @@ def _scored(camera: Camera) -> QuerySet[Clip]:
     return camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
 
 
-def _results(clips: QuerySet[Clip]) -> Iterator[tuple[Clip, Result]]:
+def _results(clips: QuerySet[Clip], mend: Mend) -> Iterator[tuple[Clip, Result]]:
     for clip in clips:
         try:
             yield clip, load_result(clip.result_key)
         except Lost:  # one lost result must not stop every change of a setting
-            continue
+            mend(clip.result_key)
