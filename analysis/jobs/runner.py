@@ -99,10 +99,12 @@ class _TimeSharing:
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        # A worker's death counts against every job that it held, so a job's last attempts are made alone.
+        self._shares = job.queue in (Job.Queue.SCORING, Job.Queue.MEDIA) and job.attempts < states.MAX_ATTEMPTS - 1
         self._began = self._turn_began = time.monotonic()
 
     def give_way(self) -> None:
-        if self._job.queue in (Job.Queue.SCORING, Job.Queue.MEDIA) and self._turn_is_over():
+        if self._shares and self._turn_is_over():
             # On a thread of its own, since torch keeps its modes by thread.
             with ThreadPoolExecutor(1) as thread:
                 thread.submit(self._run_others).result()

@@ -72,10 +72,12 @@ def rescore_camera(attempt: Attempt) -> None:
     unchanged = Camera.objects.filter(pk=camera.pk, tuning_revision=camera.tuning_revision)
 
     def pass_over(clip: Clip, cause: object) -> None:
-        """One bad clip must not hold the others back."""
+        """One bad clip must not hold the others back, nor pass for all clear on its old scores."""
         notes = [*clip.reading_notes, f"This clip could not be scored again, and keeps its older scores. {cause}"]
         with attempt.holding():
-            stale.filter(pk=clip.pk).update(tuning_revision=camera.tuning_revision, reading_notes=notes)
+            row = stale.filter(pk=clip.pk)
+            row.filter(judgement=Clip.Judgement.OK).update(judgement=Clip.Judgement.PARTIAL)
+            row.update(tuning_revision=camera.tuning_revision, reading_notes=notes, caveat="Could not be scored again")
 
     def in_order() -> Iterator[Clip]:
         for clips in (*urgent, stale):
