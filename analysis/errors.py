@@ -19,7 +19,7 @@ class Lost(Conflict):
     """A stored file is missing or damaged. Whoever catches this, outside any transaction, asks for it to be remade."""
 
     def __init__(self, key: str) -> None:
-        super().__init__("One of this clip's files was lost or damaged, and is being made again. Try again shortly.")
+        super().__init__("One of this clip's files was lost or damaged, and is being made again.")
         self.key = key
 
 

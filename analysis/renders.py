@@ -34,9 +34,15 @@ def playback_key(clip: Clip) -> str:
     return clip.playback_key
 
 
+def _playback(clip: Clip) -> Path:
+    """Only a missing copy counts as lost: a frame that cannot be decoded may be the recording's own fault."""
+    with reading(playback_key(clip)) as path:
+        return path
+
+
 def frame(clip: Clip, *, time: float, view: View | Literal["detections"], rows: int, exact: bool) -> bytes:
-    time = min(time, clip.duration or time)
-    with reading(playback_key(clip)) as video, _glances:
+    video, time = _playback(clip), min(time, clip.duration or time)
+    with _glances:
         if view == "detections":
             result = result_of(clip)
             index = frame_at(result.times, time)
@@ -71,8 +77,7 @@ def export_key(segment: Segment) -> str:
 
 def _video(clip: Clip, first: int, last: int, rows: int | None) -> str:
     def make(path: Path) -> None:
-        with reading(playback_key(clip)) as video:
-            export_annotated(video, load_result(clip.result_key), first, last, path, rows=rows)
+        export_annotated(_playback(clip), load_result(clip.result_key), first, last, path, rows=rows)
 
     return _kept(clip, f"{first}-{last}-{rows or 'full'}.mp4", make, _previews if rows else _exports)
 

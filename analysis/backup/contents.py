@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from django.db import DEFAULT_DB_ALIAS
+from django.db.models import F, QuerySet
 
 from analysis.models import Camera, Clip, Curve, ModelVersion, Segment
+from analysis.services.mending import MODEL_LOST
 from ml.video.notes import counted
 
 
@@ -19,6 +21,12 @@ def describe(clip: Clip) -> str:
     return f"clip {clip.pk} “{clip.name}”"
 
 
+def replaced_models(alias: str = DEFAULT_DB_ALIAS) -> QuerySet[ModelVersion]:
+    """Those whose file was lost, where the camera has another in force. Nothing depends on them any more."""
+    lost = ModelVersion.objects.using(alias).filter(held_reason=MODEL_LOST, camera__model__isnull=False)
+    return lost.exclude(camera__model=F("pk"))
+
+
 def stored_files(alias: str = DEFAULT_DB_ALIAS) -> list[StoredFile]:
     """Every file that a row depends on."""
     files = [
@@ -28,7 +36,8 @@ def stored_files(alias: str = DEFAULT_DB_ALIAS) -> list[StoredFile]:
     ]
     for curve in Curve.objects.using(alias).exclude(result_key=""):
         files.append(StoredFile(curve.result_key, f"the {curve}"))
-    for key, number, camera in ModelVersion.objects.using(alias).values_list("key", "number", "camera__name"):
+    models = ModelVersion.objects.using(alias).exclude(pk__in=replaced_models(alias))
+    for key, number, camera in models.values_list("key", "number", "camera__name"):
         files.append(StoredFile(key, f"model {number} of “{camera}”"))
     return files
 

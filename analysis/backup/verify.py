@@ -1,7 +1,7 @@
 """Checking the site's rows against its files, by reading every one of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,10 +12,11 @@ from analysis import storage
 from analysis.backup import contents, database
 from analysis.backup.archive import in_parallel
 from analysis.models import Clip, Curve, ModelVersion, Segment
+from analysis.services import mending
 from ml.formats.features import Features
 from ml.formats.result import Result
 from ml.runtime.errors import InputError
-from ml.scorers.model import FORMAT as MODEL_FORMAT
+from ml.scorers.model import Model
 from ml.video.container import open_container, packets_of
 
 Check = Callable[[Path], object]  # Raises InputError.
@@ -35,18 +36,29 @@ class Expectation:
             return f"{self.file.owner}: {self.file.key} is missing."
         except (InputError, OSError) as error:
             return f"{self.file.owner}: {self.file.key} is not whole. {error}"
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:  # it reads, but not as what it should be
+            return f"{self.file.owner}: {self.file.key} cannot be used ({error!r})."
         return None
 
 
 def verify() -> list[str]:
-    """Every fault found, one sentence each."""
+    """Every fault found, with what will mend it."""
     if damage := database.faults():
         return [f"The database is damaged: {line}" for line in damage]
     failed = _faults_of(_expectations())
     if failed:
         # On a running site, a file may have been replaced or deleted since its row was read.
         failed = _faults_of([each for each in _expectations() if each.file.key in failed])
-    return [*failed.values(), *_row_faults()]
+    return [*(f"{fault} {_remedy(key, failed)}".strip() for key, fault in failed.items()), *_row_faults()]
+
+
+def _remedy(key: str, failed: Collection[str]) -> str:
+    """Asks for what a whole original can give. Models are left alone, or an unmounted disk would cost them all."""
+    if not key.startswith("clips/"):
+        return ""
+    if f"{key.rpartition('/')[0]}/original" in failed:
+        return "Upload or import its file again."
+    return mending.remake(key)
 
 
 def _faults_of(expectations: list[Expectation]) -> dict[str, str]:
@@ -55,7 +67,7 @@ def _faults_of(expectations: list[Expectation]) -> dict[str, str]:
 
 
 def _expectations() -> list[Expectation]:
-    checks: dict[str, Check] = dict.fromkeys(ModelVersion.objects.values_list("key", flat=True), MODEL_FORMAT.load)
+    checks: dict[str, Check] = dict.fromkeys(ModelVersion.objects.values_list("key", flat=True), Model.load)
     checks |= dict.fromkeys(Curve.objects.values_list("result_key", flat=True), Result.load)
     alarms = defaultdict(list)
     for key, index in Segment.objects.exclude(alarm_index=None).values_list("clip__result_key", "alarm_index"):
@@ -103,6 +115,9 @@ def _row_faults() -> Iterator[str]:
     done = Clip.objects.filter(status=Clip.Status.DONE)
     for clip in done.filter(purpose=Clip.Purpose.REVIEW, result_key=""):
         yield f"{contents.describe(clip)} is done but has no result."
+    for clip in done.filter(purpose=Clip.Purpose.REVIEW, reading_notes__icontains="could not be scored again"):
+        mending.remake(clip.result_key)
+        yield f"{contents.describe(clip)} has scores from before its camera's last change. It is being scored again."
     beyond = Segment.objects.filter(clip__in=done, last_frame__gte=F("clip__frames")).select_related("clip")
     for segment in beyond:
         yield f"{contents.describe(segment.clip)}: {segment} lies past its end."

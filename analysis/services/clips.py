@@ -5,6 +5,7 @@ import unicodedata
 from contextlib import suppress
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Job, Removal, Segment, Verdict
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, learning, trash
+from analysis.services import audit, learning, mending, trash
 from analysis.storage.room import full_disk_explained
 
 
@@ -114,6 +115,9 @@ def _restore_original(source: Path, clip: Clip, user: User | None) -> None:
     except Gone:
         storage.remove_folder(clip.folder)
         raise
+    if not was_damaged:
+        for key in filterfalse(storage.exists, clip.stored_keys):  # its other files may have gone with it
+            mending.remake(key)
 
 
 def _record_upload(clip: Clip, user: User | None, **details: Any) -> None:

@@ -3,13 +3,16 @@
 from http import HTTPStatus
 from urllib.parse import unquote
 
+from channels.db import database_sync_to_async
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from analysis import storage
+from analysis.api.errors import body
 from analysis.sendfile import KEY_HEADER
+from analysis.services import mending
 from analysis.storage.bucket import Bucket, RangePastEnd
 
 CHUNK_BYTES = 256 * 1024
@@ -34,12 +37,21 @@ class FileSender:
         # Django finishes first, so a slow viewer holds neither a thread nor a database connection.
         await self.app(scope, receive, hold_back_files)
         if approved is not None:
-            response = await run_in_threadpool(file_response, scope, approved)
+            key = unquote(approved[KEY_HEADER])
+            try:
+                response = await run_in_threadpool(file_response, key, scope, approved)
+            except FileNotFoundError:
+                response = await database_sync_to_async(lost)(key)
             await response(scope, receive, send)
 
 
-def file_response(scope: Scope, headers: MutableHeaders) -> Response:
-    key = unquote(headers[KEY_HEADER])
+def lost(key: str) -> Response:
+    if remedy := mending.remake(key):
+        return JSONResponse(body("conflict", remedy), HTTPStatus.CONFLICT)
+    return Response(status_code=HTTPStatus.NOT_FOUND)
+
+
+def file_response(key: str, scope: Scope, headers: MutableHeaders) -> Response:
     del headers[KEY_HEADER]
     del headers["content-length"]
     if "max-age" not in headers["cache-control"]:
@@ -47,12 +59,9 @@ def file_response(scope: Scope, headers: MutableHeaders) -> Response:
     if Headers(scope=scope).get("if-none-match") == headers["etag"]:
         return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)
     store = storage.store()
-    try:
-        if isinstance(store, Bucket):
-            return relayed(store, key, scope, headers)
-        response = FileResponse(store.fetch(key), headers=headers)
-    except FileNotFoundError:
-        return Response(status_code=HTTPStatus.NOT_FOUND)
+    if isinstance(store, Bucket):
+        return relayed(store, key, scope, headers)
+    response = FileResponse(store.fetch(key), headers=headers)
     response.chunk_size = CHUNK_BYTES
     return response
 

@@ -15,10 +15,13 @@ class Command(KeepingCommand):
         parser.add_argument("backup", type=Path, nargs="?", help="check this backup instead of the site")
 
     def handle(self, *, backup: Path | None, **options: Any) -> None:
+        replaced = []
         if backup:
             snapshot = Snapshot.at(backup)
             faults, summary = snapshot.faults(), snapshot.summary
         else:
             faults, summary = verify(), contents.summary()
+            replaced = [f"{model} of “{model.camera}”" for model in contents.replaced_models()]
         self.report(faults)
-        self.stdout.write(f"All whole: {summary}.")
+        lost = f"Lost, and since replaced: {', '.join(replaced)}. The rest is whole" if replaced else "All whole"
+        self.stdout.write(f"{lost}: {summary}.")

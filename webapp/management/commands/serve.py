@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 from django.db import connection
 
-from analysis import storage
+from analysis import address, storage
 from analysis.jobs.worker import every
 from analysis.storage import upkeep
 from ml.runtime.imports import collector_paused
@@ -46,6 +46,7 @@ class Command(BaseCommand):
             self.stdout.flush()
         else:
             listener = socket.socket(fileno=fd)
+        address.remember()
         connection.close()
         config = uvicorn.Config(
             application,
