@@ -32,7 +32,7 @@ from ml.video.sequences import numbered_frames
 
 BLOCK = 2**20
 WAIT_SECONDS = 60  # for a web server that has gone silent
-STILL_SECONDS = 10  # a file that changed more recently is watched for that long
+STILL_SECONDS = 5  # a file that changed more recently is watched for that long
 
 
 class Mark(NamedTuple):

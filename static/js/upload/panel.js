@@ -63,8 +63,8 @@ function unfinishedList(files) {
   return el(
     "div",
     {},
-    el("p", { class: "upload-rows small", tabindex: 0 }, `Not finished: ${names.join(", ")}.`),
     el("p", { class: "hint" }, "Add the same files again to carry on from where they stopped."),
+    el("p", { class: "upload-rows small", tabindex: 0 }, `Not finished: ${names.join(", ")}.`),
   );
 }
 
