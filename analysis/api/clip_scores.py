@@ -121,7 +121,7 @@ def _document(summary: dict[str, Any], result: Result) -> Iterator[str]:
     def batches(rows: Sized) -> Iterator[slice]:
         return (slice(start, start + BATCH) for start in range(0, len(rows), BATCH))
 
-    lists = {
+    lists: dict[str, Iterator[list[Any]]] = {
         "times": (results.times_json(result.times[rows]) for rows in batches(result.times)),
         "scores": (results.scores_json(result.scores[rows]) for rows in batches(result.scores)),
         "boxes": (result.boxes[rows].as_json() for rows in batches(result.boxes)),
