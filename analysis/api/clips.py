@@ -1,6 +1,8 @@
 """Clips: taking them in, and their state."""
 
+import re
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +33,15 @@ class ClipSerializer(serializers.ModelSerializer):
         fields = [*read_only_fields, "notes"]
 
 
-def _recorded_at() -> serializers.DateTimeField:
-    return serializers.DateTimeField(
+class MomentField(serializers.DateTimeField):
+    def to_internal_value(self, value: Any) -> datetime:
+        if isinstance(value, str) and not re.search(r"\d[Tt ]\d", value):  # a date alone would be read as midnight
+            raise serializers.ValidationError("Give a date and a time of day, as in 2024-03-05T10:11:12+01:00.")
+        return super().to_internal_value(value)
+
+
+def _recorded_at() -> MomentField:
+    return MomentField(
         required=False,
         allow_null=True,
         validators=SANE_MOMENT,

@@ -66,6 +66,12 @@ def test_a_new_recording_time_moves_the_segments_with_it(camera, admin):
     assert admin.get("/api/v1/segments/").json()["results"][0]["recorded_at"] == "2020-05-01T08:00:10Z"
 
 
+def test_a_date_alone_is_no_recording_time(camera, admin, video):
+    refused = upload(admin, camera, video, recorded_at="2024-03-05")
+    assert refused.status_code == 400 and "time of day" in refused.json()["error"]["message"]
+    assert upload(admin, camera, video, recorded_at="").json()["recorded_at"] is None
+
+
 def test_a_clip_with_a_confirmed_incident_cannot_become_normal_footage(camera, admin):
     clip = scored_clip(camera, (100, 140))
     admin.put(f"/api/v1/segments/{clip.segments.get().pk}/verdict/", {"verdict": "confirmed"})
