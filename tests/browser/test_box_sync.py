@@ -6,6 +6,7 @@ or turned or stretched differently from the picture, misses the square.
 """
 
 import struct
+import time
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 
 from ml.video import playback, writing
 from tests import clips
+from tests.browser.firefox import firefox
 from tests.browser.reviewing import expect_frame
 from tests.recordings import B_FRAMES, steady
 from tests.stack import wait_until
@@ -150,3 +152,28 @@ def test_a_seek_that_the_browser_loses_is_made_again(page, boxed_clips):
     page.goto(f"/clips/{boxed_clips['b-frames.mp4']}/?t=0.52")
     expect_frame(page, 13)
     assert_box_is_on_the_square(page)
+
+
+IN_FIREFOX = ["variable-rate-b-frames.mkv", "late-start.mp4", "rotated.mp4", "fragments.mp4"]
+COUNT_SEEKS = "(window.seeks = 0, document.addEventListener('seeking', () => window.seeks++, { capture: true }))"
+
+
+def test_firefox_shows_the_box_of_its_frame_with_one_seek_a_step(stack, boxed_clips, tmp_path):
+    def expect_box_on(number):
+        shown = "document.getElementById('player').dataset.frame"
+        wait_until(lambda: tab.evaluate(shown) == str(number), what=f"frame {number} of {name}")
+        assert_box_is_on_the_square(tab)
+
+    with firefox(stack, stack.admin, tmp_path) as tab:
+        for name in IN_FIREFOX:
+            times = stack.get(f"clips/{boxed_clips[name]}/scores/")["times"]
+            tab.goto(f"/clips/{boxed_clips[name]}/?t={times[13]}")
+            expect_box_on(13)
+            tab.evaluate(COUNT_SEEKS)
+            for key, number in (".", 14), (".", 15), (",", 14):
+                tab.press(key)
+                expect_box_on(number)
+            time.sleep(0.5)  # by now the player would have sought again, if it took the last seek for lost
+            assert tab.evaluate("seeks") == 3, name
+            tab.press(" ")
+            expect_box_on(len(times) - 1)

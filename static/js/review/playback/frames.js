@@ -8,7 +8,7 @@ const CHUNKS_KEPT = 12;
 const RETRY_MS = 1000;
 const TRAIL_SECONDS = 2;
 // Times are rounded on their way through containers, JSON and links.
-const ROUNDING_SECONDS = 0.001;
+export const ROUNDING_SECONDS = 0.001;
 
 /** The index of the last of the rising `times` that is at most `time`; 0 if there is none. */
 export function indexAt(times, time) {

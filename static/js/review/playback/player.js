@@ -3,6 +3,7 @@
 
 import { oneAtATime } from "../common/one-at-a-time.js";
 import { preferences, withPreferences } from "../common/preferences.js";
+import { ROUNDING_SECONDS } from "./frames.js";
 
 // For a frame whose length is unknown or very long.
 const LONGEST_HALF_FRAME = 0.02;
@@ -57,7 +58,9 @@ class Deck {
   /** Whether the picture is from before the last seek. A busy browser reports such ones late. */
   get isBehind() {
     if (!this.#target) return false;
-    return this.shownTime === null || Math.abs(this.shownTime - this.#target.time) >= SHORTEST_HALF_FRAME;
+    // Chromium reports when the frame starts, and Firefox where within it the seek was aimed.
+    const time = this.shownTime + ROUNDING_SECONDS;
+    return this.shownTime === null || time < this.#target.time || time >= (this.#target.nextTime ?? Infinity);
   }
 
   load(footage) {
@@ -153,6 +156,15 @@ export class Player extends EventTarget {
     return this.#wantsToPlay;
   }
 
+  /** Whether it is playing round `loop`. */
+  get isRepeating() {
+    return this.isPlaying && preferences.loop && this.loop !== null;
+  }
+
+  get hasPicture() {
+    return this.shownTime !== null && Boolean(this.footage?.videoUrl) && !this.video.error;
+  }
+
   /** Shows `footage`, or nothing if it is null, at `time`. */
   open(footage, time, { play = false } = {}) {
     const isPrepared = footage && this.#standby.footage?.clip.id === footage.clip.id && this.#standby.cue === time;
@@ -236,19 +248,15 @@ export class Player extends EventTarget {
   #presented() {
     this.#identifyFrame();
     if (this.#shown.isCueing || this.video.seeking || this.#shown.isBehind) return;
-    this.#moveTo(this.shownTime);
+    this.#moveTo(this.frame?.time ?? this.shownTime);
     if (!this.isPlaying) return;
-    if (this.#isLooping() && this.time > this.loop.end) this.seek(this.loop.start);
+    if (this.isRepeating && this.time > this.loop.end) this.seek(this.loop.start);
     else if (this.footage.frames) this.footage.frames.readAhead(this.time, this.footage.clip.duration);
   }
 
   #ended() {
-    if (this.isPlaying && this.#isLooping()) this.seek(this.loop.start);
+    if (this.isRepeating) this.seek(this.loop.start);
     else this.pause();
-  }
-
-  #isLooping() {
-    return preferences.loop && this.loop !== null;
   }
 
   /** Runs within the browser's frame callback, so that what is drawn from it appears with the picture. */
