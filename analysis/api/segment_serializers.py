@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from analysis.api.base import Id, Number
+from analysis.api.fields import BoundedList
 from analysis.models import Clip, Segment, Verdict
 
 MAX_NOTE = 5000
@@ -27,6 +28,7 @@ class QuieterSerializer(serializers.Serializer):
 
 class SegmentSerializer(serializers.ModelSerializer):
     clip_name = serializers.CharField(source="clip.name")
+    clip_caveat = serializers.CharField(source="clip.caveat", help_text="What of its clip was not judged, if anything.")
     camera_name = serializers.CharField(source="camera.name")
     verdict = serializers.SerializerMethodField()
     verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
@@ -45,7 +47,7 @@ class SegmentSerializer(serializers.ModelSerializer):
         fields = [
             *read_only_fields,
             *("clip_name", "camera_name", "verdict", "verdict_by", "moved_by", "quieted_by", "group_size"),
-            *("thumbnail", "preview"),
+            *("clip_caveat", "thumbnail", "preview"),
         ]
 
     @extend_schema_field(serializers.ChoiceField(Verdict.choices, allow_null=True))
@@ -98,7 +100,7 @@ class SeenSegmentSerializer(RevisionSerializer):
 class BulkVerdictSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(Verdict.choices, allow_null=True, help_text="Null takes the verdicts back.")
     note = _note()
-    segments = serializers.ListField(child=SeenSegmentSerializer(), min_length=1, max_length=MAX_BULK)
+    segments = BoundedList(child=SeenSegmentSerializer(), min_length=1, max_length=MAX_BULK)
 
 
 class EditSerializer(serializers.Serializer):
@@ -107,7 +109,7 @@ class EditSerializer(serializers.Serializer):
 
 
 class UndoSerializer(serializers.Serializer):
-    segments = serializers.ListField(child=EditSerializer(), min_length=1, max_length=MAX_BULK)
+    segments = BoundedList(child=EditSerializer(), min_length=1, max_length=MAX_BULK)
 
 
 class UndoneSerializer(serializers.Serializer):

@@ -141,7 +141,7 @@ class SegmentViewSet(SegmentListing):
 def _shown_by_id(ids: list[int]) -> list[dict[str, object]]:
     rows = Segment.objects.select_related("verdict_by", "moved_by").defer("signature")
     found = rows.prefetch_related(
-        Prefetch("clip", Clip.objects.only("name", "revision", "playback")),
+        Prefetch("clip", Clip.objects.only("name", "revision", "playback", "caveat")),
         Prefetch("camera", Camera.objects.only("name")),
         Prefetch("quieted_by", rows.select_related("clip")),
     ).in_bulk(ids)

@@ -5,12 +5,15 @@ from django.shortcuts import render
 
 from analysis import access
 from analysis.api.clips import ClipSerializer
-from analysis.models import Role
+from analysis.models import Clip, Role
+from analysis.queue import scheduling
 from ml.scorers.names import SCORERS
 
 
 def clip_page(request: HttpRequest, pk: int) -> HttpResponse:
     clip = access.clip_for(request.user, pk)
+    if clip.status == Clip.Status.QUEUED or clip.playback == Clip.Playback.PENDING:  # else spare the write lock
+        scheduling.hurry(clip)
     can_review = access.can(request.user, clip.camera, Role.REVIEWER)
     context = {
         "clip": clip,

@@ -1,19 +1,39 @@
 """The review queue: the segments of every camera that the user may see."""
 
-from django.db.models.functions import Lower
+from typing import Any
+
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis import access
-from analysis.models import Role
+from analysis.models import Camera, Clip, Role
 from ml.events.incidents import KINDS
 
 
 def queue_page(request: HttpRequest) -> HttpResponse:
     reviewable = access.cameras_for(request.user, Role.REVIEWER).values_list("pk", flat=True)
+    cameras = access.cameras_for(request.user).order_by("folded_name").only("name")
+    chosen = [camera for camera in cameras if str(camera.pk) == request.GET.get("camera")]
     context = {
-        "cameras": access.cameras_for(request.user).order_by(Lower("name")).only("name"),
+        "cameras": cameras,
+        "unjudged": _unjudged(chosen or list(cameras)),
         "kinds": KINDS | {"missed": "Marked by a reviewer"},
         "access": {"user": request.user.get_username(), "reviewable_cameras": list(reviewable)},
     }
     return render(request, "review/queue.html", context)
+
+
+def _unjudged(cameras: list[Camera]) -> list[Any]:
+    """Counts, for each camera that has some, of the clips about which an empty queue proves nothing."""
+    done = Q(status=Clip.Status.DONE)
+    whole = Q(judgement=Clip.Judgement.OK, caveat="")
+    clips = Clip.objects.filter(camera__in=cameras, purpose=Clip.Purpose.REVIEW).exclude(
+        done & whole, provisional=False
+    )
+    counts = clips.values("camera", "camera__name").annotate(
+        problems=Count("pk", filter=Q(status=Clip.Status.FAILED) | (done & ~whole)),
+        unfinished=Count("pk", filter=Q(status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])),
+        guessed=Count("pk", filter=done & whole),
+    )
+    return list(counts.order_by("camera__folded_name"))

@@ -59,6 +59,17 @@ def expect_current(page, reason):
     expect(page.locator("#inspector h2")).to_have_text(reason)
 
 
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def decide(page, key):
+    """Press a verdict key once the segment's picture is on screen, as a person would."""
+    expect(page.locator("[data-command=confirm]")).to_be_enabled()
+    page.keyboard.press(key)
+
+
 def point_on_timeline(page, time):
     """Where the moment `time` stands in the window, at the timeline's present zoom."""
     start, end = view_of(page)

@@ -8,7 +8,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import assert_accessible
-from tests.browser.reviewing import FRAMES, clip, expect_current, expect_frame, point_on_timeline, stage, view_of
+from tests.browser.reviewing import (
+    FRAMES,
+    clip,
+    decide,
+    expect_current,
+    expect_frame,
+    point_on_timeline,
+    stage,
+    view_of,
+)
 from tests.clips import numbered
 
 TWO = [clip((50, 90, 0.9, "cyclist"), (200, 230, 0.7, "van"))]
@@ -18,6 +27,8 @@ STATES = {
     "This result is provisional": clip(result={"provisional": True}, row={"reading_notes": ["3 frames were lost."]}),
     "not the camera’s usual view": clip(result={"judgement": "wrong_view"}),
     "Too short to judge": clip(result={"judgement": "too_short"}),
+    "Too small to judge": clip(result={"judgement": "too_small"}),
+    "The file is cut short": clip(row={"judgement": "partial", "caveat": "The file is cut short"}),
     "The camera learns from this clip": clip(row={"purpose": "normal"}),
     "The encoder gave up.": clip(row={"playback": "failed", "playback_notes": ["The encoder gave up."]}),
 }
@@ -147,7 +158,7 @@ def test_a_missed_incident_is_marked_by_key_and_by_pointer(page, scenes):
     scene.wait_for("first_frame", [50, 200, 300, 400], ordering="start")
     scene.wait_for("last_frame", [90, 230, 330, 450], ordering="start")
     expect(page.locator("#inspector")).to_contain_text("0:40.0")
-    page.keyboard.press("r")
+    decide(page, "r")
     scene.wait_for("origin", ["detected", "detected", "manual"], ordering="start")
 
 
@@ -194,7 +205,9 @@ def test_a_clip_says_what_its_result_is_worth(page, scenes):
     for text, pk in zip(STATES, scenes["states"].clips, strict=True):
         page.goto(f"/clips/{pk}/")
         expect(page.get_by_text(text).filter(visible=True)).to_have_count(1)
-        if "view" in text or "short" in text:
+        if "encoder" not in text:
+            expect(page.locator("#segments .empty:visible")).not_to_contain_text(re.compile("Loading|Nothing unusual"))
+        if "view" in text or "to judge" in text:
             expect(page.get_by_text("This clip could not be judged")).to_be_visible()
         if "provisional" in text:
             page.get_by_role("button", name="1 note").click()

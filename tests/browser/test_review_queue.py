@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import assert_accessible
-from tests.browser.reviewing import FRAMES, clip, expect_current, expect_frame, stage
+from tests.browser.reviewing import FRAMES, clip, decide, expect_current, expect_frame, press, stage
 from tests.clips import numbered
 
 UNLIKE = [clip((50, 90, 0.9, "cyclist"), (200, 210, 0.7, "van")), clip((300, 330, 0.8, "runner"), name="yard.mp4")]
@@ -30,11 +30,6 @@ def reasons(page):
     return page.locator(".segment-row strong")
 
 
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
 def test_the_queue_is_worked_through_from_the_keyboard_alone(page, scenes):
     scene = scenes["keys"]
     page.goto(scene.queue_url)
@@ -52,11 +47,13 @@ def test_the_queue_is_worked_through_from_the_keyboard_alone(page, scenes):
     prepared = waiting_video.element_handle()
     press(page, "n")
     page.keyboard.type("Courier, fine")
-    press(page, "Enter", "f")
+    press(page, "Enter")
+    decide(page, "f")
     expect_current(page, "A runner")
     assert prepared.evaluate("video => video.classList.contains('is-shown')")
 
-    press(page, "c", "c")
+    decide(page, "c")
+    decide(page, "c")
     expect(page.get_by_role("heading", name="Nothing is waiting")).to_be_visible()
     scene.wait_for("verdict", ["false_alarm", "confirmed", "confirmed"])
     scene.wait_for("note", ["Courier, fine", "", ""])
@@ -130,7 +127,7 @@ def test_one_decision_covers_a_group(page, scenes):
     expect(reasons(page)).to_have_text(["A cyclist", "A van"])
     expect(page.locator(".segment-row").first).to_contain_text("+2 similar")
     expect(page.locator("#inspector")).to_contain_text("2 similar segments waiting")
-    press(page, "Shift+C")
+    decide(page, "Shift+C")
     expect_current(page, "A van")
     scene.wait_for("verdict", ["confirmed", None, "confirmed", "confirmed"])
 
@@ -151,7 +148,7 @@ def test_quieted_segments_name_the_verdict_and_return_when_it_is_taken_back(page
 
     page.get_by_role("link", name="a false alarm in gate.mp4").click()
     expect_frame(page, 70)
-    press(page, "r")
+    decide(page, "r")
     scene.wait_for("verdict", [None] * 4)
     expect(page.get_by_role("button", name="Waiting 3")).to_be_visible()
 
@@ -166,16 +163,22 @@ def test_another_reviewers_verdict_is_never_replaced_unasked(page, scenes, stack
         verdict = {"verdict": "confirmed", "note": "Police called"}
         other.api.put(f"segments/{segment['id']}/verdict/", json=verdict).raise_for_status()
 
-    press(page, "f")
+    decide(page, "f")
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("early-bird .* confirmed .*Police called"))
+    expect_current(page, "A cyclist")  # although the page had moved on before the server answered
     page.get_by_role("button", name="Keep theirs").click()
     expect(page.locator(".segment-row").first).to_contain_text("Confirmed")
     expect(page.get_by_role("button", name="Undo")).to_be_hidden()
 
-    press(page, "f")
+    expect_current(page, "A runner")
+    decide(page, "f")
     page.get_by_role("button", name="Replace with mine").click()
     scene.wait_for("verdict", ["confirmed", "false_alarm", None])
     scene.wait_for("verdict_by", ["early-bird", "admin", None])
+    scene.wait_for("note", ["Police called", "", ""])
+    press(page, "u")
+    scene.wait_for("verdict_by", ["early-bird", "early-bird", None])
+    scene.wait_for("note", ["Police called", "Police called", ""])
     assert all("409" in error for error in page.errors)
     page.errors.clear()
 
@@ -186,10 +189,12 @@ def test_a_verdict_that_cannot_be_saved_says_so_and_keeps_its_note(page, scenes)
     expect_current(page, "A cyclist")
     page.route("**/segments/verdicts/", lambda route: route.abort(), times=1)
     page.get_by_label("Note").fill("A long account")
-    press(page, "Enter", "c")
+    press(page, "Enter")
+    decide(page, "c")
     expect(page.locator("#toasts")).to_contain_text("Not saved")
     expect(page.locator(".segment-row").first).to_have_attribute("data-standing", "waiting")
-    press(page, "k", "c")
+    press(page, "k")
+    decide(page, "c")
     scene.wait_for("note", ["A long account", "", ""])
     page.errors.clear()
 

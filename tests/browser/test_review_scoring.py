@@ -39,7 +39,7 @@ def test_the_overlays_draw_the_scorers_own_graph(page, stack, scored_clip):
     assert trails.count("M") == len(in_force["nodes"]) < trails.count("L")
 
 
-def test_a_second_scorers_curve_is_laid_over_the_clip(page, scored_clip):
+def test_a_second_scorers_curve_is_laid_over_the_clip(page, stack, scored_clip):
     shows_other_curve = """() => {
         const canvas = document.querySelector("#timeline canvas");
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -49,7 +49,12 @@ def test_a_second_scorers_curve_is_laid_over_the_clip(page, scored_clip):
     page.goto(f"/clips/{scored_clip}/")
     expect(page.locator("#timeline")).not_to_have_attribute("data-points", "0")
     assert not page.evaluate(shows_other_curve)
-    page.get_by_label("Lay another scorer").select_option("pca")
+    page.get_by_label("Lay another scorer").focus()
+    for scorer in ("graph-lstm", "stacked-ae", "pca"):
+        page.keyboard.press("ArrowDown")
+        expect(page.get_by_role("button", name=f"Score with {scorer}")).to_be_visible()
+    assert stack.get(f"clips/{scored_clip}/curves/")["results"] == []  # passing over a scorer starts nothing
+    page.get_by_role("button", name="Score with pca").click()
     expect(page.locator("#comparison [data-part=curves]")).to_be_visible(timeout=SLOW_MS)
     page.wait_for_function(shows_other_curve)
     page.reload()

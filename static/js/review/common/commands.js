@@ -4,6 +4,7 @@ import { el, on } from "../../dom.js";
 import { SHORTCUTS } from "./shortcuts.js";
 
 const KEY_CAPS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+const DOUBLE_TAP_MS = 400;
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox])";
 
 const shortcuts = Object.assign({}, ...Object.values(SHORTCUTS));
@@ -23,12 +24,12 @@ function spell(event) {
 
 function run(name) {
   const command = commands.get(name);
-  if (command.enabled?.() === false) return;
-  command.run();
+  if (command.enabled?.() === false) command.refused?.();
+  else command.run();
   refreshCommands();
 }
 
-/** Each command is {run, enabled, pressed}; the last two are optional, and tell its buttons how to look. */
+/** Each command has `run`, and may have `enabled` and `pressed`, for its buttons' looks, and `refused`, to say why not. */
 export function defineCommands(definitions) {
   for (const [name, command] of Object.entries(definitions)) commands.set(name, command);
 }
@@ -86,13 +87,23 @@ export function startCommands() {
   }
 
   document.addEventListener("keydown", onKey);
-  on("click", "[data-command]", (button) => run(button.dataset.command));
+
+  // "mouse", "pen" or "touch"; null while the keyboard is in use.
+  let pointer = null;
+  document.addEventListener("pointerdown", (press) => (pointer = press.pointerType), { capture: true });
+  document.addEventListener("keydown", () => (pointer = null), { capture: true });
+
+  let lastClick = { button: null };
+  on("click", "[data-command]", (button, { detail, timeStamp }) => {
+    // Not every browser counts taps in `detail`.
+    const isSecondTap = pointer === "touch" && button === lastClick.button && timeStamp - lastClick.at < DOUBLE_TAP_MS;
+    lastClick = { button, at: timeStamp };
+    const name = button.dataset.command;
+    if (!(shortcuts[name]?.once && (detail > 1 || isSecondTap))) run(name);
+  });
 
   // A control that was used with the mouse gives the keys back: Space must play, not press it again.
-  let isUsingPointer = false;
-  document.addEventListener("pointerdown", () => (isUsingPointer = true), { capture: true });
-  document.addEventListener("keydown", () => (isUsingPointer = false), { capture: true });
-  on("click", "main :is(button, [type=checkbox])", (control) => isUsingPointer && control.blur());
-  on("change", "main select", (select) => isUsingPointer && select.blur());
+  on("click", "main :is(button, [type=checkbox])", (control) => pointer && control.blur());
+  on("change", "main select", (select) => pointer && select.blur());
   refreshCommands();
 }

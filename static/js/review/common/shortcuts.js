@@ -1,4 +1,5 @@
 // Every command's keys and name, grouped as the help dialog lists them.
+// `repeats`: holding the key down runs it again. `once`: a double click on its button runs it once.
 
 export const SHORTCUTS = {
   Segments: {
@@ -10,18 +11,18 @@ export const SHORTCUTS = {
     "export-video": { keys: ["E"], label: "Export as an annotated MP4" },
   },
   Verdicts: {
-    dismiss: { keys: ["F"], label: "False alarm, and move on" },
-    confirm: { keys: ["C"], label: "Confirm, and move on" },
-    "dismiss-group": { keys: ["Shift+F"], label: "False alarm, with all similar" },
-    "confirm-group": { keys: ["Shift+C"], label: "Confirm, with all similar" },
+    dismiss: { keys: ["F"], label: "False alarm, and move on", once: true },
+    confirm: { keys: ["C"], label: "Confirm, and move on", once: true },
+    "dismiss-group": { keys: ["Shift+F"], label: "False alarm, with all similar", once: true },
+    "confirm-group": { keys: ["Shift+C"], label: "Confirm, with all similar", once: true },
     note: { keys: ["N"], label: "Write a note" },
-    "take-back": { keys: ["R"], label: "Remove the verdict or mark" },
+    "take-back": { keys: ["R"], label: "Remove the verdict or mark", once: true },
     undo: { keys: ["U", "Ctrl+Z"], label: "Undo" },
   },
   Corrections: {
     "start-here": { keys: ["I"], label: "Start the segment at this frame" },
     "end-here": { keys: ["O"], label: "End the segment at this frame" },
-    mark: { keys: ["M"], label: "Start, then end, a missed incident" },
+    mark: { keys: ["M"], label: "Start, then end, a missed incident", once: true },
     cancel: { keys: ["Escape"], label: "Cancel the mark or selection" },
   },
   Playback: {

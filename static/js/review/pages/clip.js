@@ -27,9 +27,12 @@ let listState = "loading";
 
 const bench = new Workbench({
   acrossClips: false,
-  rows: (currentId) =>
-    segments.ofClip(clipId).filter((segment) => FILTERS[filter](segment) || segment.id === currentId),
-  onNoneWaiting: () => toast("Every segment of this clip has its verdict.", { tone: "good", url: "/queue/" }),
+  rows: () => segments.ofClip(clipId).filter((segment) => FILTERS[filter](segment) || selection.holds(segment.id)),
+  isOpen: (segment) => FILTERS[filter === "quieted" ? filter : "waiting"](segment),
+  onNoneOpen() {
+    if (segments.ofClip(clipId).some(isWaiting)) return;
+    toast("No segment of this clip is waiting.", { url: "/queue/" });
+  },
 });
 const { segments, selection, player, viewer } = bench;
 
@@ -39,8 +42,10 @@ function emptiness(clip, all) {
   if (clip.purpose === "normal") return "normal";
   if (clip.status !== "done") return "scoring";
   if (listState !== "loaded") return listState;
-  if (clip.judgement !== "ok" && !all.length) return "unjudged";
-  return all.length ? "filtered" : "clean";
+  if (all.length) return "filtered";
+  if (!["ok", "partial"].includes(clip.judgement)) return "unjudged";
+  if (clip.judgement === "partial" || clip.caveat) return "partly-judged";
+  return clip.provisional ? "provisional" : "clean";
 }
 
 function renderList() {
@@ -59,7 +64,7 @@ function openFromAddress() {
   const time = Number.parseFloat(query.get("t"));
   const named = segments.ofClip(clipId).find((segment) => String(segment.id) === query.get("segment"));
   if (time >= 0) {
-    const segment = named ?? segmentAt(time);
+    const segment = named ?? bench.segmentAt(time);
     if (segment) selection.select(segment.id, "stay");
   } else {
     const segment = named ?? selection.rows.find(isWaiting) ?? selection.rows[0];
@@ -67,10 +72,6 @@ function openFromAddress() {
   }
   if (query.has("segment") && !named)
     toast("The segment that this link names is gone: the clip has been scored again since.");
-}
-
-function segmentAt(time) {
-  return selection.rows.find((segment) => segment.start <= time && time < segment.end);
 }
 
 async function loadSegments() {
@@ -97,23 +98,14 @@ async function start() {
 let known = null;
 viewer.addEventListener("footage", async () => {
   if (!player.footage) return;
-  const { status, revision, playback, purpose, name, notes } = player.footage.clip;
-  const [before, now] = [known, JSON.stringify([status, revision, playback, purpose, name, notes])];
+  const { status, revision, playback, purpose, name, notes, caveat } = player.footage.clip;
+  const [before, now] = [known, JSON.stringify([status, revision, playback, purpose, name, notes, caveat])];
   known = now;
   if (before === null || before === now) return;
   refreshRegions();
   await loadSegments();
   const first = selection.rows.find(isWaiting);
   if (first && !selection.current && player.time === 0 && !player.isPlaying) selection.select(first.id, "peak");
-});
-
-// A verdict must go to the segment that is being watched, so the selection follows the playhead into another.
-player.addEventListener("time", () => {
-  const { current } = selection;
-  const isBusy = player.loop || bench.timeline.draft || document.activeElement.id === "note";
-  if (isBusy || !player.isPlaying || (current && current.start <= player.time && player.time < current.end)) return;
-  const segment = segmentAt(player.time);
-  if (segment) selection.select(segment.id, "stay");
 });
 
 // So that a reload comes back to the same segment.
@@ -131,6 +123,7 @@ on("click", "[data-clip-action]", (button) =>
 for (const name of Object.keys(FILTERS)) {
   const run = () => {
     filter = name;
+    selection.untickAll();
     const first = segments.ofClip(clipId).find(FILTERS[name]);
     if (first && !(selection.current && FILTERS[name](selection.current))) selection.select(first.id, "peak");
     bench.render();

@@ -15,27 +15,29 @@ export class QueueFeed extends EventTarget {
   count = null;
   error = null;
   isLoaded = false;
+  query;
   #segments;
-  #query;
-  #stays;
+  #keeps;
+  // Rows that are kept although they no longer match, and that have not been fetched since the last news.
+  #outdated = new Set();
   #next = null;
   #work = Promise.resolve();
   #isLoadingMore = false;
 
-  /** `stays(id)` says whether a row is kept when it no longer matches. */
-  constructor(segments, query, stays) {
+  /** A row is kept when it no longer matches if `isDecided(id)` here, or if the selection `holds(id)`. */
+  constructor(segments, query, { isDecided, holds }) {
     super();
     this.#segments = segments;
-    this.#query = query;
-    this.#stays = stays;
+    this.query = query;
+    this.#keeps = { isDecided, holds };
   }
 
   get hasMore() {
     return this.#next !== null;
   }
 
-  /** With `folded`, a group's first waiting segment stands for the rest of it, unless one is `currentId`. */
-  rows(folded, currentId) {
+  /** With `folded`, a group's first waiting segment stands for the rest of it, but for those that are held. */
+  rows(folded) {
     const groups = new Set();
     return this.ids
       .map((id) => this.#segments.get(id))
@@ -44,7 +46,7 @@ export class QueueFeed extends EventTarget {
         if (!folded || !segment.group || !isWaiting(segment)) return true;
         const isFirst = !groups.has(segment.group);
         groups.add(segment.group);
-        return isFirst || segment.id === currentId;
+        return isFirst || this.#keeps.holds(segment.id);
       });
   }
 
@@ -73,26 +75,40 @@ export class QueueFeed extends EventTarget {
     return this.#inTurn(async () => {
       this.#recount();
       const fresh = await this.#fetchAtLeast(this.#undecidedCount());
-      this.ids = withStayers(fresh.ids, this.ids, this.#stays);
+      this.ids = withKept(fresh.ids, this.ids, (id) => this.#keeps.isDecided(id) || this.#keeps.holds(id));
+      const matching = new Set(fresh.ids);
+      this.#outdated = new Set(this.ids.filter((id) => !matching.has(id)));
       this.#next = fresh.next;
       this.isLoaded = true;
     });
   }
 
+  /** Kept rows can be thousands, so each is fetched again only when it is in view. */
+  freshen(ids) {
+    const outdated = ids.filter((id) => this.#outdated.delete(id));
+    if (outdated.length) this.#segments.reload(outdated).catch(() => {}); // the next news brings another try
+  }
+
+  /** How many other waiting segments of this one's group are listed. */
+  countSimilar({ id, group }) {
+    const isAlike = (segment) => segment && segment.id !== id && segment.group === group && isWaiting(segment);
+    return group ? this.ids.filter((each) => isAlike(this.#segments.get(each))).length : 0;
+  }
+
   #undecidedCount() {
-    return this.ids.filter((id) => !this.#stays(id)).length;
+    return this.ids.filter((id) => !this.#keeps.isDecided(id)).length;
   }
 
   /** The rows don't wait for this, and if it fails they say why. */
   async #recount() {
-    const answer = await api.get("segments/count/", this.#query).catch(() => null);
+    const answer = await api.get("segments/count/", this.query).catch(() => null);
     this.count = answer?.count ?? null;
     this.#changed();
   }
 
   async #fetchAtLeast(count) {
     const limit = Math.min(Math.max(count, PAGE_SIZE), LARGEST_PAGE);
-    let { ids, next } = await this.#segments.fetch("segments/", { ...this.#query, limit });
+    let { ids, next } = await this.#segments.fetch("segments/", { ...this.query, limit });
     while (next && ids.length < count) {
       const page = await this.#segments.fetch(next);
       [ids, next] = [[...ids, ...page.ids], page.next];
@@ -116,14 +132,14 @@ export class QueueFeed extends EventTarget {
   }
 }
 
-/** `fresh`, with each id of `old` that stays put back after the row that it followed. */
-function withStayers(fresh, old, stays) {
+/** `fresh`, with each id of `old` that `isKept` put back after the row that it followed. */
+function withKept(fresh, old, isKept) {
   const merged = [...new Set(fresh)];
   let place = 0;
   for (const id of old) {
     const index = merged.indexOf(id);
     if (index >= 0) place = index + 1;
-    else if (stays(id)) merged.splice(place++, 0, id);
+    else if (isKept(id)) merged.splice(place++, 0, id);
   }
   return merged;
 }

@@ -42,8 +42,13 @@ export class QueueFilters {
     return { ...query, ...SHOWN[show] };
   }
 
+  /** A key of SHOWN. */
+  get show() {
+    return this.#form.elements.show.value;
+  }
+
   get showsWaiting() {
-    return this.#form.elements.show.value === "waiting";
+    return this.show === "waiting";
   }
 
   get foldsSimilar() {
@@ -53,6 +58,11 @@ export class QueueFilters {
   /** The fields that leave segments out, beyond what the queue does by default. */
   get narrowing() {
     return this.#changedFields().filter((field) => !["ordering", "similar"].includes(field.name));
+  }
+
+  /** Whether the list is anything other than all that waits, of every camera or of one. */
+  get hidesSome() {
+    return this.narrowing.some((field) => field.name !== "camera");
   }
 
   #changedFields() {

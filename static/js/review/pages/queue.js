@@ -2,6 +2,7 @@
 
 import { counted } from "../../format.js";
 import { onEvent } from "../../live.js";
+import { refreshRegions } from "../../regions.js";
 import { defineCommands, startCommands } from "../common/commands.js";
 import { fill, reveal } from "../common/fields.js";
 import { oneAtATime } from "../common/one-at-a-time.js";
@@ -21,19 +22,38 @@ let feed = null;
 
 const bench = new Workbench({
   acrossClips: true,
-  rows: (currentId) => feed.rows(filters.foldsSimilar, currentId),
+  rows: () => feed.rows(filters.foldsSimilar),
+  filters: () => feed.query,
+  isOpen,
+  countSimilar,
+  onShow: (ids) => feed.freshen(ids),
   onNearEnd: () => feed.isHeldBack || feed.loadMore(),
-  onNoneWaiting: () => filters.showsWaiting && selection.select(null),
+  onNoneOpen: () => filters.showsWaiting && selection.select(null),
 });
 const { segments, selection, viewer, decisions } = bench;
 
+/** A verdict moves on to a decided row only in a list of old verdicts, and never to one just decided. */
+function isOpen(segment) {
+  if (filters.show === "quieted") return !segment.verdict;
+  if (["confirmed", "false_alarm"].includes(filters.show)) return !decisions.hasTouched(segment.id);
+  return isWaiting(segment);
+}
+
+/** The server counts a whole group, of which a filter may hide some. A group never spans cameras. */
+function countSimilar(segment) {
+  if (!filters.hidesSome) return Math.max(segment.group_size - 1, 0);
+  const count = feed.countSimilar(segment);
+  return count && feed.hasMore ? `${count} or more` : count;
+}
+
 // What was decided here stays in the list, with its verdict, so that rows don't shift and a slip can be seen.
-const stays = (id) => id === selection.currentId || (decisions.hasTouched(id) && Boolean(segments.get(id)?.verdict));
+const isDecided = (id) => decisions.hasTouched(id) && Boolean(segments.get(id)?.verdict);
 const refresh = oneAtATime(() => feed.reload(), REST_MS);
+const refreshUnjudged = oneAtATime(refreshRegions, REST_MS);
 
 function start() {
   feed?.removeEventListener("change", bench.render);
-  feed = new QueueFeed(segments, filters.query, stays);
+  feed = new QueueFeed(segments, filters.query, { isDecided, holds: selection.holds });
   feed.addEventListener("change", bench.render);
   selection.untickAll();
   selection.select(null);
@@ -46,7 +66,7 @@ function start() {
 function vacancy() {
   if (feed.error) return "error";
   if (!feed.isLoaded || feed.hasMore) return "loading";
-  return filters.narrowing.length && !feed.ids.length ? "no-match" : "caught-up";
+  return filters.hidesSome && !feed.ids.length ? "no-match" : "caught-up";
 }
 
 let shownVacancy = null;
@@ -58,6 +78,7 @@ function render() {
 
   const state = current ? null : vacancy();
   if (state && state !== shownVacancy) viewer.close(state, feed.error?.message);
+  if (state === "caught-up" && state !== shownVacancy) refreshUnjudged();
   if (state === "loading") feed.loadMore();
   shownVacancy = state;
 
@@ -78,7 +99,10 @@ function render() {
   document.querySelector(".workbench").classList.toggle("is-empty", !rows.length && state !== "loading");
 }
 
-onEvent((event) => ["segments", "connected"].includes(event.type) && refresh());
+onEvent(({ type }) => {
+  if (["segments", "connected"].includes(type)) refresh();
+  if (["changed", "connected"].includes(type) && shownVacancy === "caught-up") refreshUnjudged();
+});
 defineCommands({
   "open-clip": { run: () => location.assign(momentUrl(bench)), enabled: () => bench.player.footage !== null },
   "load-more": { run: () => feed.loadMore() },

@@ -1,14 +1,16 @@
 // Joins the parts that the clip page and the queue share. Sends "render" each time it has redrawn them.
 
+import { confirmAction } from "../../dialogs.js";
 import { on, pageData } from "../../dom.js";
 import { onEvent } from "../../live.js";
 import { defineCommands, refreshCommands } from "../common/commands.js";
 import { oneAtATime } from "../common/one-at-a-time.js";
 import { withPreferences } from "../common/preferences.js";
+import { ROUNDING_SECONDS } from "../playback/frames.js";
 import { Player } from "../playback/player.js";
 import { Stage } from "../playback/stage.js";
 import { startTransport } from "../playback/transport.js";
-import { Viewer } from "../playback/viewer.js";
+import { LEAD_SECONDS, Viewer } from "../playback/viewer.js";
 import { renderInspector } from "../segments/inspector.js";
 import { SegmentList } from "../segments/list.js";
 import { isWaiting, Segments } from "../segments/segments.js";
@@ -22,7 +24,11 @@ import { startJudging } from "../verdicts/judging.js";
 const REST_MS = 500;
 // In a long clip, the queue shows a segment with about this much around it.
 const CONTEXT_SECONDS = 120;
+// A verdict still goes to a segment when the picture is this far from it, unless it shows another.
+const NEAR_SECONDS = 3;
 
+const secondsFrom = ({ start, end }, time) => Math.max(start - time, time - end, 0);
+const contains = ({ start, end }, time) => start <= time + ROUNDING_SECONDS && time + ROUNDING_SECONDS < end;
 const byId = (id) => document.getElementById(id);
 
 export class Workbench extends EventTarget {
@@ -31,23 +37,26 @@ export class Workbench extends EventTarget {
   stage = new Stage(byId("player"), this.player);
   timeline = new Timeline(byId("timeline"));
   viewer = new Viewer(this);
-  #access = pageData("review-access");
   #page;
   #list;
   // The members of the current segment's group that waited when it was last fetched.
-  #group = { id: undefined, memberIds: [] };
+  #group = { key: undefined, memberIds: [] };
+  // Those of the clip on show, as last drawn.
+  #clipSegments = [];
   #isDirty = false;
 
   /**
-   * `page` has rows(currentId), the segments to list; acrossClips; and optionally onNearEnd(), for more rows, and
-   * onNoneWaiting(), for when the last verdict is given.
+   * `page` has:
+   * - rows(), the segments to list, and acrossClips;
+   * - isOpen(segment), whether a verdict may move on to it, and onNoneOpen(), for when none is left;
+   * - optionally filters(), the list's API parameters, countSimilar(segment), onShow(ids) and onNearEnd().
    */
   constructor(page) {
     super();
     this.#page = page;
     this.selection = new Selection(this.segments, page.rows);
-    this.decisions = new Decisions(this.segments, this.#access.user);
-    this.#list = new SegmentList(byId("segments"), this.selection, { ...page, canJudge: this.canJudge });
+    this.decisions = new Decisions(this.segments, pageData("review-access"), this.#askOver);
+    this.#list = new SegmentList(byId("segments"), this.selection, { ...page, canJudge: this.decisions.canJudge });
 
     showHover(this.timeline, this.player);
     startTransport(byId("transport"), this);
@@ -59,6 +68,7 @@ export class Workbench extends EventTarget {
       source.addEventListener("change", this.render);
     this.viewer.addEventListener("footage", this.render);
     this.player.addEventListener("state", () => this.#prepareNext());
+    for (const type of ["time", "frame", "state"]) this.player.addEventListener(type, this.#onPlayback);
     withPreferences(this.render);
     this.selection.addEventListener("select", ({ detail }) => this.#showCurrent(detail));
     on("click", ".similar-strip a", (link, click) => {
@@ -74,18 +84,27 @@ export class Workbench extends EventTarget {
     });
   }
 
-  /** Whether the user may give verdicts on this segment or clip. */
-  canJudge = ({ camera }) => this.#access.reviewable_cameras.includes(camera);
-
   canShow(segment) {
     return this.#page.acrossClips || segment.clip === this.viewer.clipId;
   }
 
-  get tickedCount() {
-    return this.selection.rows.filter((segment) => this.selection.ticked.has(segment.id)).length;
+  /** The segment of the clip on show that covers `time`; of several, one that waits. */
+  segmentAt(time) {
+    const here = this.#clipSegments.filter((segment) => contains(segment, time));
+    return here.find(isWaiting) ?? here[0];
   }
 
-  /** The other waiting segments of the current one's group. */
+  /** Whether the picture that the browser shows is of the current segment. */
+  get isOnScreen() {
+    const { current } = this.selection;
+    const { hasPicture, footage, shownTime } = this.player;
+    if (!current || !hasPicture || footage.clip.id !== current.clip) return false;
+    const seconds = secondsFrom(current, shownTime);
+    if (contains(current, shownTime) || (this.player.isRepeating && seconds <= LEAD_SECONDS)) return true;
+    return seconds <= NEAR_SECONDS && !this.segmentAt(shownTime);
+  }
+
+  /** The other waiting segments of the current one's group that the list's filters let through. */
   get similar() {
     if (!this.hasWholeGroup) return [];
     const others = this.#group.memberIds.filter((id) => id !== this.selection.currentId);
@@ -93,14 +112,19 @@ export class Workbench extends EventTarget {
   }
 
   get hasWholeGroup() {
-    return this.#group.id === this.selection.current?.group;
+    return this.#group.key === this.#groupKey;
   }
 
-  moveToNextWaiting() {
-    const next = this.selection.nextWaiting();
+  get #groupKey() {
+    return JSON.stringify([this.selection.current?.group, this.#page.filters?.()]);
+  }
+
+  /** After a verdict, goes to the next row that is still open. */
+  moveOn() {
+    const next = this.selection.next(this.#page.isOpen);
     if (next) return this.selection.select(next.id);
     this.player.pause();
-    this.#page.onNoneWaiting?.();
+    this.#page.onNoneOpen();
   }
 
   /** Redraws once, however often it is called in one go. */
@@ -114,21 +138,18 @@ export class Workbench extends EventTarget {
   };
 
   #draw() {
-    const { current, targets } = this.selection;
     const clip = this.player.footage?.clip;
+    this.#clipSegments = this.segments.ofClip(clip?.id);
+    if (this.selection.current) this.#followPlayhead();
+    const { current } = this.selection;
     this.#list.render();
-    this.timeline.show({
-      segments: this.segments.ofClip(clip?.id),
-      current: current?.clip === clip?.id ? current : null,
-    });
+    this.timeline.show({ segments: this.#clipSegments, current: current?.clip === clip?.id ? current : null });
     renderInspector(byId("inspector"), {
-      segment: current,
+      selection: this.selection,
+      decisions: this.decisions,
       clip,
       similar: this.similar,
       hasMoreSimilar: this.#group.hasMore,
-      ticked: this.tickedCount,
-      canJudge: targets.length > 0 && targets.every(this.canJudge),
-      lastStep: this.decisions.last,
     });
     refreshCommands();
 
@@ -136,13 +157,42 @@ export class Workbench extends EventTarget {
     this.dispatchEvent(new Event("render"));
   }
 
+  #pictureState = "";
+  #onPlayback = ({ type }) => {
+    if (type !== "frame") this.#followPlayhead();
+    const state = `${this.player.hasPicture} ${this.isOnScreen}`;
+    if (state !== this.#pictureState) this.render();
+    this.#pictureState = state;
+  };
+
+  /** However the playhead gets into another segment, that one becomes current, so that a verdict goes to it. */
+  #followPlayhead() {
+    const { current } = this.selection;
+    const { time, footage, isRepeating } = this.player;
+    if (isRepeating || this.timeline.draft || (current && contains(current, time))) return;
+    const segment = this.segmentAt(time);
+    const isSameClip = segment?.clip === footage?.clip.id && (!current || current.clip === segment?.clip);
+    if (segment && isSameClip && segment.id !== current?.id) this.selection.select(segment.id, "stay");
+  }
+
+  /** Asks with the segment on show, although the page may have moved on before the server told of a conflict. */
+  #askOver = async (segment, question) => {
+    const back = this.selection.currentId;
+    const isAway = back !== segment.id && this.canShow(segment);
+    if (isAway) this.selection.select(segment.id);
+    if (!this.player.isRepeating) this.player.pause();
+    const answer = await confirmAction(question);
+    if (isAway) this.selection.select(back);
+    return answer;
+  };
+
   /** Not before the current segment is on show, which a second download would delay. */
   #prepareNext() {
     const { current } = this.selection;
     const { footage, video } = this.player;
     const isLoading = footage?.videoUrl && video.readyState < video.HAVE_CURRENT_DATA;
     if (!current || current.clip !== footage?.clip.id || isLoading) return;
-    const next = isWaiting(current) ? this.selection.nextWaiting() : this.selection.neighbour(1);
+    const next = this.selection.next(this.#page.isOpen) ?? this.selection.neighbour(1);
     if (next) this.viewer.prepare(next);
   }
 
@@ -173,8 +223,10 @@ export class Workbench extends EventTarget {
   #loadGroup = oneAtATime(async () => {
     const { current } = this.selection;
     if (!current) return;
-    const page = current.group ? await this.segments.fetchGroup(current.group).catch(() => null) : { ids: [] };
-    if (page) this.#group = { id: current.group, memberIds: page.ids, hasMore: Boolean(page.next) };
+    const key = this.#groupKey;
+    const fetching = current.group && this.segments.fetchGroup(current.group, this.#page.filters?.());
+    const page = fetching ? await fetching.catch(() => null) : { ids: [] };
+    if (page) this.#group = { key, memberIds: page.ids, hasMore: Boolean(page.next) };
     this.render();
   });
 

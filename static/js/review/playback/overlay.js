@@ -3,7 +3,7 @@
 import { svg } from "../../dom.js";
 import { preferences } from "../common/preferences.js";
 
-// A mover's box changes shape with each stride, so a trail averages so many positions on either side.
+// A track's box changes shape with each stride, so a trail averages so many positions on either side.
 const SMOOTHING = 3;
 
 const centre = (node) => [node.x + node.w / 2, node.y + node.h / 2];

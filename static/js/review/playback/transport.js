@@ -45,7 +45,8 @@ function showPosition(root, player) {
   fill(root, {
     time: clock(time, 2),
     duration: clock(footage?.clip.duration ?? 0, 2),
-    frame: frame ? `frame ${frame.number.toLocaleString("en")} · score ${frame.score.toFixed(2)}` : "",
+    frame: frame ? `frame ${frame.number.toLocaleString("en")}` : "",
+    score: frame ? ` · score ${frame.score.toFixed(2)}` : "",
   });
 }
 

@@ -6,7 +6,7 @@ import { oneAtATime } from "../common/one-at-a-time.js";
 import { forgetFootage, knownFootage, loadFootage } from "./footage.js";
 
 // A segment repeats with a moment before and after it, since how it begins is often what tells.
-const LEAD_SECONDS = 0.5;
+export const LEAD_SECONDS = 0.5;
 const REST_MS = 250;
 
 export class Viewer extends EventTarget {

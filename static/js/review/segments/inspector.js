@@ -51,6 +51,8 @@ function renderSegment(root, segment, clip) {
     span: `${clock(segment.start, 1)} – ${clock(segment.end, 1)} (${duration(segment.length)})`,
     peak: segment.peak.toFixed(2),
     "saved-note": segment.note,
+    "moved-by": segment.moved_by ?? "",
+    caveat: segment.clip_caveat,
     "take-back": segment.origin === "manual" ? "Remove the mark" : "Take the verdict back",
   });
   root.querySelector(".further-reasons").replaceChildren(...furtherReasons.map((text) => el("li", {}, text)));
@@ -64,8 +66,12 @@ function renderSegment(root, segment, clip) {
   keepAttribute(root.querySelector("[data-field=quieter-clip]"), "href", segmentUrl(quieter));
 }
 
-/** `similar` are the other waiting segments of its group; `ticked` counts those selected for a bulk verdict. */
-export function renderInspector(root, { segment, clip, similar, hasMoreSimilar, ticked, canJudge, lastStep }) {
+/** `similar` are the other waiting segments of its group. */
+export function renderInspector(root, { selection, decisions, clip, similar, hasMoreSimilar }) {
+  const { current: segment, targets } = selection;
+  const ticked = selection.ticked.size > 0;
+  const canJudge = targets.length > 0 && targets.every(decisions.canJudge);
+  const lastStep = decisions.last;
   reveal(root, {
     vacant: !segment,
     segment,
@@ -73,13 +79,15 @@ export function renderInspector(root, { segment, clip, similar, hasMoreSimilar, 
     provisional: segment && clip?.provisional,
     similar: similar.length && !ticked,
     judging: canJudge,
-    "viewer-only": segment && !canJudge,
-    "saved-note": segment?.note && !canJudge,
+    "viewer-only": segment && !decisions.canJudge(segment),
+    "saved-note": segment?.note && (!canJudge || ticked || decisions.isContested(segment)),
+    "moved-by": segment?.moved_by,
+    caveat: segment?.clip_caveat,
     ticked,
     "last-step": lastStep,
   });
   fill(root, {
-    ticked: `${counted(ticked, "segment")} selected`,
+    ticked: `${counted(targets.length, "segment")} selected`,
     "last-step": lastStep ? `Last: ${lastStep.label.toLowerCase()}` : "",
   });
   renderSimilar(root, similar, hasMoreSimilar);

@@ -28,7 +28,7 @@ export class SegmentList {
   #rowHeight = ROW_REMS * parseFloat(getComputedStyle(document.documentElement).fontSize);
   #lastTickedId = null;
 
-  /** `options` has canJudge(segment), acrossClips and, if the list has more pages, onNearEnd(). */
+  /** `options` has canJudge(segment), and the Workbench's `page`. */
   constructor(root, selection, options) {
     this.#root = root;
     this.#selection = selection;
@@ -66,6 +66,8 @@ export class SegmentList {
       this.#fillRow(element, segment);
     });
 
+    this.#options.onShow?.(shown.map((segment) => segment.id));
+
     const judgeable = this.#judgeable(rows);
     const tickedCount = judgeable.filter((id) => ticked.has(id)).length;
     Object.assign(this.#root.querySelector("[name=tick-all]"), {
@@ -101,12 +103,13 @@ export class SegmentList {
   }
 
   #fillRow(element, segment) {
-    const { acrossClips, canJudge } = this.#options;
+    const { acrossClips, canJudge, countSimilar } = this.#options;
     const standing = standingOf(segment);
     const when = acrossClips
       ? briefMoment.format(new Date(segment.recorded_at))
       : `${clock(segment.start, 1)} – ${clock(segment.end, 1)}`;
-    const similar = isWaiting(segment) && acrossClips ? segment.group_size - 1 : 0;
+    const similar = isWaiting(segment) && countSimilar?.(segment);
+    const caveat = acrossClips && segment.clip_caveat;
     const quieter = segment.quieted_by;
 
     element.dataset.standing = standing;
@@ -120,8 +123,10 @@ export class SegmentList {
       peak: segment.peak.toFixed(2),
       standing: standing === "quieted" ? `Quieted by ${quieter.verdict_by}` : STANDINGS[standing].label,
       similar: `+${similar} similar`,
+      caveat,
     });
-    reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar: similar > 0 });
+    reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar, caveat });
+    element.querySelector("[data-part=caveat]").title = caveat;
     Object.assign(element.querySelector("input"), {
       checked: this.#selection.ticked.has(segment.id),
       hidden: !canJudge(segment),

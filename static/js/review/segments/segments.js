@@ -20,6 +20,10 @@ export const isWaiting = (segment) => standingOf(segment) === "waiting";
 
 export const segmentUrl = (segment) => `/clips/${segment.clip}/?segment=${segment.id}`;
 
+export function* batches(items, size) {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
 export class Segments extends EventTarget {
   #saved = new Map();
   // Verdicts given here that the server has yet to take. The page shows them at once.
@@ -56,7 +60,7 @@ export class Segments extends EventTarget {
     this.#changed();
   }
 
-  /** Shows `changes`, each {id, verdict, note}, until the function that this returns is called. */
+  /** Shows `changes`, each {id, verdict, verdict_by, note}, until the function that this returns is called. */
   assume(changes) {
     changes.forEach((change) => this.#unsent.set(change.id, change));
     this.#changed();
@@ -73,36 +77,30 @@ export class Segments extends EventTarget {
     return { ids: results.map((segment) => segment.id), next };
   }
 
-  /** Fetches all that match `filters`, and resolves to their ids. */
-  async fetchAll(filters) {
-    let page = await this.fetch("segments/", { ...filters, limit: PAGE_SIZE });
-    const ids = page.ids;
+  reloadClip(clipId) {
+    const known = this.ofClip(clipId).map((segment) => segment.id);
+    return this.#replace(known, { clip: clipId });
+  }
+
+  /** Fetches these segments anew, and forgets those that are gone. */
+  async reload(ids) {
+    for (const batch of batches(ids, PAGE_SIZE)) await this.#replace(batch, { id: batch.join() });
+  }
+
+  /** Fetches the waiting members of a group that match `filters`, as many as one decision can cover. */
+  fetchGroup(group, filters) {
+    return this.fetch("segments/", { verdict: "none", ...filters, group, ordering: "-peak", limit: PAGE_SIZE });
+  }
+
+  /** Fetches all that match `filters`, and forgets those of `ids` that are not among them. */
+  async #replace(ids, filters) {
+    let page = await this.fetch("segments/", { ...filters, quieted: "any", ordering: "start", limit: PAGE_SIZE });
+    const present = new Set(page.ids);
     while (page.next) {
       page = await this.fetch(page.next);
-      ids.push(...page.ids);
+      page.ids.forEach((id) => present.add(id));
     }
-    return ids;
-  }
-
-  async reloadClip(clipId) {
-    const before = this.ofClip(clipId).map((segment) => segment.id);
-    const present = new Set(await this.fetchAll({ clip: clipId, quieted: "any", ordering: "start" }));
-    this.drop(before.filter((id) => !present.has(id)));
-  }
-
-  /** Fetches the waiting members of a group, as many as one decision can cover. Resolves as `fetch` does. */
-  fetchGroup(group) {
-    return this.fetch("segments/", { group, verdict: "none", ordering: "-peak", limit: PAGE_SIZE });
-  }
-
-  /** Fetches one segment anew, and forgets it if it is gone. */
-  async reload(id) {
-    try {
-      this.put([await api.get(`segments/${id}/`)]);
-    } catch (error) {
-      if (error.status !== 404) throw error;
-      this.drop([id]);
-    }
+    this.drop(ids.filter((id) => !present.has(id)));
   }
 
   #changed() {

@@ -1,15 +1,13 @@
 // Which segment is under review, and which are ticked for a bulk verdict.
 // Sends "select" (with `detail` as given to `select`) and "change".
 
-import { isWaiting } from "./segments.js";
-
 export class Selection extends EventTarget {
   currentId = null;
   ticked = new Set();
   #segments;
   #listRows;
 
-  /** `listRows(currentId)` gives the segments of the list, in order. */
+  /** `listRows()` gives the segments of the list, in order. */
   constructor(segments, listRows) {
     super();
     this.#segments = segments;
@@ -17,18 +15,21 @@ export class Selection extends EventTarget {
   }
 
   get rows() {
-    return this.#listRows(this.currentId);
+    return this.#listRows();
   }
 
   get current() {
     return this.#segments.get(this.currentId) ?? null;
   }
 
-  /** What a verdict would apply to. */
+  /** What a verdict would apply to. Once rows are ticked, that is never any other, whatever becomes of them. */
   get targets() {
-    const ticked = this.rows.filter((segment) => this.ticked.has(segment.id));
-    return ticked.length || !this.current ? ticked : [this.current];
+    const ids = this.ticked.size ? [...this.ticked] : [this.currentId];
+    return ids.map((id) => this.#segments.get(id)).filter(Boolean);
   }
+
+  /** Whether a row must stay listed even when it no longer matches the list's filter. */
+  holds = (id) => id === this.currentId || this.ticked.has(id);
 
   /** `how` is "play" from its start, "peak" to pause at its highest score, or "stay" to leave the playhead alone. */
   select(id, how = "play") {
@@ -44,11 +45,11 @@ export class Selection extends EventTarget {
     return index < 0 ? rows[0] : rows[index + direction];
   }
 
-  /** The next row that waits for a verdict, going round to the top if need be. */
-  nextWaiting() {
+  /** The next row that passes `test`, going round to the top if need be. */
+  next(test) {
     const { rows } = this;
     const index = rows.findIndex((segment) => segment.id === this.currentId);
-    return [...rows.slice(index + 1), ...rows.slice(0, Math.max(index, 0))].find(isWaiting);
+    return [...rows.slice(index + 1), ...rows.slice(0, Math.max(index, 0))].find(test);
   }
 
   tick(ids, isTicked) {

@@ -10,7 +10,7 @@ export function startCorrections(bench) {
   // While a missed incident is being marked by key: {clipId, start, end} of the frame that it began at.
   let anchor = null;
 
-  const canEdit = () => Boolean(player.footage?.isScored && bench.canJudge(player.footage.clip));
+  const canEdit = () => Boolean(player.hasPicture && player.footage.isScored && decisions.canJudge(player.footage.clip));
   const canMoveEdges = () => canEdit() && selection.current?.clip === player.footage.clip.id;
 
   /** When the frame under the playhead starts and ends. */
@@ -36,7 +36,7 @@ export function startCorrections(bench) {
   }
 
   async function mark(range) {
-    const id = await decisions.mark(player.footage.clip.id, range);
+    const id = await decisions.mark(player.footage.clip, range);
     if (id) selection.select(id, "stay");
   }
 

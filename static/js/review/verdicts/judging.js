@@ -1,64 +1,88 @@
-// The commands that give, take back and undo verdicts, and the note that goes with one.
+// The commands that give, take back and undo verdicts. They act on the ticked rows, or else on what is on screen.
 
 import { counted } from "../../format.js";
+import { toast } from "../../toast.js";
 import { defineCommands } from "../common/commands.js";
-import { isWaiting, STANDINGS } from "../segments/segments.js";
+import { STANDINGS } from "../segments/segments.js";
+import { Notes } from "./notes.js";
 
 export function startJudging(bench) {
-  const { selection, segments, decisions, canJudge } = bench;
-  const noteField = document.getElementById("note");
-  // What was typed but has not gone with a verdict yet, by segment.
-  const drafts = new Map();
-  const draftKey = () => (bench.tickedCount ? "ticked" : selection.currentId);
+  const { selection, segments, decisions, player } = bench;
+  const notes = new Notes(bench);
 
-  async function judge(targets, verdict, label = verdict ? STANDINGS[verdict].label : "Verdict taken back") {
-    const key = draftKey();
-    const draft = drafts.get(key);
-    drafts.delete(key);
-    const changes = targets.map(({ id, note }) => ({ id, verdict, note: draft?.trim() ?? note }));
-    const extent = targets.length > 1 ? `, ${counted(targets.length, "segment")}` : "";
-    if ((await decisions.judge(label + extent, changes)) || draft === undefined) return;
-    drafts.set(key, draft);
+  const labelled = (label, targets) => (targets.length > 1 ? `${label}, ${counted(targets.length, "segment")}` : label);
+
+  async function judge(targets, verdict, label) {
+    const changes = targets.map((segment) => ({ id: segment.id, verdict, note: notes.noteFor(segment) }));
+    const drafts = notes.sentWith(targets);
+    const onUndo = label ? undefined : drafts.restore;
+    drafts.clear(await decisions.judge(label ?? labelled(STANDINGS[verdict].label, targets), changes, onUndo));
     bench.render();
   }
 
-  function judgeAndMoveOn(targets, verdict) {
-    const before = selection.current;
-    judge(targets, verdict);
+  async function judgeAndMoveOn(targets, verdict) {
+    const before = selection.currentId;
+    const judging = judge(targets, verdict);
+    // A question is asked over the segment that it is about.
+    if (targets.some(decisions.isContested)) await judging;
     selection.untickAll();
-    if (before && !targets.some((segment) => segment.id === before.id)) return;
-    // Someone who goes over old verdicts wants the next row; anyone else, the next that waits.
-    if (before && !isWaiting(before)) {
-      const next = selection.neighbour(1);
-      if (next) selection.select(next.id);
-    } else bench.moveToNextWaiting();
+    const isDecided = before === null || targets.some((segment) => segment.id === before);
+    if (isDecided && selection.currentId === before) bench.moveOn();
   }
 
   function takeBack() {
     const { targets } = selection;
-    const marks = targets.filter((segment) => segment.origin === "manual");
     const judged = targets.filter((segment) => segment.origin !== "manual" && segment.verdict);
-    marks.forEach((mark) => decisions.removeMark(mark));
-    if (judged.length) judge(judged, null);
+    const changes = judged.map(({ id }) => ({ id, verdict: null, note: "" }));
+    targets.filter((segment) => segment.origin === "manual").forEach((mark) => decisions.removeMark(mark));
+    if (judged.length) decisions.judge(labelled("Verdict taken back", judged), changes);
     selection.untickAll();
   }
 
-  function undo() {
-    const { segmentId } = decisions.undo();
-    if (segments.get(segmentId) && segmentId !== selection.currentId && bench.canShow(segments.get(segmentId))) {
-      selection.select(segmentId);
-    }
+  async function undo() {
+    const { subjects } = decisions.last;
+    const show = () => {
+      // The subject of a new mark is its clip, which has no `clip`.
+      const segment = subjects[0].clip && segments.get(subjects[0].id);
+      if (segment && segment.id !== selection.currentId && bench.canShow(segment)) selection.select(segment.id);
+      return segment;
+    };
+    const isShown = show();
+    await decisions.undo();
+    if (!isShown) show(); // a mark that was removed is back only now
   }
 
-  const mayJudge = () => selection.targets.length > 0 && selection.targets.every(canJudge);
+  const mayJudge = () => selection.targets.length > 0 && selection.targets.every(decisions.canJudge);
+  const isReady = () => mayJudge() && (selection.ticked.size > 0 || bench.isOnScreen);
+
+  let explanation = null;
+  function explain() {
+    let text;
+    if (selection.ticked.size && !selection.targets.length) {
+      text = "The selected segments are gone.";
+      selection.untickAll();
+    } else if (!mayJudge() || isReady()) {
+      return;
+    } else if (player.hasPicture) {
+      text = "The picture was not of the selected segment. Here it is.";
+      selection.select(selection.currentId);
+    } else {
+      text = "There is no picture yet. To decide without one, tick the row first.";
+    }
+    explanation?.close();
+    explanation = toast(`Nothing was decided. ${text}`, { tone: "warning" });
+  }
+
   const verdictCommand = (verdict) => ({
     run: () => judgeAndMoveOn(selection.targets, verdict),
-    enabled: mayJudge,
-    pressed: () => !bench.tickedCount && selection.current?.verdict === verdict,
+    enabled: isReady,
+    refused: explain,
+    pressed: () => !selection.ticked.size && selection.current?.verdict === verdict,
   });
   const groupCommand = (verdict) => ({
     run: () => judgeAndMoveOn([selection.current, ...bench.similar], verdict),
-    enabled: () => mayJudge() && !bench.tickedCount && bench.hasWholeGroup,
+    enabled: () => isReady() && !selection.ticked.size && bench.hasWholeGroup,
+    refused: explain,
   });
 
   defineCommands({
@@ -68,32 +92,21 @@ export function startJudging(bench) {
     "confirm-group": groupCommand("confirmed"),
     "take-back": {
       run: takeBack,
-      enabled: () => mayJudge() && selection.targets.some((segment) => segment.verdict || segment.origin === "manual"),
+      enabled: () => isReady() && selection.targets.some((segment) => segment.verdict || segment.origin === "manual"),
+      refused: explain,
     },
     undo: { run: undo, enabled: () => Boolean(decisions.last) },
-    note: { run: () => noteField.focus(), enabled: mayJudge },
+    note: { run: () => notes.field.focus(), enabled: mayJudge },
     tick: {
       run: () => selection.tick([selection.currentId], !selection.ticked.has(selection.currentId)),
-      enabled: () => Boolean(selection.current && canJudge(selection.current)),
+      enabled: () => Boolean(selection.current && decisions.canJudge(selection.current)),
     },
   });
 
-  noteField.addEventListener("input", () => drafts.set(draftKey(), noteField.value));
-  noteField.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    noteField.blur();
-  });
-  // A note on a verdict that stands is saved on leaving the field. Otherwise it waits for the verdict.
-  noteField.addEventListener("blur", () => {
-    const { current } = selection;
-    const note = drafts.get(current?.id)?.trim();
-    if (!current?.verdict || bench.tickedCount || note === undefined) return;
-    if (note === current.note) drafts.delete(current.id);
-    else judge([current], current.verdict, "Note saved");
-  });
-  bench.addEventListener("render", () => {
-    const note = drafts.get(draftKey()) ?? (bench.tickedCount ? "" : (selection.current?.note ?? ""));
-    if (noteField.value !== note) noteField.value = note;
+  // A note on the user's own verdict is saved on leaving the field.
+  notes.field.addEventListener("blur", () => {
+    const { current, ticked } = selection;
+    const isOwnVerdict = current?.verdict && !decisions.isContested(current);
+    if (isOwnVerdict && !ticked.size && notes.isUnsaved) judge([current], current.verdict, "Note saved");
   });
 }
