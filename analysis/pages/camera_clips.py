@@ -37,13 +37,13 @@ SUBSETS = {
     ),
 }
 
-Spans = list[tuple[float, float]]
+Intervals = list[tuple[float, float]]
 
 
 @dataclass
 class Row:
     clip: Clip
-    spans: dict[str, Spans]  # the clip's segments, by what became of them
+    intervals: dict[str, Intervals]  # the clip's segments, by what became of them
 
     @property
     def url(self) -> str:
@@ -51,13 +51,13 @@ class Row:
 
     @property
     def counts(self) -> Counter[str]:
-        return Counter({fate: len(spans) for fate, spans in self.spans.items()})
+        return Counter({fate: len(intervals) for fate, intervals in self.intervals.items()})
 
     @property
     def marks(self) -> list[tuple[str, str]]:
         """For each fate, an SVG path over the parts of the clip that it holds. A day's segments take no more room."""
         cell = (self.clip.duration or 1) / STRIP_CELLS
-        return [(fate, _outline(self.spans[fate], cell)) for fate in FATES if fate in self.spans]
+        return [(fate, _outline(self.intervals[fate], cell)) for fate in FATES if fate in self.intervals]
 
     @property
     def is_stale(self) -> bool:
@@ -114,10 +114,10 @@ def _rows(clips: Sequence[Clip]) -> list[Row]:
             fate = "confirmed" if verdict == Verdict.CONFIRMED else "dismissed"
         else:
             fate = "quieted" if quieted_by else "waiting"
-        rows[clip].spans[fate].append((start, end))
+        rows[clip].intervals[fate].append((start, end))
     return list(rows.values())
 
 
-def _outline(spans: Spans, cell: float) -> str:
-    runs = {(min(int(start / cell), STRIP_CELLS - 1), min(ceil(end / cell), STRIP_CELLS)) for start, end in spans}
+def _outline(intervals: Intervals, cell: float) -> str:
+    runs = {(min(int(start / cell), STRIP_CELLS - 1), min(ceil(end / cell), STRIP_CELLS)) for start, end in intervals}
     return "".join(f"M{first} 0H{max(last, first + 1)}V1H{first}z" for first, last in sorted(runs))

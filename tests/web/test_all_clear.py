@@ -6,9 +6,9 @@ import pytest
 
 from analysis.jobs.runner import run_pending
 from analysis.models import Clip, Job
-from ml import pipeline
+from ml import demo, pipeline
 from ml.formats.result import Result
-from tests.clips import fast_mover, numbered, walkway
+from tests.clips import WALKWAY_SIZE, encode, fast_mover, numbered, walkway
 from tests.results import rescored, scored_clip, upload
 from tests.web.test_camera_pages import browser_of, listed, make_clip
 from tests.web.test_learning import camera_of, versions
@@ -217,3 +217,15 @@ def test_the_sensitivity_preview_adds_up_and_foretells_the_queue(camera, admin, 
         assert preview["alarms"] == camera_of(admin, camera)["waiting"]
         outcomes |= {name for name in ("alarms_removed", "alarms_added") if preview[name]}
     assert len(outcomes) == 2
+
+
+def test_a_file_cut_short_says_so_and_keeps_saying_so(camera, admin, trained, change, tmp_path):
+    whole = encode(tmp_path / "whole.mkv", list(demo.walkway(12, seed=2, size=WALKWAY_SIZE, rate=10)))
+    (tmp_path / "cut.mkv").write_bytes(whole.read_bytes()[: whole.stat().st_size * 2 // 3])
+    upload(admin, camera, tmp_path / "cut.mkv")
+    for budget in (0.002, 0.001):
+        change(alarm_budget=budget)
+        run_pending()
+        assert green(admin, camera) == ["calm.mp4"]
+        assert "Not fully judged" in rows_of(admin, camera)["cut.mkv"]
+        assert "cut short" in camera.clips.get(name="cut.mkv").caveat

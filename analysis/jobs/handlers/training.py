@@ -38,7 +38,8 @@ def score_curve(attempt: Attempt) -> None:
     version = ModelVersion.objects.filter(camera=clip.camera, scorer=scorer).order_by("number").last()
     progress: Progress = attempt.progress
     if version is None or _is_lost(version):
-        fields = _train(attempt, part_of(progress, 0, 0.9)) | {"held_reason": FOR_COMPARISON}
+        fields = _train(attempt, part_of(progress, 0, 0.9))
+        fields["held_reason"] = FOR_COMPARISON
         with attempt.publishing(last=False) as camera:
             version = learning.add_version(camera=camera, **fields)
         progress, clip = part_of(progress, 0.9, 1), attempt.clip
@@ -72,7 +73,7 @@ def _train(attempt: Attempt, progress: Progress) -> dict[str, Any]:
         features,
         names=[clip.name for clip in normal],
         scorer=scorer,
-        lessons=list(_lessons(attempt, camera, reading)),
+        lessons=list(_labelled_intervals(attempt, camera, reading)),
         zones=camera.zones,
         progress=part_of(progress, 0.05, 0.95),
     )
@@ -99,7 +100,7 @@ def _judged_clips(camera: Camera) -> QuerySet[Clip]:
     return clips.order_by("pk").prefetch_related(Prefetch("segments", judged))
 
 
-def _lessons(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[LabelledInterval]:
+def _labelled_intervals(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[LabelledInterval]:
     for clip in _judged_clips(camera).filter(judgement__in=Clip.JUDGED):
         features = inputs.features_of(attempt, clip, attempt.job.scorer, progress)
         for segment in clip.segments.all():
