@@ -34,6 +34,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.status = 200
         self.delay = 0  # seconds before an HTTP answer
         self.refusals = {}  # a part of an SMTP command or of an HTTP body, and the answer to it
+        self.tls = None  # a server context, for STARTTLS
         self.recipients = []  # one entry for each copy of a mail
         self.released = threading.Event()
 
@@ -64,10 +65,14 @@ class Smtp(socketserver.StreamRequestHandler):
     def handle(self):
         self.wfile.write(b"220 test\r\n")
         recipients = []
-        for command in self.rfile:
+        while command := self.rfile.readline():
             answer, verb = self.server.answer_to(command, "250 ok"), command[:4].upper()
             if verb == b"EHLO":
-                answer = "250-test\r\n250 AUTH PLAIN"
+                answer = "250-test\r\n" + "250-STARTTLS\r\n" * bool(self.server.tls) + "250 AUTH PLAIN"
+            elif verb == b"STAR":
+                self.wfile.write(b"220 go on\r\n")
+                self.secure()
+                continue
             elif verb == b"MAIL":
                 recipients = []
             elif verb == b"AUTH" and answer == "250 ok":
@@ -80,6 +85,16 @@ class Smtp(socketserver.StreamRequestHandler):
                 self.server.received.append(email.message_from_bytes(lines, policy=email.policy.default))
                 self.server.recipients += recipients
             self.wfile.write(f"{answer}\r\n".encode())
+
+    def secure(self):
+        self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+        self.setup()
+
+
+class SmtpOverTls(Smtp):
+    def handle(self):
+        self.secure()
+        super().handle()
 
 
 @contextmanager

@@ -44,6 +44,8 @@ def send(service: NotifyEmail, title: str, body: str, censor: Callable[[str], st
                     service.mark_delivered(address)
             with suppress(OSError):  # the mail has been accepted, however the farewell goes
                 smtp.quit()
+    except UnicodeEncodeError:  # smtplib speaks ASCII only
+        return "The user name, the password and the addresses must be plain ASCII."
     except OSError as error:
         cause = next(cause for kind, cause in _CAUSES if isinstance(error, kind))
         if isinstance(error, smtplib.SMTPResponseException):

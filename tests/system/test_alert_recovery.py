@@ -12,6 +12,6 @@ def test_an_alert_outlives_a_worker_killed_while_sending_it(tmp_path):
         [worker] = site.children("quick")
         worker.kill()
         receiver.released.set()
-        site.query(END_LEASES)  # spares the test the half minute that a lease lasts
+        site.query(END_LEASES)  # spares the test the 15 s that a lease lasts
         site.wait_for(f"deliveries/{delivery['id']}/", status="delivered")
     assert [each.headers["webhook-id"] for each in receiver.received] == [delivery["message_id"]] * 2

@@ -1,3 +1,6 @@
+import ssl
+import subprocess
+
 import pytest
 from apprise.plugins.custom_json import NotifyJSON
 
@@ -5,7 +8,8 @@ from analysis import address
 from analysis.models import AlertEvent, AuditEvent, Destination
 from tests import alerting
 from tests.alerting import add, log, send_due, send_later
-from tests.receivers import Smtp, receiving
+from tests.programs import program
+from tests.receivers import Smtp, SmtpOverTls, receiving
 from tests.results import scored_clip
 from tests.stack import free_port
 
@@ -105,6 +109,24 @@ def test_a_failed_mail_names_its_cause(admin, mail, refusals, mode, cause):
     [test] = log(admin)
     assert test["status"] == "failed"
     assert cause in test["outcome"]
+
+
+@pytest.mark.parametrize(("mode", "handler"), [("starttls", Smtp), ("ssl", SmtpOverTls)])
+def test_mail_goes_encrypted_and_only_to_a_trusted_server(admin, tmp_path, monkeypatch, mode, handler):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=mail -addext"
+    command = [program("openssl"), *request.split(), "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    with receiving(handler) as mail:
+        mail.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        mail.tls.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
+        test = f"/api/v1/destinations/{add_mail(admin, mail.address, mode=mode)}/test/"
+        admin.post(test)
+        send_due()
+        assert "certificate is not trusted" in log(admin)[0]["outcome"]
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
+        admin.post(test)
+        send_due()
+    assert (log(admin)[0]["outcome"], mail.recipients) == ("Sent.", ["ann@example.org"])
 
 
 @pytest.mark.parametrize("kind", Destination.Kind.values)
