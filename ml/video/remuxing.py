@@ -68,7 +68,7 @@ class Remuxer:
             yield self._restamped(packet, ticks(time), ticks(time), ticks(clock.step)), time
 
     def _shifted(self, depth: int) -> Iterator[tuple[av.Packet, float]]:
-        """With B-frames (reordered by up to `depth`) or an edit list, timestamps can only be shifted, not repaired."""
+        """In an MP4, or with B-frames (reordered by up to `depth`), timestamps are only shifted, not repaired."""
         if self._first_stamp is None or not self._has_reliable_pts:
             raise CannotRemux
         unit = float(self._stream.time_base or 0)
@@ -77,8 +77,8 @@ class Remuxer:
         step, waiting = ticks(self._step), list[int]()
         last_dts = None
         for packet in self._checked():
-            if packet.pts is None or packet.is_discard != (packet.pts < self._first_stamp):
-                raise CannotRemux
+            if packet.pts is None or packet.is_discard or packet.pts < self._first_stamp:
+                raise CannotRemux  # Firefox shows the frames that an edit list hides
             pts = ticks(packet.pts * unit + self.offset)
             if last_dts is None:
                 waiting = [pts - step * places for places in range(depth, 0, -1)]
@@ -87,7 +87,6 @@ class Remuxer:
             if last_dts is not None and not ticks(0.001) <= dts - last_dts <= ticks(LONGEST_GAP):
                 raise CannotRemux
             last_dts = dts
-            self.retimed |= packet.is_discard
             yield self._restamped(packet, pts, dts, step), dts / TICKS_PER_SECOND
 
     def _checked(self) -> Iterator[av.Packet]:

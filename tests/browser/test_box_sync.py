@@ -154,7 +154,7 @@ def test_a_seek_that_the_browser_loses_is_made_again(page, boxed_clips):
     assert_box_is_on_the_square(page)
 
 
-IN_FIREFOX = ["variable-rate-b-frames.mkv", "late-start.mp4", "rotated.mp4", "fragments.mp4"]
+IN_FIREFOX = ["variable-rate-b-frames.mkv", "late-start.mp4", "edit-list.mp4", "rotated.mp4", "fragments.mp4"]
 COUNT_SEEKS = "(window.seeks = 0, document.addEventListener('seeking', () => window.seeks++, { capture: true }))"
 
 
