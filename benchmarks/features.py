@@ -92,7 +92,7 @@ def run(stack: Stack, page: Page, labelled: LabelledSet, folder: Path, size: int
         stack.api.get("segments/export.csv", params={"camera": camera}).raise_for_status()
     with timed("Browser: open the queue, until a frame shows"):
         page.goto(f"/queue/?camera={camera}")
-        page.wait_for_selector("#player[data-frame]")
+        page.wait_for_selector("[data-command=dismiss]:not([aria-disabled])")
     with timed("Browser: a false alarm by key, until in force"):
         with page.expect_response("**/segments/verdicts/"):
             page.keyboard.press("f")

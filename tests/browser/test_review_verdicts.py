@@ -182,9 +182,12 @@ def test_anothers_edges_and_marks_are_changed_only_after_a_question(page, scenes
     expect(page.locator("#inspector")).to_contain_text("0:06.0 – 0:12.0")
 
     page.get_by_role("button", name="Marked by a reviewer").click()
+    expect(page.locator("[data-command=confirm]")).to_be_enabled()
+    press(page, "o")  # agreeing to move the mark is no agreement to remove it
+    page.get_by_role("button", name="Move the edges").click()
     decide(page, "r")
     page.get_by_role("button", name="Keep theirs").click()
-    expect(page.get_by_role("button", name="Undo")).to_be_hidden()
+    expect(page.locator(".last-step")).to_contain_text("edges moved")
     decide(page, "r")
     page.get_by_role("button", name="Remove it").click()
     expect(rows(page)).to_have_count(4)

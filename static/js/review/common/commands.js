@@ -29,7 +29,7 @@ function run(name) {
   refreshCommands();
 }
 
-/** Each command has `run`, and may have `enabled` and `pressed`, for its buttons' looks, and `refused`, to say why not. */
+/** Each command has `run`. It may have `enabled` and `pressed`, and `refused`, which runs when it is not enabled. */
 export function defineCommands(definitions) {
   for (const [name, command] of Object.entries(definitions)) commands.set(name, command);
 }

@@ -43,6 +43,8 @@ export class Workbench extends EventTarget {
   #group = { key: undefined, memberIds: [] };
   // Those of the clip on show, as last drawn.
   #clipSegments = [];
+  // Whether there was a picture, and of the current segment, when that was last checked.
+  #pictureState = "";
   #isDirty = false;
 
   /**
@@ -157,7 +159,6 @@ export class Workbench extends EventTarget {
     this.dispatchEvent(new Event("render"));
   }
 
-  #pictureState = "";
   #onPlayback = ({ type }) => {
     if (type !== "frame") this.#followPlayhead();
     const state = `${this.player.hasPicture} ${this.isOnScreen}`;

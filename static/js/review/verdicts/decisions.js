@@ -137,9 +137,10 @@ export class Decisions extends EventTarget {
     return this.#act({ label }, [segment], async (edits) => {
       const now = this.#segments.saved(id);
       if (!now) throw GONE;
-      // Whoever has just changed this segment has been asked already.
-      const isMine = this.#history.some((step) => step.edits.some((it) => it.id === id && it.revision === now.revision));
-      if (!isMine && questions.hasOthersWork(now, this.user) && !(await this.#agrees(now, question(now)))) return;
+      // Whoever has just made the same kind of change to this segment has been asked already.
+      const alike = this.#history.filter((step) => step.label === label).flatMap((step) => step.edits);
+      const wasAsked = alike.some((edit) => edit.id === id && edit.revision === now.revision);
+      if (!wasAsked && questions.hasOthersWork(now, this.user) && !(await this.#agrees(now, question(now)))) return;
       try {
         edits.push({ id, revision: await send(now) });
       } catch (error) {

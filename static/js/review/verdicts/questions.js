@@ -25,9 +25,8 @@ function workOn(segment) {
 export function replaceVerdicts(theirs, total) {
   const names = new Intl.ListFormat("en").format(new Set(theirs.map((segment) => segment.verdict_by)));
   const rest = theirs.length < total ? " The others get your verdict either way." : "";
-  const text =
-    total === 1 ? workOn(theirs[0]) : `${names} already decided ${theirs.length} of these ${counted(total, "segment")}.${rest}`;
-  return { title: TITLE, text, action: "Replace with mine", cancel: KEEP };
+  const ofMany = `${names} already decided ${theirs.length} of these ${counted(total, "segment")}.${rest}`;
+  return { title: TITLE, text: total === 1 ? workOn(theirs[0]) : ofMany, action: "Replace with mine", cancel: KEEP };
 }
 
 export const takeBackVerdicts = (theirs, total) => ({ ...replaceVerdicts(theirs, total), action: "Take theirs back" });
