@@ -22,6 +22,7 @@ from analysis import storage
 from analysis.errors import Refused
 from analysis.locks import Gone
 from analysis.models import Camera, Clip
+from analysis.models.case_folding import folded
 from analysis.services.cameras import create_camera
 from analysis.services.clips import Outcome, add_clip, clean_name, delete_clip, lock_clip
 from analysis.storage.room import full_disk_explained, require_room
@@ -49,9 +50,7 @@ def camera_named(name: str) -> tuple[Camera, bool]:
     name = unicodedata.normalize("NFC", name).strip()
     if not name.isprintable() or not 0 < len(name) <= 100:
         raise Refused("A camera's name is 1 to 100 printable characters.")
-    # Not `iexact`, which in SQLite knows only ASCII.
-    cameras = sorted(Camera.objects.all(), key=lambda camera: camera.name != name)
-    camera = next((camera for camera in cameras if camera.name.casefold() == name.casefold()), None)
+    camera = Camera.objects.filter(folded_name=folded(name)).first()
     return (camera, False) if camera else (create_camera(name=name, user=None), True)
 
 
