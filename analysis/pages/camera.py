@@ -59,6 +59,7 @@ def camera_context(request: HttpRequest, pk: int, role: str = Role.VIEWER) -> di
         "failure_title": overview.failure and _TITLES[overview.failure.kind],
         "has_normal_clips": normal_clips(overview.camera).exists(),
         "held_model": _held_model(overview.camera),
+        "lost_model": None if overview.model else overview.camera.versions.filter(held_reason=MODEL_LOST).last(),
     }
 
 

@@ -11,6 +11,7 @@ from analysis.models import Camera, Clip, Job, Segment
 from analysis.pages.camera_charts import motion_chart, trend_chart
 from analysis.pages.camera_clips import PAGE_SIZE
 from analysis.pages.camera_tuning import SCORER_DESCRIPTIONS
+from analysis.services.mending import remake
 from analysis.templatetags.ui import duration
 from ml.scorers.names import SCORERS
 
@@ -144,6 +145,14 @@ def test_a_held_model_says_why_and_only_an_admin_can_switch_it_on(camera, admin,
         page = browser_of(person).get(f"/cameras/{camera.pk}/model/").text
         assert "Of 3 confirmed incidents" in page
         assert (f"models/{held.pk}/activate/" in page) == (person is admin)
+
+
+def test_a_lost_model_is_named_and_not_offered(camera, viewer):
+    lost = camera.versions.create(number=4, scorer="graph", key="gone", summary={}, comparison={})
+    Camera.objects.update(model=lost)
+    remake(lost.key)
+    page = browser_of(viewer).get(f"/cameras/{camera.pk}/").text
+    assert "The file of model 4 was lost" in page and "was not switched on" not in page
 
 
 def test_every_scorer_can_be_chosen():
