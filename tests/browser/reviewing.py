@@ -70,6 +70,12 @@ def decide(page, key):
     page.keyboard.press(key)
 
 
+def withhold_news(page):
+    """The page's socket stays open, and tells it nothing."""
+    pong = json.dumps({"type": "pong"})
+    page.route_web_socket("**/ws/events/", lambda socket: socket.on_message(lambda _: socket.send(pong)))
+
+
 def point_on_timeline(page, time):
     """Where the moment `time` stands in the window, at the timeline's present zoom."""
     start, end = view_of(page)

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import assert_accessible
-from tests.browser.reviewing import FRAMES, clip, decide, expect_current, expect_frame, press, stage
+from tests.browser.reviewing import FRAMES, clip, decide, expect_current, expect_frame, press, stage, withhold_news
 from tests.clips import numbered
 
 UNLIKE = [clip((50, 90, 0.9, "cyclist"), (200, 210, 0.7, "van")), clip((300, 330, 0.8, "runner"), name="yard.mp4")]
@@ -156,7 +156,7 @@ def test_quieted_segments_name_the_verdict_and_return_when_it_is_taken_back(page
 def test_another_reviewers_verdict_is_never_replaced_unasked(page, scenes, stack):
     scene = scenes["conflict"]
     other = stack.make_user("early-bird", {scene.camera: "reviewer"})
-    page.route_web_socket("**/ws/events/", lambda socket: None)  # so the page hears nothing of it
+    withhold_news(page)
     page.goto(scene.queue_url)
     expect_current(page, "A cyclist")
     for segment in scene.segments()[:2]:

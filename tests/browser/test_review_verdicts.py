@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import assert_accessible
-from tests.browser.reviewing import FRAMES, clip, decide, expect_current, expect_frame, press, stage
+from tests.browser.reviewing import FRAMES, clip, decide, expect_current, expect_frame, press, stage, withhold_news
 from tests.clips import numbered
 
 NEIGHBOURS = [clip((50, 60, 0.9, "cyclist"), (78, 150, 0.7, "van"), (400, 420, 0.6, "runner"))]
@@ -132,7 +132,7 @@ def test_ticked_rows_that_another_has_decided_stay_the_target(page, scenes, ann)
     # A verdict of one's own that is replaced from elsewhere shows as it now is, also on coming back to the page.
     give(ann, cyclist, "false_alarm")
     expect(rows(page).first).to_contain_text("False alarm")
-    page.route_web_socket("**/ws/events/", lambda socket: None)
+    withhold_news(page)
     page.reload()
     expect_current(page, "A stray")
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Cameras").click()
@@ -199,7 +199,7 @@ def test_anothers_edges_and_marks_are_changed_only_after_a_question(page, scenes
 def test_a_reviewer_who_has_lost_her_role_is_told_so(open_page, stack, scenes, ann):
     scene = scenes["role"]
     page = open_page(stack, ann)
-    page.route_web_socket("**/ws/events/", lambda socket: None)
+    withhold_news(page)
     for role, told in ("viewer", "no longer have the reviewer role"), (None, "no longer have access"):
         body = {"camera": scene.camera, "username": "ann", "role": "reviewer"}
         grant = stack.api.post("grants/", json=body).raise_for_status().json()
