@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from ml.appearance import weights
 from ml.formats.features import ClipFacts, Features, FeaturesWriter
 from ml.formats.result import Boxes, Judgement, Result
 from ml.runtime.atomic_write import written_whole
@@ -55,6 +56,7 @@ def train(
     """Learn what is normal. `lessons` are reviewers' verdicts, and `names` what the model's notes call the clips."""
     if not features:
         raise ModelError("There is no normal footage to learn from.")
+    fetch_weights(scorer, progress)
     progress("Learning", 0.0)
     clips = {index: _open(path, scorer) for index, path in enumerate(features)}
     causes = {index: cause for index, clip in clips.items() if (cause := unfit(clip.facts))}
@@ -88,6 +90,7 @@ def score(
     """Score a clip as it is decoded. Without a model, `scorer` learns from the clip itself first."""
     listener = listener or Listener()
     if model is not None:
+        fetch_weights(model.scorer, listener.progress)
         result, facts = _read(video_path, model, features_out, tuning, listener, listener.progress)
         assert result is not None
         return result, facts
@@ -107,6 +110,7 @@ def rescore(
         kind = Features(features_path).kind
         scorer = next(name for name in (DEFAULT_SCORER, "pca") if features_kind(name) == kind)
         return _against_itself(features_path, tuning, progress, scorer)
+    fetch_weights(model.scorer, progress)
     features = _open(features_path, model.scorer)
     facts, updates = features.facts, []
     scoring = Scoring(facts.width, facts.height, model, tuning)
@@ -114,6 +118,12 @@ def rescore(
         progress("Scoring", chunk.first_frame / facts.frames)
         updates.append(scoring.update(chunk))
     return result_of(updates, facts, scoring.threshold)
+
+
+def fetch_weights(scorer: str, progress: Progress = quiet) -> None:
+    """Download the appearance model on first use. If that fails, results say that they are by motion only."""
+    if scorer == DEFAULT_SCORER:
+        weights.fetch(progress)
 
 
 def _read(

@@ -11,6 +11,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
+from ml.appearance import weights
 from ml.runtime.errors import InputError
 from ml.runtime.progress import Progress
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
@@ -55,6 +56,12 @@ class FileCommand(BaseCommand):
         """Go on with the other clips, and exit with 1 in the end."""
         self.failures += 1
         self.say(text)
+
+    def fetch_weights(self, scorer: str) -> None:
+        """Before the work is shared out, so that one download serves every process and has a bar of its own."""
+        if scorer == DEFAULT_SCORER and not weights.find():
+            with progress_bar(weights.STAGE) as progress:
+                weights.fetch(progress)
 
     def clips_in(self, paths: Sequence[Path]) -> list[Path]:
         from ml.video.discovery import find_clips

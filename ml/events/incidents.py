@@ -9,6 +9,8 @@ from ml.video.frame_times import frame_lengths
 
 # Each kind of segment, and what a filter calls it.
 KINDS = {
+    "person_down": "Person down",
+    "left_object": "Left object",
     "speed": "Unusual speed",
     "gait": "Glides",
     "size": "Unusual size",
@@ -16,10 +18,13 @@ KINDS = {
     "place": "Unusual place",
     "crowd": "Crowd runs",
     "stay": "Stops and stays",
+    "activity": "Active on the spot",
+    "new_kind": "New kind of thing",
     "movement": "Unusual movement",
     "pattern": "Unusual pattern",
     "view": "Wrong view",
 }
+URGENT = ("person_down", "left_object")
 
 # In seconds.
 LONGEST_DIP = 1.0  # under the threshold, that still belongs to one incident, as when a rider passes a pole

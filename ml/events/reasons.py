@@ -5,8 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ml.appearance.labels import LABEL_NAMES, LABELS
+from ml.events.incidents import URGENT
 from ml.events.likeness import OddTrack, signature_of
 from ml.formats.archive import Arrays
+from ml.scene.census import Stay
 from ml.scorers.graph.crowd import crowd_reason
 from ml.scorers.graph.cues import Cue
 from ml.tracking.table import lengths
@@ -27,13 +30,15 @@ class Description(NamedTuple):
     reason: str
     kind: str
     signature: Any
+    label: str | None = None
 
 
 @dataclass
 class Suspect:
     """One odd track, averaged over its time in the segment."""
 
-    phrases: list[str]
+    reason: str
+    label: str | None
     measured: OddTrack
 
 
@@ -43,11 +48,13 @@ def describe(evidence: Arrays) -> Description:
     if "error" in evidence:
         return _unfamiliar(evidence)
     suspects = _suspects(evidence)
-    if crowd := crowd_reason(evidence):
-        return Description(crowd, "crowd", signature_of(replace(each.measured, kind="crowd") for each in suspects))
-    reason = "; ".join(suspects[0].phrases)
-    signature = signature_of(each.measured for each in suspects)
-    return Description(reason[0].upper() + reason[1:], suspects[0].measured.kind, signature)
+    # A part that had no look of its own may lead, so a named suspect that is no mere glimpse speaks before it.
+    first = next((each for each in suspects if each.label and not each.measured.faint), suspects[0])
+    first = suspects[0] if suspects[0].measured.kind in URGENT else first
+    if first.measured.kind not in URGENT and (crowd := crowd_reason(evidence)):
+        signature = signature_of(replace(each.measured, kind="crowd") for each in suspects)
+        return Description(crowd, "crowd", signature, first.label)
+    return Description(first.reason, first.measured.kind, signature_of(each.measured for each in suspects), first.label)
 
 
 def _unfamiliar(evidence: Arrays) -> Description:
@@ -63,10 +70,12 @@ def _suspects(evidence: Arrays) -> list[Suspect]:
     _, owner = np.unique(evidence["id"], return_inverse=True)
     weight = evidence["score"].astype(float) ** 2 * np.sqrt(evidence["points"])
     totals = np.bincount(owner, weight)
+    urgency = np.zeros(len(totals))
+    np.maximum.at(urgency, owner, 2 * (evidence["stay"] == Stay.DOWN) + (evidence["stay"] == Stay.LEFT))
     telling = [
         n
-        for n in np.argsort(-totals, kind="stable")[:MOST_IN_SIGNATURE]
-        if totals[n] >= min(MINOR * totals.max(), AMPLE)
+        for n in np.lexsort((-totals, -urgency))[:MOST_IN_SIGNATURE]
+        if urgency[n] or totals[n] >= min(MINOR * totals.max(), AMPLE)
     ]
     faint = totals < min(FAINT * totals.max(), 1.5 * AMPLE)
     return [
@@ -82,14 +91,39 @@ def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
     size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
     sway = float(np.quantile(own["sway"], 1 - AT_ITS_BEST))
     measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)
-    if np.average(own["agreement"], 0, weights) < CONTRARY and all(cues[cue] < NOTABLE[cue] for cue in NOTABLE):
-        kind, phrases = "direction", ["against the flow of those around it"]
+    votes = np.bincount(own["label"], weights * (own["label"] > 0) * np.linspace(1, 2, len(weights)))
+    label = LABEL_NAMES[votes.argmax()]
+    if own["stay"].any():
+        kind, label, reason = _stay(own, label)
+    elif label and np.average(own["is_new"], 0, weights) > 0.5 and cues[Cue.PACE] < NOTABLE[Cue.PACE]:
+        kind, reason = "new_kind", f"{LABELS[label]}, which this camera has not seen before"
+    elif np.average(own["agreement"], 0, weights) < CONTRARY and all(cues[cue] < NOTABLE[cue] for cue in NOTABLE):
+        kind, reason = "direction", _sentence(label, ["against the flow of those around it"])
     else:
-        kind, phrases = _kind(cues), _phrases(cues)
+        kind, reason = _kind(cues), _sentence(label, _phrases(cues, named=bool(label)))
     x, y, width, height, speed, heading, sway = (round(float(measure), 4) for measure in measures)
     strays = any(cues[cue] >= NOTABLE[cue] for cue in (Cue.PLACE, Cue.HEADING))
     excess = None if strays else [round(float(cues[cue]), 2) for cue in (Cue.PACE, Cue.GLIDE, Cue.BULK)]
-    return Suspect(phrases, OddTrack(kind, x, y, width, height, speed, heading, sway, faint, excess))
+    return Suspect(reason, label, OddTrack(kind, x, y, width, height, speed, heading, sway, faint, excess))
+
+
+def _sentence(label: str | None, phrases: list[str]) -> str:
+    words = "; ".join(phrases)
+    return f"{LABELS[label]}, {words}" if label else words[0].upper() + words[1:]
+
+
+def _stay(own: Arrays, label: str | None) -> tuple[str, str | None, str]:
+    """The kind, label and reason for something that stayed, by the gravest way in which it did."""
+    way = next(way for way in (Stay.DOWN, Stay.LEFT, Stay.ACTIVE, Stay.PARKED, Stay.STANDING) if way in own["stay"])
+    seconds = own["stayed"][own["stay"] == way].max()
+    long = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    if way == Stay.DOWN:
+        return "person_down", "person", f"A person has been lying on the ground for {long}"
+    if way == Stay.LEFT:
+        return "left_object", "luggage", f"A bag has been left alone for {long}"
+    if way == Stay.ACTIVE:
+        return "activity", "person", f"A person has kept moving on one spot for {long}"
+    return "stay", label, f"{LABELS[label]} stops and stays for {long}" if label else f"Stops and stays for {long}"
 
 
 def _ranked(cues: np.ndarray) -> list[Cue]:
@@ -107,10 +141,10 @@ def _kind(cues: np.ndarray) -> str:
     return "size" if _is_large(cues) else KINDS[_ranked(cues)[0]]
 
 
-def _phrases(cues: np.ndarray) -> list[str]:
+def _phrases(cues: np.ndarray, named: bool) -> list[str]:
     words = {
-        Cue.PACE: f"{np.exp(cues[Cue.PACE]):.1f}× the usual speed here",
-        Cue.GLIDE: "glides along without the usual sway",
+        Cue.PACE: f"{'at ' * named}{np.exp(cues[Cue.PACE]):.1f}× the usual speed here",
+        Cue.GLIDE: f"{'gliding' if named else 'glides'} along without the usual sway",
         Cue.PLACE: "in a place where little usually moves",
         Cue.HEADING: "against the usual direction",
     }

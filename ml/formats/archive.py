@@ -1,6 +1,7 @@
 """One versioned file of JSON and named arrays, with no pickle: how results and models are stored."""
 
 import json
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,9 @@ class Format:
         with path.open("rb") as file:
             try:
                 with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-                    if stored.zip.testzip():  # NumPy skips the checksum of an array whose header was shortened
+                    if zipfile.ZipFile(
+                        file
+                    ).testzip():  # NumPy skips the checksum of an array whose header was shortened
                         raise self.unreadable(path)
                     document = json.loads(stored["document"].tobytes())
                     self.check(document, path)

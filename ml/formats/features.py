@@ -25,6 +25,12 @@ from safetensors import SafetensorError
 from ml.formats.archive import Arrays, Format, prefixed, under
 
 FORMAT = Format("features", version=2)
+_UNREAD = {
+    "The file is cut short": "The file is cut short",
+    "damaged frame": "Damaged parts were skipped",
+    "unreadable part": "Damaged parts were skipped",
+    "not all of them are read": "Not every video track was read",
+}
 _LENGTH = struct.Struct("<Q")
 
 
@@ -106,7 +112,7 @@ class Features:
                 raise FORMAT.unreadable(path) from error
         facts = self._footer["facts"]
         recorded_at = datetime.fromisoformat(facts["recorded_at"]) if facts["recorded_at"] else None
-        self.facts = ClipFacts(**facts | {"recorded_at": recorded_at})
+        self.facts = ClipFacts(**{"unread": _unread_in(facts["notes"])} | facts | {"recorded_at": recorded_at})
         self.version: int = self._footer["version"]
         self.kind: str = self._footer["kind"]
         index = self._read(*self._footer["index"])
@@ -148,3 +154,8 @@ def _from_version_1(stored: Arrays) -> Arrays:
     movers = under("arrays.movers", stored)
     moving = movers.pop("stay", None) == 0
     return stored | prefixed("arrays.tracks", {name: column[moving] for name, column in movers.items()})
+
+
+def _unread_in(notes: list[str]) -> str:
+    """Version 1 said only in its notes that part of a clip could not be read."""
+    return next((unread for words, unread in _UNREAD.items() if any(words in note for note in notes)), "")

@@ -9,8 +9,9 @@ import numpy as np
 
 from ml.formats.archive import Format, prefixed, under
 
-FORMAT = Format("result", version=1)
+FORMAT = Format("result", version=2)
 
+MOTION_ONLY = "Motion only"  # a caveat
 Judgement = Literal["ok", "partial", "wrong_view", "too_short", "too_small"]
 
 
@@ -68,6 +69,7 @@ class Segment:
     reason: str  # in words, from the measurements
     kind: str  # a short slug to filter by
     signature: Any = None  # JSON-able; see ml.events.likeness
+    label: str | None = None  # what it shows, one of ml.appearance.labels
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "signature"}

@@ -13,6 +13,10 @@ import numpy as np
 
 from ml.formats.archive import Arrays
 from ml.formats.features import Chunk, Features
+from ml.scene.backgrounds import Backgrounds
+from ml.scene.registration import IDENTITY, Registration
+from ml.tracking.foreground import shrink
+from ml.tracking.stills import StillReader
 from ml.video.notes import clock_time
 from ml.video.reader import Frame
 
@@ -23,7 +27,9 @@ NUDGE = 1  # thumbnail pixels (2 to 3% of the picture) that a camera may sway an
 
 SAME_VIEW = 0.35  # the likeness at which two pictures show one view
 SAME_LOOK = 0.8  # ... and at which one can stand for the other
-HALF_LENIENCE = 0.12  # half a picture is allowed this much less, since one vehicle can fill it
+HALF_MARGIN = 0.15  # half a picture needs this much more to show the view, when something large fills the rest
+BLANK = 0.25  # half a picture with under this share of its usual detail is covered
+FIRST_RETRY, LONGEST_RETRY = 0.4, 30.0  # seconds between tries at registering a strange picture
 MOST_LOOKS = 24
 WINDOW_SAMPLES = 16
 MOST_WINDOWS = 400
@@ -85,6 +91,12 @@ def _nudged_layouts(thumbnail: np.ndarray) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(_layout(thumbnail), shape).reshape(-1, *shape)
 
 
+def _detail(thumbnails: np.ndarray) -> np.ndarray:
+    """[n, 4] the share of each half of the picture that is not flat."""
+    uneven = np.diff(thumbnails, axis=1)[:, 1:, 2:] | np.diff(thumbnails, axis=2)[:, 2:, 1:] != 0
+    return np.column_stack([half.mean(axis=(1, 2)) for axis in (1, 2) for half in np.split(uneven, 2, axis=axis)])
+
+
 def _whole_and_halves(layouts: np.ndarray) -> list[np.ndarray]:
     return [_unit_rows(part) for part in (layouts, *np.split(layouts, 2, axis=1), *np.split(layouts, 2, axis=2))]
 
@@ -98,11 +110,21 @@ class KnownViews:
 
     def likeness(self, thumbnails: np.ndarray) -> np.ndarray:
         """Of each thumbnail to the nearest look, up to 1."""
-        if not len(thumbnails):
-            return np.zeros(0)
         parts = zip(_whole_and_halves(_inner_layouts(thumbnails)), self._nudged, strict=True)
         whole, *halves = ((seen @ known.T).max(axis=1) for seen, known in parts)
-        return np.minimum(whole, np.min(halves, axis=0) + HALF_LENIENCE)
+        return np.maximum(whole, np.max(halves, axis=0) - HALF_MARGIN)
+
+    def covered_in(self, thumbnails: np.ndarray) -> np.ndarray:
+        return (_detail(thumbnails) < BLANK * self._least_detail).any(axis=1)
+
+    def shown_in(self, thumbnails: np.ndarray) -> np.ndarray:
+        if not len(thumbnails):
+            return np.zeros(0, bool)
+        return (self.likeness(thumbnails) >= self.least_likeness) & ~self.covered_in(thumbnails)
+
+    @cached_property
+    def _least_detail(self) -> np.ndarray:
+        return _detail(self.looks).min(axis=0)
 
     @cached_property
     def _nudged(self) -> list[np.ndarray]:
@@ -117,10 +139,14 @@ class KnownViews:
 
 
 class ViewWatch:
-    """Finds the stretches of a clip that show another view, as its chunks arrive."""
+    """Finds the stretches of a stream that show another view, and registers a camera that has only moved."""
 
-    def __init__(self, views: KnownViews) -> None:
-        self._views = views
+    def __init__(self, views: KnownViews, backgrounds: Backgrounds, width: int, height: int) -> None:
+        self.registration = Registration()
+        self._views, self._backgrounds = views, backgrounds
+        self._stills = StillReader(width, height)
+        self._moved: tuple[KnownViews, np.ndarray] | None = None  # the look that was last registered, and how
+        self._try_at, self._wait = 0.0, FIRST_RETRY
         self._changes: list[int] = []  # the frames at which the view is lost, is back, is lost ...
         self._doubts: list[int] = []  # the latest samples in a row that speak for another change
         self._end_frame = 0
@@ -129,9 +155,16 @@ class ViewWatch:
         thumbnails = chunk.view["thumbnails"]
         is_new = np.ones(len(thumbnails), bool)  # a still scene repeats its thumbnail
         is_new[1:] = (thumbnails[1:] != thumbnails[:-1]).any(axis=(1, 2))
-        strange = (self._views.likeness(thumbnails[is_new]) < self._views.least_likeness)[np.cumsum(is_new) - 1]
-        for frame, is_strange in zip(chunk.view["frames"].tolist(), strange.tolist(), strict=True):
-            if is_strange == len(self._changes) % 2:
+        usual = self._views.shown_in(thumbnails[is_new])[np.cumsum(is_new) - 1]
+        self._stills.add(chunk)
+        for frame, thumbnail, is_usual in zip(chunk.view["frames"].tolist(), thumbnails, usual.tolist(), strict=True):
+            time = float(chunk.times[frame - chunk.first_frame])
+            self._stills.seek(time)
+            homography = self._homography(thumbnail, time, is_usual)
+            if homography is not None:
+                self.registration.change(frame, time, homography)
+                self._wait = FIRST_RETRY
+            if (homography is None) == len(self._changes) % 2:
                 self._doubts.clear()
                 continue
             self._doubts.append(frame)
@@ -141,6 +174,20 @@ class ViewWatch:
         self._end_frame = chunk.end_frame
         if chunk.last and self._doubts[:1] == [0]:  # a short clip that never showed the view
             self._changes.append(0)
+
+    def _homography(self, thumbnail: np.ndarray, time: float, is_usual: bool) -> np.ndarray | None:
+        """From this picture to the camera's view, or None if it shows another."""
+        if self._moved and self._moved[0].shown_in(thumbnail[None])[0]:
+            return self._moved[1]
+        if is_usual:
+            return IDENTITY
+        if time < self._try_at or self._stills.time is None or self._views.covered_in(thumbnail[None])[0]:
+            return None
+        self._try_at, self._wait = time + self._wait, min(2 * self._wait, LONGEST_RETRY)
+        homography = self._backgrounds.register(shrink(self._stills.picture()))
+        if homography is not None:
+            self._moved = KnownViews(thumbnail[None], self._views.least_likeness), homography
+        return homography
 
     @property
     def settled_until(self) -> int:

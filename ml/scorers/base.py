@@ -11,6 +11,8 @@ from ml.formats.archive import Arrays
 from ml.formats.features import Chunk, Features
 from ml.formats.result import Boxes
 from ml.runtime.progress import Progress
+from ml.scene.backgrounds import Backgrounds
+from ml.scene.registration import Registration
 from ml.scene.zones import Zones
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import LabelledInterval
@@ -23,7 +25,8 @@ class Setup:
     width: int
     height: int
     threshold: float
-    zones: Zones = ()
+    zones: Zones
+    registration: Registration
 
 
 @dataclass
@@ -34,6 +37,7 @@ class Scored:
     boxes: Boxes = field(default_factory=Boxes.empty)
     # What is odd in those frames, for ml.events.reasons: aligned rows, sorted by their "frame" column.
     evidence: Arrays = field(default_factory=dict)
+    motion_only: bool = False  # it would have used appearance, and could not
 
 
 class OnlineScorer(Protocol):
@@ -47,6 +51,7 @@ class Scorer(ABC):
     """What was learned from one camera's normal footage. Scoring leaves it unchanged, so it serves many clips."""
 
     calibration: Calibration
+    backgrounds = Backgrounds.empty()  # which a moved camera is registered to
 
     @classmethod
     @abstractmethod

@@ -10,7 +10,7 @@ from ml.scene.view import KnownViews
 from ml.scorers.base import Scorer
 from ml.scorers.registry import scorer_class
 
-FORMAT = Format("model", version=1, error=ModelError)
+FORMAT = Format("model", version=2, error=ModelError)
 
 
 @dataclass(frozen=True)

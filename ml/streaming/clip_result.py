@@ -6,16 +6,19 @@ from dataclasses import fields
 import numpy as np
 
 from ml.formats.features import ClipFacts
-from ml.formats.result import Boxes, Judgement, Result, Segment
+from ml.formats.result import MOTION_ONLY, Boxes, Judgement, Result, Segment
 from ml.scene.view import wrong_view_note
 from ml.streaming.scoring import Update
-from ml.video.notes import counted
+from ml.video.notes import clock_time, counted
 
 SHORTEST_SECONDS = 1.5
 FEWEST_FRAMES = 10
 FEWEST_PIXELS = 64 * 48
 LOWEST_RATE = 4.5  # frames a second
 
+MOTION_ONLY_NOTE = (
+    "Judged by motion only, without the appearance model: a person down or a left object would have been missed."
+)
 CAVEATS: dict[Judgement, str] = {
     "too_short": "Too short to judge",
     "too_small": "Too small to judge",
@@ -60,6 +63,14 @@ def result_of(updates: Sequence[Update], facts: ClipFacts, threshold: float) -> 
         notes.append(
             f"At {rate:.2g} frames a second, movement can hardly be followed, so incidents may be missed: "
             "export at 5 or more."
+        )
+    if any(update.motion_only for update in updates):
+        caveats.append(MOTION_ONLY)
+        notes.append(MOTION_ONLY_NOTE)
+    if (moved_at := updates[-1].moved_at) is not None:
+        when = f" at {clock_time(moved_at)}" if moved_at >= 1 else ""
+        notes.append(
+            f"The camera has moved{when}. It was matched to its usual view, zones included, and judged as before."
         )
     if wrong.any():
         judgement = "wrong_view" if wrong.mean() > 0.5 and judgement != "too_small" else judgement

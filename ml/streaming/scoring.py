@@ -26,14 +26,16 @@ class Update:
     wrong_view: np.ndarray  # by frame
     boxes: Boxes  # on whatever is over the threshold or near it
     incidents: list[Incident]  # those that opened, grew or closed
+    motion_only: bool
+    moved_at: float | None  # when the camera was first found to have moved, and was registered to its view
 
 
 class Scoring:
     def __init__(self, width: int, height: int, model: Model, tuning: Tuning) -> None:
         self.model = model
         self.threshold = float(model.trained.calibration.threshold_for(tuning.budget))
-        self._scorer = model.trained.start(Setup(width, height, self.threshold, tuning.zones))
-        self._view = ViewWatch(model.views)
+        self._view = ViewWatch(model.views, model.trained.backgrounds, width, height)
+        self._scorer = model.trained.start(Setup(width, height, self.threshold, tuning.zones, self._view.registration))
         self._incidents = IncidentTracker(self.threshold)
         self._evidence = Evidence()
         self._first_frame = 0  # the first that is not final. Times, scores and boxes are held from there on
@@ -66,11 +68,14 @@ class Scoring:
         for incident in incidents:
             self._describe(incident)
         self._evidence.keep(self._incidents.pending_since(default=end), end)
-        return Update(first, times, scores, wrong, boxes[~wrong[boxes.frame - first]], incidents)
+        boxes = boxes[~wrong[boxes.frame - first]]
+        return Update(
+            first, times, scores, wrong, boxes, incidents, scored.motion_only, self._view.registration.moved_at
+        )
 
     def _describe(self, incident: Incident) -> None:
         if incident.kind == "view":
             incident.reason = WRONG_VIEW_REASON
         else:
             evidence = self._evidence.between(incident.first_frame, incident.last_frame)
-            incident.reason, incident.kind, incident.signature = describe(evidence)
+            incident.reason, incident.kind, incident.signature, incident.label = describe(evidence)

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import pickle
+from collections import deque
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,8 @@ def load(path: Path, model: Model | None) -> Any:
             package = module.partition(".")[0]
             if package == "numpy" and name in _NUMPY:
                 return super().find_class(module, name)
+            if (module, name) == ("collections", "deque"):
+                return deque
             found = super().find_class(module, name) if package == "ml" else None
             if isinstance(found, type) and found.__module__ == module:
                 return found
@@ -52,7 +55,11 @@ def load(path: Path, model: Model | None) -> Any:
 
 def _parts(model: Model | None) -> dict[str, object]:
     """What a stream refers to and does not own."""
-    return {"model": model, "trained": model.trained, "views": model.views} if model else {}
+    return (
+        {"model": model, "trained": model.trained, "views": model.views, "scene": model.trained.backgrounds}
+        if model
+        else {}
+    )
 
 
 def _origin(model: Model | None) -> dict[str, Any]:

@@ -9,10 +9,11 @@ import numpy as np
 from ml.formats.features import Chunk
 from ml.scene.view import ViewSampler
 from ml.scorers.model import Model
-from ml.scorers.registry import extractor_class
+from ml.scorers.registry import extractor_class, features_kind
 from ml.scorers.settings import Tuning
 from ml.streaming import snapshot
 from ml.streaming.scoring import Scoring, Update
+from ml.tracking.stills import StillSampler
 from ml.video.reader import Frame
 
 # Chunks of a file start short, so that the first scores come soon, and double, so that scorers work in large batches.
@@ -33,9 +34,11 @@ class Stream:
     def __init__(self, width: int, height: int, scorer: str | Model, tuning: Tuning | None = None) -> None:
         """Given only a scorer's name, it extracts that scorer's features and scores nothing."""
         model = scorer if isinstance(scorer, Model) else None
-        self.extractor = extractor_class(scorer.scorer if isinstance(scorer, Model) else scorer)(width, height)
+        name = scorer.scorer if isinstance(scorer, Model) else scorer
+        self.extractor = extractor_class(name)(width, height)
         self.scoring = Scoring(width, height, model, tuning or Tuning()) if model else None
         self._view = ViewSampler()
+        self._stills = StillSampler(width, height) if features_kind(name) == "tracks" else None
         self._first_frame = 0  # of the chunk in hand
         self._times: list[float] = []
 
@@ -46,13 +49,16 @@ class Stream:
         self._times.append(frame.time)
         if self.extractor.add(frame):
             self._view.add(frame, self.extractor.still_since)
+            if self._stills:
+                self._stills.add(frame, self.extractor.still_since)
 
     def advance(self, last: bool = False) -> tuple[Chunk, Update | None]:
         """The features of the frames added since the last call, and all scores that are now final.
 
         `last` ends the stream: nothing is held back, and an open incident closes.
         """
-        chunk = Chunk(self._first_frame, np.array(self._times), self.extractor.take(last), self._view.take(), last)
+        view = self._view.take() | (self._stills.take() if self._stills else {})
+        chunk = Chunk(self._first_frame, np.array(self._times), self.extractor.take(last), view, last)
         self._first_frame, self._times = chunk.end_frame, []
         return chunk, self.scoring.update(chunk) if self.scoring else None
 

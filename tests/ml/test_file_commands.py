@@ -45,7 +45,7 @@ def test_bad_clips_fail_alone(labelled, model, tmp_path, capsys):
     assert oddframe("score", *clips, "--model", model, "--out", tmp_path / "out") == 1
     printed = capsys.readouterr()
     assert printed.out == f"{tmp_path / 'out/race.json'}: 1 segment\n"
-    assert "broken.mp4: " in printed.err and "missing.mp4" in printed.err and "Setup: 100%" in printed.err
+    assert "broken.mp4: " in printed.err and "missing.mp4" in printed.err and "Scoring: 100%" in printed.err
     document = json.loads((tmp_path / "out/race.json").read_text())
     assert document.keys() >= {"width", "height", "threshold", "notes", "times", "scores", "segments", "boxes"}
     assert len(document["scores"]) == 60

@@ -53,7 +53,7 @@ def test_a_runner_is_one_segment_with_its_speed_and_one_tight_box(model, run):
     [segment] = result.segments
     assert 1 < segment.start < 2 and 4.3 < segment.end < 5.2
     assert segment.kind == "speed" and segment.kind in KINDS
-    assert float(segment.reason.split("×")[0]) == pytest.approx(3, abs=0.4)
+    assert float(segment.reason.split("×")[0].split()[-1]) == pytest.approx(3, abs=0.4)
     for frame in range(22, 40):
         boxes, (x, y) = result.boxes.between(frame, frame), RUNNER.place(frame / RATE)
         assert len(boxes) == 1
@@ -63,14 +63,14 @@ def test_a_runner_is_one_segment_with_its_speed_and_one_tight_box(model, run):
 @pytest.mark.parametrize(
     ("walker", "seconds", "kind", "words"),
     [
-        (crossing(3, pace=-1, top=140), 6, "direction", "Against the usual direction"),
+        (crossing(3, pace=-1, top=140), 6, "direction", "against the usual direction"),
         (crossing(3, top=15), 6, "place", "place"),
-        (stopping(2, 14), 18, "stay", "Stops and stays for 1"),
+        (stopping(2, 26), 30, "stay", "stops and stays for 2"),
     ],
 )
 def test_each_kind_of_incident_is_named(tmp_path, model, walker, seconds, kind, words):
     [segment] = segments_of(tmp_path, model, seconds, [*passers_by(seconds, 2), walker])
-    assert segment.kind == kind and words in segment.reason
+    assert segment.kind == kind and words in segment.reason.lower()
 
 
 def test_a_crowd_that_scatters_is_one_segment(tmp_path, model):
@@ -84,7 +84,7 @@ def test_where_the_stream_runs_either_way_only_one_who_goes_against_it_is_odd(tm
     model = pipeline.train(normal * 2)
     assert segments_of(tmp_path, model, 6, passers_by(6, 1, pace=-1)) == []
     [segment] = segments_of(tmp_path, model, 6, [*passers_by(6, 1), crossing(3, pace=-1, top=140)])
-    assert (segment.kind, segment.reason) == ("direction", "Against the flow of those around it")
+    assert segment.kind == "direction" and segment.reason.lower().endswith("against the flow of those around it")
 
 
 def with_clock(picture, time):

@@ -1,7 +1,6 @@
 """The stream: the same results however footage is cut, soon after each frame, in flat memory."""
 
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from ml.formats.result import Boxes
 from ml.pipeline import Stream
 from ml.runtime.errors import InputError
 from ml.streaming import snapshot
+from ml.tracking import stills
 from ml.video.reader import open_video
 from tests.ml.street import HEIGHT, RATE, WIDTH, crossing, passers_by, street
 
@@ -96,9 +96,9 @@ def test_the_next_file_carries_on_where_the_last_ended(model, tmp_path):
     updates = []
     for start in (0, 2, 4):
         stream = Stream.resume(tmp_path / "state", model)
-        with open_video(street(tmp_path / "part.mp4", 2, walkers, start=start, options=exact)) as part:
+        with open_video(street(tmp_path / "part.mp4", 2, walkers, start=start, options=exact), start=start) as part:
             for frame in part:
-                stream.add(replace(frame, time=start + frame.time))
+                stream.add(frame)
         updates.append(stream.advance(last=start == 4)[1])
         stream.save(tmp_path / "state")
     scores, [(_, first, last, *_)], _ = outcome(updates)
@@ -109,6 +109,7 @@ def test_the_next_file_carries_on_where_the_last_ended(model, tmp_path):
 @pytest.mark.parametrize("model", ["graph"], indirect=True)
 def test_the_state_stays_flat_through_an_endless_incident(model, tmp_path, monkeypatch):
     monkeypatch.setattr(evidence, "MOST_FRAMES", 20)
+    monkeypatch.setattr(stills, "WHOLE_EVERY", 10)
     runners = [crossing(middle, pace=3, top=150) for middle in range(0, 62, 2)]
     stream, sizes = Stream(WIDTH, HEIGHT, model), []
     with open_video(street(tmp_path / "clip.mp4", 60, runners)) as clip:

@@ -9,7 +9,7 @@ from ml.runtime.errors import ModelError
 from ml.runtime.progress import quiet
 from ml.scorers.model import Model
 from ml.scorers.settings import LabelledInterval
-from ml.scorers.volumes import network, scorer
+from ml.scorers.volumes import network
 from ml.scorers.volumes.footage import Volumes, gather
 from ml.scorers.volumes.graph_lstm import GraphLstm
 from ml.scorers.volumes.stacked_ae import StackedAutoencoder
@@ -147,8 +147,6 @@ def test_a_gpu_agrees_with_the_cpu(name, normal, race, tmp_path, monkeypatch, br
     on_gpu = pipeline.train([normal], scorer=name)
     assert on_gpu.trained.network.device.type == "cuda"
     on_gpu.save(tmp_path / "model")
-    monkeypatch.setattr(scorer, "best_device", lambda: torch.device("cpu"))
-    on_cpu = Model.load(tmp_path / "model")
-    assert pipeline.rescore(race, on_gpu).scores == pytest.approx(
-        pipeline.rescore(race, on_cpu).scores, abs=GPU_TOLERANCE
-    )
+    scores = pipeline.rescore(race, on_gpu).scores
+    monkeypatch.setattr("ml.runtime.device.best_device", lambda: torch.device("cpu"))
+    assert pipeline.rescore(race, Model.load(tmp_path / "model")).scores == pytest.approx(scores, abs=GPU_TOLERANCE)

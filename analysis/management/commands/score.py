@@ -36,15 +36,15 @@ class Command(FileCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, clips: list[Path], out: Path, model: Path | None, **options: Any) -> None:
-        if model:
-            _check_model(model, options["scorer"])
+        scorer = _scorer_of(model, options["scorer"]) if model else options["scorer"] or DEFAULT_SCORER
         if out.is_file():
             raise InputError(f"{out} is a file; --out names the folder to write results in.")
         clips = self.clips_in(clips)
         if not clips:
             return
         out.mkdir(parents=True, exist_ok=True)
-        scorer, tuning = options["scorer"] or DEFAULT_SCORER, Tuning(budget=options["budget"])
+        self.fetch_weights(scorer)
+        tuning = Tuning(budget=options["budget"])
         jobs = [ScoreJob(clip, out / name, model, scorer, tuning) for clip, name in self.result_names(clips).items()]
         weights = [size_on_disk(job.clip) for job in jobs]
         with progress_bar("Scoring") as progress:
@@ -75,8 +75,9 @@ class Command(FileCommand):
         return names
 
 
-def _check_model(model: Path, scorer: str | None) -> None:
+def _scorer_of(model: Path, scorer: str | None) -> str:
     """Refuse a wrong file once, rather than once for each clip."""
     document, _ = FORMAT.load(model)
     if scorer not in (None, document["scorer"]):
         raise InputError(f"{model} is a {document['scorer']} model; --scorer is for scoring without a model.")
+    return document["scorer"]

@@ -30,6 +30,7 @@ class Command(FileCommand):
         clips = self.clips_in(clips)
         if not clips:
             return
+        self.fetch_weights(scorer)
         out.parent.mkdir(parents=True, exist_ok=True)
         # Beside the model: /tmp is often held in memory, and a folder that cannot be written should fail now.
         with TemporaryDirectory(dir=out.parent, prefix=".oddframe-") as scratch:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ml.formats.result import Boxes
+from ml.scorers.graph.judged import Judged
 from ml.tracking.grouping import connect
 from ml.tracking.table import run_bounds, spans_of
 from ml.tracking.tracks import Tracks, Trails
@@ -15,16 +16,16 @@ GAP = 0.04  # picture heights; a plain panel has no points, so parts may lie thi
 SAME_THING = 0.15  # the share of the smaller box that two parts of one thing have in common
 
 
-def steadied(tracks: Tracks, logits: np.ndarray) -> tuple[Tracks, np.ndarray]:
+def steadied(tracks: Judged) -> Judged:
     """Average each track's box and log-odds along its trail, allowing for how far it travelled."""
     time = (tracks.time - tracks.time[:1])[:, None]
-    columns = np.column_stack([tracks.box, time, logits])
+    columns = np.column_stack([tracks.box, time, tracks.log_odds])
     means = Trails(tracks).means(columns, tracks.points.astype(float), STEADYING, STEADYING)
     box = means[:, :4] + np.tile(tracks.velocity, 2) * (time - means[:, 4:5])
-    return replace(tracks, box=box.astype(np.float32)), means[:, 5]
+    return replace(tracks, box=box.astype(np.float32), log_odds=means[:, 5])
 
 
-def whole_things(odd: Tracks) -> tuple[Tracks, np.ndarray]:
+def whole_things(odd: Judged) -> tuple[Judged, np.ndarray]:
     """Join odd tracks that overlap and travel together, as a van's panels do. Also gives each one's largest part."""
     rows = np.arange(len(odd))
     _, last = run_bounds(odd.frame)

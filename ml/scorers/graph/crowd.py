@@ -4,8 +4,8 @@ import numpy as np
 
 from ml.formats.archive import Arrays
 from ml.scorers.graph.boxes import whole_things
+from ml.scorers.graph.judged import Judged
 from ml.tracking.table import lengths
-from ml.tracking.tracks import Tracks
 
 HURRYING = 0.3  # as a pace
 FEWEST_IN_CROWD = 4
@@ -15,7 +15,7 @@ FEWEST_FRAMES = 2
 ONE_WAY = 0.7  # the length of the mean heading
 
 
-def crowd_evidence(tracks: Tracks, pace: np.ndarray, frames: np.ndarray) -> Arrays:
+def crowd_evidence(tracks: Judged, pace: np.ndarray, frames: np.ndarray) -> Arrays:
     """For each of `frames`, the pace of the crowd that runs in it, or 0, and how far it runs one way."""
     crowd_pace, unity = np.zeros((2, len(frames)), np.float32)
     fast = np.flatnonzero(pace >= HURRYING)
@@ -29,7 +29,7 @@ def crowd_evidence(tracks: Tracks, pace: np.ndarray, frames: np.ndarray) -> Arra
     return {"crowd_pace": crowd_pace, "unity": unity}
 
 
-def _is_crowd(fast: Tracks, all_points: int) -> bool:
+def _is_crowd(fast: Judged, all_points: int) -> bool:
     largest, width = fast.points.max(), fast.box[:, 2].max() - fast.box[:, 0].min()
     numerous = fast.points.sum() - largest >= CROWD_SHARE * (all_points - largest)
     return bool(numerous and width >= SPREAD_OUT * fast.size[:, 0].max())

@@ -1,22 +1,24 @@
-"""Scores tracks chunk by chunk, holding back the last second and keeping a few more for context."""
+"""Scores a stream's tracks chunk by chunk, holding back the last second and keeping a few more for context."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ml.appearance import weights
 from ml.formats.features import Chunk
 from ml.scorers.base import Scored, Setup
+from ml.scorers.calibration import DEFAULT_BUDGET
 from ml.scorers.graph.boxes import LONGEST_STEP, frame_boxes, steadied, whole_things
 from ml.scorers.graph.crowd import crowd_evidence
 from ml.scorers.graph.cues import FORESIGHT, MEMORY, Cue
 from ml.scorers.graph.curve import SMOOTHING_REACH, frame_curve
 from ml.scorers.graph.edges import agreement, neighbours_of
 from ml.scorers.graph.footage import Ignored, Stretch
+from ml.scorers.graph.judged import Judged
+from ml.scorers.graph.second_opinion import CLEARED, WORTH_A_LOOK, SecondOpinion
 
 if TYPE_CHECKING:
     from ml.scorers.graph.scorer import GraphScorer
-
-CONTEXT = LONGEST_STEP + SMOOTHING_REACH + MEMORY + 0.1  # seconds
 
 # In log-odds.
 BOXED_WITHIN = 3.0  # under the threshold, so that an incident always has a box, and it doesn't blink
@@ -26,51 +28,88 @@ CLEARLY = 1.0
 class OnlineGraphScorer:
     def __init__(self, scorer: "GraphScorer", setup: Setup) -> None:
         self._scorer, self._setup = scorer, setup
+        self._level = scorer.calibration.level_for(DEFAULT_BUDGET)
         self._ignored = Ignored(setup.zones, setup.width / setup.height)
-        self._held = Stretch.empty()
+        self._opinion = SecondOpinion(setup, scorer.census, can_look=weights.find() is not None)
+        self._tracked = Stretch.empty()  # in the learned view
+        self._judged_frames, self._judged_times, self._judged = np.zeros(0, np.int64), np.zeros(0), Judged.zeros(0)
         self._first_frame, self._times = 0, np.zeros(0)  # the frames that have no score yet
 
     def update(self, chunk: Chunk) -> Scored:
-        held = self._held = Stretch.join([self._held, Stretch.of(chunk.arrays).without(self._ignored)])
+        self._opinion.add(chunk)
+        new = Stretch.of(chunk.arrays)
+        new.tracks = self._setup.registration.apply(new.tracks)
+        tracked = self._tracked = Stretch.join([self._tracked, new.without(self._ignored)])
         times = self._times = np.concatenate([self._times, chunk.times])
         # A frame's score smooths the analysed frames around it, whose cues look ahead in their turn.
-        horizon = chunk.arrays.get("horizon", held.times).max(initial=0)
-        unsettled = held.times[held.times + FORESIGHT + 0.021 >= horizon].min(initial=horizon)
-        ready = len(times) if chunk.last else int(np.searchsorted(times, unsettled - SMOOTHING_REACH, side="right"))
+        horizon = np.inf if chunk.last else chunk.arrays.get("horizon", tracked.times).max(initial=0)
+        unsettled = tracked.times[tracked.times + FORESIGHT + 0.021 >= horizon].min(initial=horizon)
+        self._judge((tracked.frames > self._judged_frames.max(initial=-1)) & (tracked.times < unsettled))
+        ready = int(np.searchsorted(times, unsettled - SMOOTHING_REACH, side="right"))
         if not ready:
             return Scored(np.zeros(0, np.float32))
         scored = self._score(times[:ready])
-        needed = max(np.searchsorted(held.times, times[ready - 1] - CONTEXT) - 1, 0)
-        self._held = held.between(held.frames[needed], held.frames[-1])
+        sight = self._opinion.sight
+        scored.motion_only = not (sight.can_look and sight.has_stills)
         self._first_frame, self._times = self._first_frame + ready, times[ready:]
+        self._forget(times[ready - 1])
         return scored
 
+    def _judge(self, is_settled: np.ndarray) -> None:
+        """Give these analysed frames' tracks their final log-odds."""
+        if not is_settled.any():
+            return
+        tracked, registration = self._tracked, self._setup.registration
+        frames, times = tracked.frames[is_settled], tracked.times[is_settled]
+        judged = Judged.of(registration.apply(tracked.tracks, inverse=True))
+        judged.log_odds, judged.cues = self._scorer.motion.judge(tracked.tracks)
+        if judged.log_odds.max(initial=-np.inf) > self._level + WORTH_A_LOOK - BOXED_WITHIN:
+            judged.agreement = agreement(neighbours_of(tracked.tracks)[0], tracked.tracks.velocity)
+        starts = np.searchsorted(judged.frame, [*frames, frames[-1] + 1]).tolist()
+        staying = []
+        for step, (frame, time) in enumerate(zip(frames.tolist(), times.tolist(), strict=True)):
+            tracks = judged[starts[step] : starts[step + 1]]
+            if things := self._opinion.revise(tracks, frame, time, self._level, self._scorer.backgrounds):
+                staying.append(registration.apply(self._ignored.without(registration.apply(things)), inverse=True))
+        judged = judged[starts[0] : starts[-1]]
+        judged = Judged.join([self._judged, judged[judged.log_odds > CLEARED], *staying])
+        self._judged = judged[np.argsort(judged.frame, kind="stable")] if staying else judged
+        self._judged_frames, self._judged_times = np.r_[self._judged_frames, frames], np.r_[self._judged_times, times]
+
     def _score(self, times: np.ndarray) -> Scored:
-        held, setup, scale = self._held, self._setup, self._scorer.calibration.scale
+        judged, setup, scale = self._judged, self._setup, self._scorer.calibration.scale
         frames = self._first_frame + np.arange(len(times))
-        logits, cues = self._scorer.motion.judge(held.tracks)
-        scores = scale(frame_curve(held, logits, times))
-        if scale(logits + BOXED_WITHIN).max(initial=0) <= setup.threshold:
+        scores = scale(frame_curve(Stretch(self._judged_frames, self._judged_times, judged), judged.log_odds, times))
+        if scale(judged.log_odds + BOXED_WITHIN).max(initial=0) <= setup.threshold:
             return Scored(scores)
 
-        tracks, logits = steadied(held.tracks, logits)
-        odd = np.flatnonzero(self._is_odd(logits))
+        tracks = steadied(judged)
+        odd = tracks[self._is_odd(tracks)]
         if not len(odd):
             return Scored(scores)
-        things, parts = whole_things(tracks[odd])
-        odd = odd[parts]
-        their_scores = scale(logits[odd])
-        boxes = frame_boxes(things, their_scores, held.frames, frames, times, (setup.width, setup.height))
-        with_neighbours = agreement(neighbours_of(held.tracks)[0], held.tracks.velocity)
-        evidence = things.arrays | {"score": their_scores, "cues": cues[odd], "agreement": with_neighbours[odd]}
-        evidence |= crowd_evidence(held.tracks, cues[:, Cue.PACE], things.frame)
+        things, _ = whole_things(odd)
+        their_scores = scale(things.log_odds)
+        boxes = frame_boxes(things, their_scores, self._judged_frames, frames, times, (setup.width, setup.height))
+        evidence = setup.registration.apply(things).arrays | {"score": their_scores}
+        moving = judged[judged.stay == 0]
+        evidence |= crowd_evidence(moving, moving.cues[:, Cue.PACE], things.frame)
         new = (things.frame >= frames[0]) & (things.frame <= frames[-1])
         return Scored(scores, boxes, {name: column[new] for name, column in evidence.items()})
 
-    def _is_odd(self, logits: np.ndarray) -> np.ndarray:
+    def _is_odd(self, tracks: Judged) -> np.ndarray:
         """Each frame's oddest track if it is nearly over the threshold, and others if they are clearly so."""
-        step = np.searchsorted(self._held.frames, self._held.tracks.frame)
-        oddest = np.full(len(self._held.frames), -np.inf)
-        np.maximum.at(oddest, step, logits)
-        margin = np.where(logits == oddest[step], BOXED_WITHIN, -CLEARLY)
-        return self._scorer.calibration.scale(logits + margin) > self._setup.threshold
+        step = np.searchsorted(self._judged_frames, tracks.frame)
+        oddest = np.full(len(self._judged_frames), -np.inf)
+        np.maximum.at(oddest, step, tracks.log_odds)
+        margin = np.where(tracks.log_odds == oddest[step], BOXED_WITHIN, -CLEARLY)
+        return self._scorer.calibration.scale(tracks.log_odds + margin) > self._setup.threshold
+
+    def _forget(self, scored_until: float) -> None:
+        """Keep what the cues of unjudged frames remember, and what the scores and boxes of unscored ones smooth."""
+        tracked = self._tracked
+        needed = max(np.searchsorted(tracked.times, self._judged_times[-1] - MEMORY - 0.1) - 1, 0)
+        self._tracked = tracked.between(tracked.frames[needed], tracked.frames[-1])
+        needed = max(np.searchsorted(self._judged_times, scored_until - LONGEST_STEP - SMOOTHING_REACH) - 1, 0)
+        self._judged_frames, self._judged_times = self._judged_frames[needed:], self._judged_times[needed:]
+        self._judged = self._judged[self._judged.frame >= self._judged_frames[0]]
+        self._setup.registration.forget_before(int(min(self._tracked.frames[0], self._judged_frames[0])))

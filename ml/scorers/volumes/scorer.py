@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter
 from ml.formats.archive import Arrays
 from ml.formats.features import Chunk, Features
 from ml.formats.result import Boxes
-from ml.runtime.device import best_device
+from ml.runtime.device import with_cpu_fallback
 from ml.runtime.progress import Progress, part_of
 from ml.scene.zones import Zones, zone_mask
 from ml.scorers.base import Scored, Scorer, Setup
@@ -54,15 +54,19 @@ class VolumeScorer(Scorer):
         progress: Progress,
     ) -> Self:
         passages, held_out = gather(clips, intervals, part_of(progress, 0, 0.03))
-        torch.manual_seed(seed)
-        network = cls.network_class().to(best_device())
-        network.learn(Volumes(passages), Volumes(held_out), np.random.default_rng(seed), part_of(progress, 0.03, 0.97))
 
+        def learn(device: torch.device) -> Network:
+            torch.manual_seed(seed)
+            network, report = cls.network_class().to(device), part_of(progress, 0.03, 0.97)
+            network.learn(Volumes(passages), Volumes(held_out), np.random.default_rng(seed), report)
+            return network
+
+        network = with_cpu_fallback(learn)
         ignored = zone_mask(zones, CELLS, CELLS)
         curves = []
         for number, passage in enumerate(held_out):
             progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
-            peaks = _local(network.error_maps(Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
+            peaks = _local(_error_maps(network, Volumes([passage], STEP).all()), ignored).max(axis=(1, 2))
             curves.append((np.linspace(0, frame_lengths(passage.times).sum(), len(peaks)), peaks))
         normal = np.concatenate([peaks for _, peaks in curves])
         calibration = Calibration.fit(curves, LEAST_SPREAD, max(LEAST_SPREAD, NORMAL_TAIL * float(normal.std())))
@@ -79,7 +83,7 @@ class VolumeScorer(Scorer):
     def from_state(cls, document: dict[str, Any], arrays: Arrays) -> Self:
         network = cls.network_class()
         network.load_state_dict({name: torch.from_numpy(weights) for name, weights in arrays.items()})
-        return cls(network.to(best_device()), Calibration.from_json(document["calibration"]), document["usual_error"])
+        return cls(network, Calibration.from_json(document["calibration"]), document["usual_error"])
 
 
 class OnlineVolumeScorer:
@@ -98,9 +102,10 @@ class OnlineVolumeScorer:
         starts = np.arange(0, len(frames) - DEPTH + 1, STEP)
         self._frames, self._differences = frames[len(starts) * STEP :], differences[len(starts) * STEP :]
         first_frame = self._end_frame
-        analysed, scores, boxes, evidence = np.array([first_frame - 1]), self._score, self._boxes, {}
+        analysed, scores, boxes = np.array([first_frame - 1]), self._score, self._boxes
+        evidence: Arrays = {}
         if len(starts):
-            maps = self._scorer.network.error_maps(differences[starts[:, None] + np.arange(DEPTH)])
+            maps = _error_maps(self._scorer.network, differences[starts[:, None] + np.arange(DEPTH)])
             scored_frames = np.where(frames[starts] == 0, 0, frames[starts + LEAD])
             local = _local(maps, self._ignored)
             new_scores = self._scorer.calibration.scale(local.max(axis=(1, 2)))
@@ -134,6 +139,10 @@ class OnlineVolumeScorer:
         boxes = Boxes(frame, x, y, w, h, scale(error))
         place = np.column_stack([x + w / 2, y + h / 2, w, h]) / setup.height
         return boxes, {"frame": boxes.frame, "error": error / self._scorer.usual_error, "place": place}
+
+
+def _error_maps(network: Network, volumes: np.ndarray) -> np.ndarray:
+    return with_cpu_fallback(lambda device: network.to(device).error_maps(volumes))
 
 
 def _local(maps: np.ndarray, ignored: np.ndarray) -> np.ndarray:

@@ -1,0 +1,79 @@
+"""SigLIP 2's image tower, a vision transformer. It is written out here because `transformers` takes seconds to load."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from torch import Tensor
+from torch.nn import functional
+
+from ml.runtime.device import has_bfloat16
+
+PATCH, WIDTH, HEADS, LAYERS = 16, 768, 12, 12
+TRAINED_SIDE = 14  # patches
+PREFIX = "vision_model."
+
+
+class ImageEncoder:
+    def __init__(self, path: Path, device: torch.device) -> None:
+        self._device = device
+        self._dtype = torch.bfloat16 if has_bfloat16(self._device) else torch.float32
+        with safe_open(path, "pt") as file:
+            names = [name for name in list(file.keys()) if name.startswith(PREFIX)]
+            self._weights = {name[len(PREFIX) :]: file.get_tensor(name).to(self._device, self._dtype) for name in names}
+        self._positions: dict[tuple[int, int], Tensor] = {}
+
+    @torch.inference_mode()
+    def embed(self, bgr: np.ndarray) -> np.ndarray:
+        """A unit vector, [WIDTH], for a picture whose sides are whole patches."""
+        return self._pool(self._tokens(bgr))[0]
+
+    @torch.inference_mode()
+    def embed_windows(self, bgr: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        """A unit vector for each of `windows`, which are masks of [n, patch], from one pass over the picture."""
+        return self._pool(self._tokens(bgr), torch.from_numpy(windows).to(self._device))
+
+    def _tokens(self, bgr: np.ndarray) -> Tensor:
+        """[patch, WIDTH], row by row."""
+        rows, columns = bgr.shape[0] // PATCH, bgr.shape[1] // PATCH
+        pixels = torch.from_numpy(bgr[..., ::-1] / np.float32(127.5) - 1).to(self._device, self._dtype)
+        patches = pixels.view(rows, PATCH, columns, PATCH, 3).permute(0, 2, 4, 1, 3).flatten(2).flatten(0, 1)
+        x = self._linear(patches, "embeddings.patch_embedding") + self._position(rows, columns)
+        for number in range(LAYERS):
+            layer = f"encoder.layers.{number}"
+            normed = self._norm(x, f"{layer}.layer_norm1")
+            heard = _attend(*(self._linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"))
+            x = x + self._linear(heard, f"{layer}.self_attn.out_proj")
+            x = x + self._mlp(self._norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp")
+        return self._norm(x, "post_layernorm")
+
+    def _pool(self, tokens: Tensor, masks: Tensor | None = None) -> np.ndarray:
+        probes = self._weights["head.probe"][0].expand(1 if masks is None else len(masks), -1)
+        weights, biases = (self._weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias"))
+        query, key, value = map(functional.linear, (probes, tokens, tokens), weights, biases)
+        x = self._linear(_attend(query, key, value, masks), "head.attention.out_proj")
+        x = x + self._mlp(self._norm(x, "head.layernorm"), "head.mlp")
+        return functional.normalize(x.float()).cpu().numpy()
+
+    def _position(self, rows: int, columns: int) -> Tensor:
+        if (rows, columns) not in self._positions:
+            grid = self._weights["embeddings.position_embedding.weight"].T.reshape(1, WIDTH, TRAINED_SIDE, TRAINED_SIDE)
+            grid = functional.interpolate(grid.float(), (rows, columns), mode="bicubic")
+            self._positions[rows, columns] = grid[0].flatten(1).T.contiguous().to(self._dtype)
+        return self._positions[rows, columns]
+
+    def _linear(self, x: Tensor, name: str) -> Tensor:
+        return functional.linear(x, self._weights[f"{name}.weight"].flatten(1), self._weights[f"{name}.bias"])
+
+    def _norm(self, x: Tensor, name: str) -> Tensor:
+        return functional.layer_norm(x, [WIDTH], self._weights[f"{name}.weight"], self._weights[f"{name}.bias"], 1e-6)
+
+    def _mlp(self, x: Tensor, name: str) -> Tensor:
+        return self._linear(functional.gelu(self._linear(x, f"{name}.fc1"), approximate="tanh"), f"{name}.fc2")
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
+    """Multi-head attention over rows of [n, WIDTH]."""
+    query, key, value = (part.unflatten(1, (HEADS, -1)).transpose(0, 1)[None] for part in (query, key, value))
+    return functional.scaled_dot_product_attention(query, key, value, mask)[0].transpose(0, 1).flatten(1)

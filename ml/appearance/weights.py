@@ -1,0 +1,84 @@
+"""Finds the pretrained weights, and fetches them from the model hub on first use."""
+
+import hashlib
+import json
+import logging
+import os
+import time
+from pathlib import Path
+
+from ml.runtime.atomic_write import written_whole
+from ml.runtime.progress import Progress, quiet
+
+logger = logging.getLogger(__name__)
+
+REPOSITORY = "google/siglip2-base-patch16-224"
+REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+HUB_FILE = "model.safetensors"
+# Only these bytes of the hub's file are fetched: its header, and the image tower, which is the last quarter.
+HEADER, TOWER = range(8, 49_024), range(1_129_264_008, 1_500_800_904)
+SHA256 = "c2bf2b2b525795b4b383f18ed50a649b80f87d5c71bd365d326cf425ab988e96"  # of the two together
+TOWER_FILE = "siglip2-base-image-tower.safetensors"  # in bfloat16, at half the size
+RETRY_SECONDS = 600
+STAGE = "Downloading the appearance model"
+
+_failed_at = -float("inf")
+
+
+def folder() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("ODDFRAME_WEIGHTS") or cache / "oddframe").expanduser()
+
+
+def find() -> Path | None:
+    """The image tower alone, or the hub's whole file, as a user may have copied it to a machine that is offline."""
+    return next((path for name in (TOWER_FILE, HUB_FILE) if (path := folder() / name).is_file()), None)
+
+
+def fetch(progress: Progress = quiet) -> Path | None:
+    """The weights, downloaded if need be. None if the hub is out of reach, which is then not asked for a while."""
+    global _failed_at
+    offline = os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+    if find() or offline or time.monotonic() - _failed_at < RETRY_SECONDS:
+        return find()
+    import httpx  # slow to import, and needed once
+    from filelock import FileLock
+
+    try:
+        folder().mkdir(parents=True, exist_ok=True)
+        with FileLock(folder() / "download.lock"):
+            if not find():
+                _download(folder() / TOWER_FILE, progress)
+    except (httpx.HTTPError, OSError, ValueError) as error:
+        _failed_at = time.monotonic()
+        logger.warning("The appearance model could not be downloaded, so clips are judged by motion only: %s", error)
+    return find()
+
+
+def _download(path: Path, progress: Progress) -> None:
+    import httpx
+    import safetensors.torch
+    import torch
+
+    url = f"{os.environ.get('HF_ENDPOINT', 'https://huggingface.co')}/{REPOSITORY}/resolve/{REVISION}/{HUB_FILE}"
+    data = bytearray()
+    for part in (HEADER, TOWER):
+        headers = {"Range": f"bytes={part.start}-{part.stop - 1}"}
+        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=60) as response:
+            if response.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
+                raise ValueError("the server does not serve byte ranges")
+            for block in response.iter_bytes(2**20):
+                data += block
+                progress(STAGE, len(data) / (len(HEADER) + len(TOWER)))
+    if hashlib.sha256(data).hexdigest() != SHA256:
+        raise ValueError("what arrived has the wrong checksum")
+
+    tensors = {}
+    for name, entry in json.loads(data[: len(HEADER)]).items():
+        if name.startswith("vision_model."):
+            start, stop = (len(HEADER) + HEADER.stop + offset - TOWER.start for offset in entry["data_offsets"])
+            values = torch.frombuffer(data, dtype=torch.float32, offset=start, count=(stop - start) // 4)
+            tensors[name] = values.reshape(entry["shape"]).bfloat16()
+    del data, values
+    with written_whole(path) as file:
+        file.write(safetensors.torch.save(tensors))

@@ -1,0 +1,106 @@
+"""The camera's empty scene as the normal footage shows it, once for each kind of light."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from ml.formats.archive import Arrays
+from ml.formats.features import Features
+from ml.scene.registration import homography_between, keypoints_of
+from ml.tracking.foreground import aligned, difference, shrink, tolerance
+from ml.tracking.stills import StillReader
+
+MOST_WINDOWS, WINDOW_SECONDS, WINDOW_STILLS = 32, 30.0, 11
+MOST_BACKGROUNDS, MOST_TRIED = 8, 3
+ALIKE = 0.01  # the share of pixels in which two backgrounds may differ, for one to stand for both
+
+
+@dataclass(frozen=True)
+class Backgrounds:
+    pictures: np.ndarray  # [n, row, column, BGR]; there are none if the footage had no stills
+    flutter: np.ndarray  # [n, row, column] how far each pixel strays with nothing in view, as water and leaves do
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros((0, 2, 2, 3), np.uint8), np.zeros((0, 2, 2), np.uint8))
+
+    @classmethod
+    def fit(cls, clips: Sequence[Features]) -> Self:
+        windows = [window for clip, frame in spread(clips, MOST_WINDOWS) if (window := _window(clip, frame))]
+        if not windows:
+            return cls.empty()
+        size = windows[0][1].shape[::-1]
+        pictures, flutter = (np.array([cv2.resize(each, size) for each in part]) for part in zip(*windows, strict=True))
+        # Farthest first, from the most typical.
+        sample = pictures[:, ::4, ::4]
+        unlike = np.array([[np.mean(difference(one, other) > tolerance(one)) for other in sample] for one in sample])
+        chosen = [int(unlike.sum(axis=1).argmin())]
+        while len(chosen) < MOST_BACKGROUNDS and (gaps := unlike[chosen].min(axis=0)).max() > ALIKE:
+            chosen.append(int(gaps.argmax()))
+        return cls(pictures[chosen], flutter[chosen])
+
+    def for_picture(self, picture: np.ndarray, homography: np.ndarray) -> tuple[list[np.ndarray], np.ndarray | None]:
+        """The backgrounds in a picture's own frame, and the flutter of the nearest.
+
+        `homography` takes that picture to the learned view, in picture heights.
+        """
+        if not len(self.pictures):
+            return [], None
+        rows, columns = picture.shape[:2]
+        learned = self.pictures.shape[1]
+        matrix = np.diag([learned, learned, 1.0]) @ homography @ np.diag([1 / rows, 1 / rows, 1.0])
+
+        def warped(source: np.ndarray, outside: np.ndarray) -> np.ndarray:
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            return cv2.warpPerspective(source, matrix, (columns, rows), outside.copy(), flags, cv2.BORDER_TRANSPARENT)
+
+        pictures = [warped(each, picture) for each in self.pictures]
+        nearest = int(np.argmin([cv2.norm(each, picture, cv2.NORM_L1) for each in pictures]))
+        return pictures, warped(self.flutter[nearest], np.zeros((rows, columns), np.uint8))
+
+    def register(self, picture: np.ndarray) -> np.ndarray | None:
+        """The homography from a picture to the learned view, if it shows that view."""
+        if not len(self.pictures):
+            return None
+        seen, aspect = keypoints_of(picture), picture.shape[1] / picture.shape[0]
+        by_brightness = np.argsort(abs(self.pictures.mean(axis=(1, 2, 3)) - picture.mean()))[:MOST_TRIED]
+        tries = (homography_between(seen, keypoints_of(self.pictures[row]), aspect) for row in by_brightness)
+        return next((homography for homography in tries if homography is not None), None)
+
+    @property
+    def arrays(self) -> Arrays:
+        return vars(self)
+
+
+def spread(clips: Sequence[Features], most: int) -> Iterator[tuple[Features, int]]:
+    """Up to so many places, as a clip and a frame, spread over the footage at least a minute apart within a clip."""
+    places = [
+        (clip, int(frame))
+        for clip in clips
+        for frame in np.linspace(0, clip.facts.frames, max(1, int(clip.facts.footage_seconds // 60)), endpoint=False)
+    ]
+    return (places[row] for row in np.linspace(0, len(places) - 1, min(most, len(places))).round().astype(int))
+
+
+def _window(clip: Features, first_frame: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """The median of some stills from here on, and how far they lie from it."""
+    reader, pictures = StillReader(clip.facts.width, clip.facts.height), []
+    step, due = min(WINDOW_SECONDS, clip.facts.footage_seconds) / WINDOW_STILLS, 0.0
+    for chunk in clip.chunks(first_frame):
+        reader.add(chunk)
+        for time in chunk.times[::4].tolist():
+            reader.seek(time)
+            if reader.time is not None and time >= due and len(pictures) < WINDOW_STILLS:
+                pictures.append(shrink(reader.picture()))
+                due = time + step
+        if len(pictures) == WINDOW_STILLS or clip.version == 1:
+            break
+    if not pictures:
+        return None
+    stack = np.array([aligned(each, pictures[0]) for each in pictures])
+    background = np.sort(stack, axis=0, kind="stable")[len(stack) // 2]
+    strays = np.sort([difference(each, background) for each in stack], axis=0, kind="stable")[len(stack) // 2]
+    return background, cv2.convertScaleAbs(cv2.blur(strays, (7, 7)), alpha=3)

@@ -1,0 +1,56 @@
+"""What the normal footage held: which kinds of thing, and where and for how long they stayed."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Self
+
+import numpy as np
+
+from ml.tracking.scale import PersonHeight
+
+# A street shows every other label sooner or later, so its absence means something only after many things have passed.
+OFF_THE_STREET, ENOUGH_THINGS = ("boat",), 20
+LEEWAY = 2.0  # times as long as things stayed in the normal footage
+HABIT = 3  # stays; fewer may be incidents that slipped into the normal footage
+
+
+class Stay(IntEnum):
+    """The ways of staying in one place. Each has its own dwell times, so that parked cars excuse no loiterer."""
+
+    STANDING = 1
+    ACTIVE = 2
+    PARKED = 3
+    DOWN = 4
+    LEFT = 5
+
+
+# In seconds: how long each may last anywhere, and how much longer on a camera that has seen nobody pass yet.
+DWELL = {Stay.STANDING: (15, 100), Stay.ACTIVE: (10, 0), Stay.PARKED: (30, 300), Stay.DOWN: (2, 0), Stay.LEFT: (8, 0)}
+
+
+@dataclass(frozen=True)
+class Census:
+    person: PersonHeight = field(default_factory=PersonHeight)
+    passers: float = 0.0  # about how many things went by
+    labels: dict[str, int] | None = None  # how many of each were looked at; None if appearance was not used
+    stays: list[tuple[int, float, float, float]] = field(default_factory=list)  # the way, x, y and seconds of each
+
+    def is_new(self, label: str) -> bool:
+        if self.labels is None or label in self.labels:
+            return False
+        return label in OFF_THE_STREET or sum(self.labels.values()) >= ENOUGH_THINGS
+
+    def dwell_time(self, way: Stay, place: np.ndarray) -> float:
+        """The seconds after which staying in this way at [x, y] is odd."""
+        least, for_want_of_evidence = DWELL[way]
+        stays = np.array([stay for stay in self.stays if stay[0] == way]).reshape(-1, 4)
+        is_near = np.linalg.norm(stays[:, 1:3] - place, axis=1) < self.person.at(np.tile(place, 2))
+        if way in (Stay.DOWN, Stay.LEFT):
+            return np.inf if np.count_nonzero(is_near) >= HABIT else least
+        anywhere = np.sort(stays[:, 3])[: 1 - HABIT].max(initial=0) * (way != Stay.ACTIVE)
+        longest = max(anywhere, stays[is_near, 3].max(initial=0))
+        return max(least + for_want_of_evidence / (1 + self.passers / 2), LEEWAY * longest)
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Self:
+        return cls(**document | {"person": PersonHeight(**document["person"])}) if document else cls()

@@ -1,0 +1,211 @@
+"""Background subtraction on stills: what is in front of the empty scene, and for how long it has been there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ml.tracking.geometry import OUTWARDS
+
+PIXELS = 360 * 200  # whatever the clip's size
+FEWEST_PIXELS = 24  # of a blob
+LEAST_DIFFERENCE, RELATIVE_DIFFERENCE, EDGE_SLACK = 8, 0.1, 0.2  # gray levels; of the brightness; of the local contrast
+ADAPTATION = 0.1  # how far the background follows each still
+FLOOD = 0.35  # with more foreground than this, the light has changed or something is right before the lens
+FAINTEST = 0.6  # the least contrast of an outline, as a gradient of the brightness's logarithm
+GHOST = 0.75  # an outline this much weaker than the background's is the gap that something left
+SWAY, MOST_SHAKE = 0.025, 0.1  # picture heights that a piece of scenery, or all of it, may be out of place
+SAME_TEXTURE, SAME_PLACE = 0.7, 0.92  # correlations with the background; the second is for what has a bold outline
+
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+def shrink(still: np.ndarray) -> np.ndarray:
+    rows, columns = still.shape[:2]
+    scale = (PIXELS / (rows * columns)) ** 0.5
+    size = max(2, round(columns * scale)), max(2, round(rows * scale))
+    while still.shape[1] >= 2 * size[0] and still.shape[0] >= 2 * size[1]:  # much faster than one area scaling
+        still = cv2.resize(still, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(still, size, interpolation=cv2.INTER_LINEAR)
+
+
+def difference(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The largest of the channels' differences."""
+    blue, green, red = cv2.split(cv2.absdiff(one, other))
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def tolerance(background: np.ndarray) -> np.ndarray:
+    """How far each pixel may differ and still be background. Edges shift a little from picture to picture."""
+    gray = cv2.cvtColor(background, cv2.COLOR_BGR2GRAY)
+    contrast = cv2.morphologyEx(gray, cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    return cv2.addWeighted(gray, RELATIVE_DIFFERENCE, contrast, EDGE_SLACK, LEAST_DIFFERENCE)
+
+
+def cleaned(mask: np.ndarray) -> np.ndarray:
+    """Without specks, thin lines and small holes."""
+    return cv2.morphologyEx(cv2.medianBlur(mask.view(np.uint8), 3), cv2.MORPH_CLOSE, _NEIGHBOURS).view(bool)
+
+
+def aligned(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The picture shifted onto the reference to undo shake, if most of it then matches better."""
+    one, other = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY).astype(np.float32) for each in (picture, reference))
+    (x, y), _ = cv2.phaseCorrelate(one, other, cv2.createHanningWindow(one.shape[::-1], cv2.CV_32F))
+    if not 0.3 < np.hypot(x, y) < MOST_SHAKE * len(picture):
+        return picture
+    moved = cv2.warpAffine(picture, np.array([[1, 0, x], [0, 1, y]]), one.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    before, after = (np.minimum(difference(each, reference), 2 * LEAST_DIFFERENCE).mean() for each in (picture, moved))
+    return moved if after < before else picture
+
+
+@dataclass
+class Blobs:
+    """Connected parts of a mask."""
+
+    labels: np.ndarray  # by pixel: 0, or 1 more than the blob's row
+    boxes: np.ndarray  # [n, 4] left, top, right, bottom in picture heights
+    areas: np.ndarray  # in pixels
+
+    @classmethod
+    def of(cls, mask: np.ndarray) -> "Blobs":
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), ltype=cv2.CV_16U)
+        corner, size = stats[1:, :2], stats[1:, 2:4]
+        return cls(labels, np.hstack([corner, corner + size]) / len(mask), stats[1:, 4])
+
+    def window(self, box: np.ndarray) -> tuple[slice, slice]:
+        left, top, right, bottom = np.rint(box * len(self.labels)).clip(0).astype(int).tolist()
+        return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
+
+    def fill(self, row: int) -> float:
+        """The share of its box that a blob fills."""
+        return float(self.areas[row] / self.labels[self.window(self.boxes[row])].size)
+
+    def under(self, box: np.ndarray) -> tuple[int, float]:
+        """The blob that fills most of a box, and the share that it fills. With none, the share is 0."""
+        inside = self.labels[self.window(box)].ravel()
+        counts = np.bincount(inside, minlength=2)[1:]
+        return int(counts.argmax()), float(counts.max() / max(len(inside), 1))
+
+
+@dataclass
+class Foreground:
+    """One still against the background."""
+
+    picture: np.ndarray
+    background: np.ndarray
+    learned: list[np.ndarray]  # the scene in other light
+    mask: np.ndarray
+
+    @cached_property
+    def blobs(self) -> Blobs:
+        return Blobs.of(self.mask)
+
+    def gray(self, box: np.ndarray, of_background: bool = False) -> np.ndarray:
+        picture = self.background if of_background else self.picture
+        return cv2.cvtColor(picture[self.blobs.window(box + OUTWARDS * 0.01)], cv2.COLOR_BGR2GRAY)
+
+    def without_shadow(self, row: int) -> np.ndarray:
+        """A blob's box, less any part that only darkens the background and keeps its colour."""
+        blobs = self.blobs
+        window = blobs.window(blobs.boxes[row])
+        ratio = (self.picture[window] + np.float32(4)) / (self.background[window] + np.float32(4))
+        lightest, darkest = ratio.max(axis=2), ratio.min(axis=2)
+        shadow = (lightest < 1) & (darkest > 0.4) & (lightest < 1.25 * darkest)
+        body = cv2.morphologyEx(
+            ((blobs.labels[window] == row + 1) & ~shadow).view(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS
+        )
+        if np.count_nonzero(body) < blobs.areas[row] / 3:  # gray clothes look like shadow too
+            return blobs.boxes[row]
+        x, y, w, h = cv2.boundingRect(body)
+        return np.tile(blobs.boxes[row, :2], 2) + np.array([x, y, x + w, y + h]) / len(self.mask)
+
+    def is_solid(self, row: int) -> bool:
+        """Whether a blob is compact and hides what is behind it, unlike a strand of web or a patch of light."""
+        blobs = self.blobs
+        if blobs.areas[row] < FEWEST_PIXELS or blobs.fill(row) < 0.25:
+            return False
+        return not self.is_scenery(blobs.boxes[row], np.flatnonzero(blobs.labels == row + 1))
+
+    def is_scenery(self, box: np.ndarray, pixels: np.ndarray) -> bool:
+        """Whether these pixels are the scene relit, uncovered or swayed, and nothing new. This spares most looks."""
+        window = self.blobs.window(box + 2 * OUTWARDS / len(self.mask))
+        mask = np.zeros(self.mask.shape, np.uint8)
+        mask.ravel()[pixels] = 1
+        outline = cv2.morphologyEx(mask[window], cv2.MORPH_GRADIENT, _NEIGHBOURS).view(bool)
+        if not outline.any():
+            return True
+        now, before = (_gradients(each[window]) for each in (self.picture, self.background))
+        contrast, old, new = (np.sqrt(2 * np.mean(each[outline] ** 2)) for each in (now, before, now - before))
+        now, before = (each[outline | mask[window].view(bool)] for each in (now, before))
+        shows_through = np.vdot(now, before) > SAME_TEXTURE * np.linalg.norm(now) * np.linalg.norm(before)
+        if shows_through or new < FAINTEST or contrast < GHOST * old:
+            return True
+        return self.likeness(box) > (SAME_PLACE if contrast > old / GHOST**2 else SAME_TEXTURE)
+
+    def likeness(self, box: np.ndarray) -> float:
+        """How well what is in a box correlates with the empty scene at or near that place, in any known light."""
+        patch, outer = self.gray(box), self.blobs.window(box + OUTWARDS * (0.01 + SWAY))
+        scenes = (cv2.cvtColor(each[outer], cv2.COLOR_BGR2GRAY) for each in (self.background, *self.learned))
+        return max(float(cv2.matchTemplate(scene, patch, cv2.TM_CCOEFF_NORMED).max()) for scene in scenes)
+
+
+class BackgroundModel:
+    def __init__(self, picture: np.ndarray, learned: Sequence[np.ndarray], flutter: np.ndarray | None) -> None:
+        """What differs from all the `learned` backgrounds is foreground from the start.
+
+        `flutter` is how much each pixel of the empty scene varies, as water and leaves do.
+        """
+        self._flutter = np.zeros(picture.shape[:2], np.uint8) if flutter is None else flutter
+        start, relit = picture.copy(), []
+        if len(learned):
+            relit = [_relit(aligned(each, picture), picture) for each in learned]
+            unlike = [difference(picture, each) > cv2.add(tolerance(each), self._flutter) for each in relit]
+            new = cv2.dilate(cleaned(np.all(unlike, axis=0)).view(np.uint8), _NEIGHBOURS).view(bool)
+            start[new] = relit[int(np.argmin([np.count_nonzero(each) for each in unlike]))][new]
+        self._learned = relit
+        self._background = start.astype(np.float32)
+        self._resting = picture.copy()  # each pixel's value when it last changed
+        self.occupied = np.zeros(picture.shape[:2], np.float32)  # seconds in the foreground
+        self.rested = np.zeros_like(self.occupied)  # of those, without changing
+
+    def update(self, picture: np.ndarray, seconds: float) -> Foreground:
+        gain = np.median((picture[::9, ::9] + np.float32(8)) / (self._background[::9, ::9] + 8), axis=(0, 1))
+        if abs(gain - 1).max() > 0.02:  # the exposure has changed
+            self._background = (self._background + 8) * gain - 8
+        background = cv2.convertScaleAbs(self._background)
+        allowed = cv2.add(tolerance(background), self._flutter)
+        differs = difference(picture, background) > allowed
+        if np.count_nonzero(differs) > 0.04 * differs.size:
+            picture = aligned(picture, background)
+            differs = difference(picture, background) > allowed
+        mask = cleaned(differs)
+
+        changed = (difference(picture, self._resting) > allowed) | ~mask
+        cv2.copyTo(picture, changed.view(np.uint8), self._resting)
+        self.occupied = np.where(mask, self.occupied + seconds, self.occupied * np.float32(0.5))
+        self.rested = (self.rested + seconds) * ~changed
+        clear = ~cv2.dilate(mask.view(np.uint8), _NEIGHBOURS).view(bool)
+        cv2.accumulateWeighted(picture, self._background, ADAPTATION, clear.view(np.uint8))
+        return Foreground(picture, background, self._learned, mask)
+
+    def absorb(self, picture: np.ndarray, pixels: np.ndarray) -> None:
+        """Take these pixels, given as flat indices, into the background."""
+        where = np.unravel_index(pixels, self.occupied.shape)
+        self._background[where], self.occupied[where], self.rested[where] = picture[where], 0, 0
+
+
+def _gradients(picture: np.ndarray) -> np.ndarray:
+    """Of the brightness's logarithm, which a change of light leaves alone."""
+    logarithm = np.log(picture + np.float32(16))
+    return np.dstack([cv2.Sobel(logarithm, -1, 1, 0), cv2.Sobel(logarithm, -1, 0, 1)])
+
+
+def _relit(background: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """The background under the picture's light, which is taken to vary only over distances larger than a person."""
+    small = [cv2.resize(each, None, fx=0.125, fy=0.125, interpolation=cv2.INTER_AREA) for each in (picture, background)]
+    ratio = np.log((small[0] + np.float32(8)) / (small[1] + np.float32(8)))
+    smooth = cv2.medianBlur((128 + 40 * ratio).clip(0, 255).round().astype(np.uint8), 19)
+    gain = cv2.resize(np.exp((smooth.astype(np.float32) - 128) / 40), picture.shape[1::-1])
+    return ((background + np.float32(8)) * gain - 8).clip(0, 255).astype(np.uint8)

@@ -1,0 +1,181 @@
+"""Follows things that stay in one place, which point tracking loses since it follows only what travels."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ml.tracking.foreground import FEWEST_PIXELS, BackgroundModel, Blobs, Foreground
+from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes, union
+from ml.tracking.scale import PersonHeight
+from ml.tracking.stills import INTERVAL
+
+# In seconds.
+AT_REST, ON_THE_SPOT = 1.5, 5.0  # how long a pixel must be unchanged, or only covered, to have settled
+GRACE, LONG_GRACE = 2.0, 20.0  # that something may go unseen; and if it is pinned and may only be hidden
+MEMORY = 12.0  # of how things got where they are
+
+MOST = 24
+UNCHANGED = 0.6  # a correlation
+ACTIVE = 0.25
+LOWERED = 0.72  # of its height when upright
+SMALLEST, JOINED = 0.03, 0.2  # in a person's height: the least area, squared; the gap between parts of one thing
+GROWTH = 3.0  # a blob with this many times a thing's area is not that thing alone
+
+
+@dataclass(eq=False)
+class Stationary:
+    id: int  # negative, apart from the ids of moving tracks
+    box: np.ndarray  # left, top, right, bottom in picture heights
+    pixels: np.ndarray  # flat indices
+    since: float
+    seen_at: float
+    moved_at: float  # when most of it last changed
+    active: float = 0.0  # seconds in which much of it changed from still to still, less those in which little did
+    arrived: bool = False  # it was seen to come here
+    stood: float = 0.0  # its height when it was last upright, if nothing has parted from it since
+    template: tuple[np.ndarray, np.ndarray] | None = None  # its box when it was pinned, with it and without
+    is_gone: bool = False  # its box looks as it did without it
+
+    @property
+    def is_lowered(self) -> bool:
+        return bool(sizes(self.box)[1] < LOWERED * self.stood)
+
+    @property
+    def grace(self) -> float:
+        return GRACE if self.template is None or self.is_gone else LONG_GRACE
+
+    def pin(self, foreground: Foreground) -> None:
+        """Hold it as it is now for as long as it looks the same, whatever the light does to the foreground."""
+        self.template = foreground.gray(self.box), foreground.gray(self.box, of_background=True)
+
+    def compare(self, foreground: Foreground) -> bool:
+        """Whether it is pinned and looks as it did."""
+        if self.template is None:
+            return False
+        now = foreground.gray(self.box)
+        to_itself, to_empty = (cv2.matchTemplate(now, each, cv2.TM_CCOEFF_NORMED).item() for each in self.template)
+        self.is_gone = to_empty > max(UNCHANGED, to_itself)
+        return to_itself > UNCHANGED and not self.is_gone
+
+
+class StationaryTracker:
+    def __init__(self, person: PersonHeight) -> None:
+        self._person = person
+        self.things: list[Stationary] = []
+        self._next_id = -1
+        self._history: deque[tuple[float, np.ndarray, np.ndarray]] = deque()  # times, with blobs' boxes and areas
+
+    def update(self, model: BackgroundModel, foreground: Foreground, time: float) -> None:
+        blobs = foreground.blobs
+        solid = blobs.areas >= FEWEST_PIXELS
+        self._history.append((time, blobs.boxes[solid], blobs.areas[solid]))
+        while self._history[0][0] < time - MEMORY:
+            self._history.popleft()
+        settled = foreground.mask & ((model.rested >= AT_REST) | (model.occupied >= ON_THE_SPOT))
+        if not (self.things or settled.any()):
+            return
+
+        unchanged = [thing for thing in self.things if thing.compare(foreground)]
+        for thing in self.things:
+            if thing in unchanged or foreground.mask.ravel()[thing.pixels].mean() > 0.3:
+                thing.seen_at = time
+        free = list(self.things)
+        for box, pixels in _candidates(foreground, settled, model.occupied >= AT_REST, self._person):
+            touched = [thing for thing in free if _shared(thing.box, box) > 0.3]
+            if not touched:
+                self._begin(model, foreground, box, pixels, time)
+                continue
+            free = [thing for thing in free if thing not in touched]
+            if len(pixels) < GROWTH * sum(len(it.pixels) for it in touched) and not any(
+                it in unchanged for it in touched
+            ):
+                heir = max(touched, key=lambda thing: overlaps(thing.box, box))
+                has_changed = overlaps(heir.box, box) < 0.7 * max(areas(heir.box), areas(box))
+                heir.box, heir.pixels, heir.seen_at, heir.template = box, pixels, time, None
+                self.things = [thing for thing in self.things if thing is heir or thing not in touched]
+                if has_changed:
+                    heir.moved_at = time
+                    self._trace(heir)
+        self.things = [thing for thing in self.things if time - thing.seen_at <= thing.grace]
+        for thing in self.things:
+            if thing in unchanged:
+                continue
+            changing = float(np.mean(model.rested.ravel()[thing.pixels] == 0))
+            thing.active = max(0, thing.active + INTERVAL * (1 if changing > ACTIVE else -0.5))
+            if self._has_parted(thing):
+                thing.stood = 0.0
+            thing.moved_at = time if changing > 0.5 else thing.moved_at
+
+    def dismiss(self, thing: Stationary, model: BackgroundModel, foreground: Foreground) -> None:
+        """Let it become part of the scene."""
+        self.things.remove(thing)
+        others = np.concatenate([thing.pixels[:0], *(other.pixels for other in self.things)])
+        model.absorb(foreground.picture, np.setdiff1d(thing.pixels, others))
+
+    def _begin(
+        self, model: BackgroundModel, foreground: Foreground, box: np.ndarray, pixels: np.ndarray, time: float
+    ) -> None:
+        since = time - float(np.median(model.occupied.ravel()[pixels]))
+        self._trace(thing := Stationary(self._next_id, box, pixels, since, time, since))
+        if not (thing.arrived and thing.is_lowered) and foreground.is_scenery(box, pixels):
+            model.absorb(foreground.picture, pixels)
+        elif len(self.things) < MOST:
+            self.things.append(thing)
+            self._next_id -= 1
+
+    def _trace(self, thing: Stationary) -> None:
+        """Follow its blob back in time, to see whether it came from elsewhere and how tall it stood."""
+        box, height = thing.box, self._person.at(thing.box)
+        for _, boxes, counts in reversed(self._history):
+            shared = overlaps(boxes, box + OUTWARDS * JOINED * height) * (counts < 2 * GROWTH * len(thing.pixels))
+            if not shared.any():
+                return
+            box, count = boxes[shared.argmax()], counts[shared.argmax()]
+            thing.arrived |= bool(overlaps(box, thing.box) < 0.3 * areas(box) and count > len(thing.pixels) / 2)
+            across, down = sizes(box).tolist()
+            if down > 1.2 * across and 0.6 * height < down < 1.6 * height and overlaps(box, thing.box):
+                thing.stood = max(thing.stood, down)
+
+    def _has_parted(self, thing: Stationary) -> bool:
+        """Whether whoever stood here may be the one who is now walking beside it."""
+        if not thing.is_lowered:
+            return False
+        boxes = self._history[-1][1]
+        near, on = (overlaps(boxes, thing.box + OUTWARDS * reach * thing.stood) > 0 for reach in (1, 0.1))
+        across, down = sizes(boxes).T
+        return bool((near & ~on & (down > LOWERED * thing.stood) & (down > across)).any())
+
+
+def _candidates(
+    foreground: Foreground, settled: np.ndarray, lingering: np.ndarray, person: PersonHeight
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The box and pixels of each thing that has settled, the largest first."""
+    whole, rows = foreground.blobs, len(settled)
+    # Somebody who stands with restless arms is one thing. A bag with a crowd passing it is not the crowd.
+    is_settled = GROWTH * np.bincount(whole.labels[settled], minlength=len(whole.areas) + 1)[1:] > whole.areas
+    blobs = Blobs.of(settled | (lingering & np.r_[False, is_settled][whole.labels]))
+    left = np.argsort(-blobs.areas, kind="stable")[: 4 * MOST].tolist()
+    found = []
+    while left and blobs.areas[left[0]] >= FEWEST_PIXELS / 2:
+        parts = [left.pop(0)]
+        box = blobs.boxes[parts[0]]
+        height = person.at(box)
+        # Clothes that match the ground break a person into parts, which together are no larger than one.
+        for row in np.compress(overlaps(blobs.boxes[left], box + height * OUTWARDS) > 0, left).tolist():
+            joined = union(np.array([box, blobs.boxes[row]]))
+            is_near = overlaps(blobs.boxes[row], box + JOINED * height * OUTWARDS) > 0
+            if is_near and sizes(joined).max() <= max(1.3 * height, sizes(box).max()):
+                box = joined
+                parts.append(row)
+                left.remove(row)
+        if blobs.areas[parts].sum() >= max(FEWEST_PIXELS, SMALLEST * (height * rows) ** 2):
+            window = blobs.window(box)
+            y, x = np.nonzero(np.isin(blobs.labels[window], np.add(parts, 1)))
+            found.append((box, (y + window[0].start) * settled.shape[1] + x + window[1].start))
+    return found
+
+
+def _shared(one: np.ndarray, other: np.ndarray) -> float:
+    return float(overlaps(one, other) / min(areas(one), areas(other)))

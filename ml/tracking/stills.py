@@ -1,0 +1,125 @@
+"""Colour stills of a clip, two a second, so that appearance can be judged later without decoding it again.
+
+A still is stored as the tiles that changed since the one before, stacked into one JPEG. A quiet scene costs little.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ml.formats.archive import Arrays, prefixed, under
+from ml.formats.features import Chunk
+from ml.video.reader import Frame
+
+INTERVAL = 0.5  # seconds
+WHOLE_EVERY = 60.0  # seconds; reading can start only at a whole still
+MOST_PIXELS = 1280 * 720
+TILE = 32  # whole JPEG blocks, so that tiles do not bleed into each other
+SAMPLES = 8  # across a tile, where change is looked for
+LEAST_CHANGE = 7  # gray levels
+QUALITY = 85
+
+
+def still_size(width: int, height: int) -> tuple[int, int]:
+    rows = max(1, round(height * min(1, (MOST_PIXELS / (width * height)) ** 0.5)))
+    return max(1, round(rows * width / height)), rows
+
+
+@dataclass(frozen=True)
+class Patch:
+    frame: int
+    time: float
+    tiles: np.ndarray  # [row, column] which of them it replaces
+    jpeg: bytes
+
+
+class StillSampler:
+    def __init__(self, width: int, height: int) -> None:
+        self._size = still_size(width, height)
+        self._shape = tuple(-(-side // TILE) for side in self._size[::-1])
+        self._stored = np.zeros(np.multiply(self._shape, SAMPLES), np.uint8)  # the brightness of what is stored
+        self._interval, self._taken_at, self._whole_at = -1.0, -np.inf, -np.inf
+        self._patches: list[Patch] = []
+
+    def add(self, frame: Frame, still_since: float | None) -> None:
+        interval, self._interval = self._interval, (frame.time + 0.012) // INTERVAL
+        if interval == self._interval or (still_since is not None and still_since <= self._taken_at):
+            return
+        self._taken_at = frame.time
+        small = _padded(frame.luma(max(1, self._size[1] * SAMPLES // TILE)), *self._stored.shape)
+        change = small.astype(np.int16) - self._stored
+        sample = change[::5, ::5]
+        noise = np.median(abs(sample - np.median(sample)))
+        tiles = _tiled(abs(change), SAMPLES).max(axis=(2, 3)) > max(LEAST_CHANGE, min(6 * noise, 3 * LEAST_CHANGE))
+        if not tiles.any() and np.isfinite(self._whole_at):
+            return
+        if frame.time - self._whole_at >= WHOLE_EVERY:
+            tiles[:], self._whole_at = True, frame.time
+        _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
+        picture = _padded(frame.bgr(self._size[1]), *np.multiply(self._shape, TILE))
+        strip = _tiled(picture, TILE)[tiles].reshape(-1, TILE, 3)
+        jpeg = cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+        self._patches.append(Patch(frame.index, frame.time, tiles, jpeg))
+
+    def take(self) -> Arrays:
+        """For a chunk's `view`."""
+        patches, self._patches = self._patches, []
+        arrays: Arrays = {
+            "frames": np.array([patch.frame for patch in patches], np.int64),
+            "tiles": np.array([patch.tiles for patch in patches], bool).reshape(-1, *self._shape),
+            "ends": np.cumsum([len(patch.jpeg) for patch in patches], dtype=np.int64),
+            "jpegs": np.frombuffer(b"".join(patch.jpeg for patch in patches), np.uint8),
+        }
+        return prefixed("stills", arrays)
+
+
+class StillReader:
+    """Plays a stream's stills in order, and decodes only when a picture is asked for."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._size = still_size(width, height)
+        self._coming: list[Patch] = []
+        self._unapplied: list[Patch] = []
+        self._canvas: np.ndarray | None = None
+        self.time: float | None = None  # of the present still
+
+    def add(self, chunk: Chunk) -> None:
+        if stills := under("stills", chunk.view):
+            jpegs = np.split(stills["jpegs"], stills["ends"])
+            for frame, tiles, jpeg in zip(stills["frames"].tolist(), stills["tiles"], jpegs, strict=False):
+                self._coming.append(Patch(frame, float(chunk.times[frame - chunk.first_frame]), tiles, jpeg.tobytes()))
+
+    def seek(self, time: float) -> bool:
+        """Move on to the last still up to this time, and say whether that is a new one."""
+        before = self.time
+        while self._coming and self._coming[0].time <= time:
+            patch = self._coming.pop(0)
+            if patch.tiles.all():
+                self._unapplied = []
+            elif self.time is None:
+                continue
+            self._unapplied.append(patch)
+            self.time = patch.time
+        return self.time != before
+
+    def picture(self) -> np.ndarray:
+        """The present still, as BGR. It is overwritten by the next."""
+        for patch in self._unapplied:
+            if self._canvas is None:
+                self._canvas = np.zeros((*np.multiply(patch.tiles.shape, TILE), 3), np.uint8)
+            strip = cv2.imdecode(np.frombuffer(patch.jpeg, np.uint8), cv2.IMREAD_COLOR)
+            _tiled(self._canvas, TILE)[patch.tiles] = np.reshape(np.asarray(strip), (-1, TILE, TILE, 3))
+        self._unapplied = []
+        assert self._canvas is not None
+        return self._canvas[: self._size[1], : self._size[0]]
+
+
+def _padded(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    picture = picture[:rows, :columns]
+    return cv2.copyMakeBorder(picture, 0, rows - picture.shape[0], 0, columns - picture.shape[1], cv2.BORDER_REPLICATE)
+
+
+def _tiled(picture: np.ndarray, side: int) -> np.ndarray:
+    """A view of [tile row, tile column, side, side, ...]."""
+    return picture.reshape(picture.shape[0] // side, side, -1, side, *picture.shape[2:]).swapaxes(1, 2)
