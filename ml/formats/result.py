@@ -88,6 +88,7 @@ class Result:
     provisional: bool = False  # scored against itself, for want of normal footage
     judgement: Judgement = "ok"
     caveat: str = ""  # a short phrase that says what was not judged, unless all was
+    moved: bool = False  # the camera had moved, and was registered to its learned view
 
     def save(self, path: Path) -> None:
         document = self._facts() | {"segments": [asdict(segment) for segment in self.segments]}
@@ -117,7 +118,7 @@ class Result:
         return {name: getattr(self, name) for name in _FACTS}
 
 
-_FACTS = ("width", "height", "threshold", "notes", "provisional", "judgement", "caveat")
+_FACTS = ("width", "height", "threshold", "notes", "provisional", "judgement", "caveat", "moved")
 
 
 def _shortened(scores: np.ndarray) -> list[float]:

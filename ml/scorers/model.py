@@ -42,6 +42,7 @@ class Model:
         own = self.trained.summary()
         return {
             "motion_map": None,
+            "motion_only": False,
             **own,
             "calibration": self.trained.calibration.to_json(),
             "seconds": self.seconds,

@@ -1,7 +1,7 @@
 """Gathers a finite stream's updates into a clip's result, and says what of the clip was not judged."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -80,4 +80,5 @@ def result_of(updates: Sequence[Update], facts: ClipFacts, threshold: float) -> 
         judgement = "partial"
     caveat = CAVEATS.get(judgement) or ". ".join(caveats)
     boxes = boxes[flagged[boxes.frame]]
-    return Result(facts.width, facts.height, threshold, notes, times, scores, segments, boxes, False, judgement, caveat)
+    result = Result(facts.width, facts.height, threshold, notes, times, scores, segments, boxes)
+    return replace(result, judgement=judgement, caveat=caveat, moved=moved_at is not None)

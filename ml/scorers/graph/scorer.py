@@ -66,4 +66,8 @@ class GraphScorer(Scorer):
         return cls(MotionModel.from_state(document, arrays), Census.from_json(document.get("census", {})), backgrounds)
 
     def summary(self) -> dict[str, Any]:
-        return {"notes": self.motion.notes, "motion_map": motion_map(self.motion.prior)}
+        return {
+            "notes": self.motion.notes,
+            "motion_map": motion_map(self.motion.prior),
+            "motion_only": self.census.labels is None,
+        }
