@@ -4,6 +4,7 @@ News is a hint to look at the database again, so losing some while the broker is
 """
 
 import logging
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -78,6 +79,14 @@ def latest_picture(clip_folder: str) -> bytes | None:
     with _broker_may_be_down():
         jpeg = _redis().get(f"oddframe:picture:{clip_folder}")
         return jpeg if isinstance(jpeg, bytes) else None
+    return None
+
+
+def broker_run_id() -> object:
+    """A value that changes when the broker restarts, since it keeps nothing on disk. None while it is down."""
+    with _broker_may_be_down():
+        _redis().set("oddframe:run", uuid.uuid4().hex, nx=True)
+        return _redis().get("oddframe:run")
     return None
 
 

@@ -29,7 +29,20 @@ def broker():
     with closing(Supervisor(settings.DATA_DIR)) as supervisor:
         supervisor.add(plan.broker())
         wait_until(broker_answers)
-        yield
+        yield supervisor
+
+
+@pytest.fixture
+def restart_broker(broker):
+    from webapp.health import broker_answers
+
+    def restart():
+        process = broker.children[0].process
+        process.kill()
+        process.wait()
+        wait_until(lambda: broker.revive() or broker_answers())
+
+    return restart
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,7 @@
 """News from all the cameras that a user may see."""
 
+import asyncio
+import time
 from collections import deque
 from typing import Any
 
@@ -7,7 +9,7 @@ from django.contrib.auth.models import User
 
 from analysis import events
 from analysis.access import cameras_for
-from analysis.consumers.base import WatchingConsumer
+from analysis.consumers.base import RECHECK_SECONDS, WatchingConsumer
 from analysis.models import Camera
 
 BACKLOG = 200  # older news is dropped: it only says to look again
@@ -19,6 +21,8 @@ class EventsConsumer(WatchingConsumer):
         self._unsent: deque[dict[str, Any]] = deque(maxlen=BACKLOG)
         self._cameras: set[int] | None = None
         self._deleted: set[int] = set()
+        self._broker_run: object = None
+        self._broker_checked_at = 0.0
 
     def groups_for(self, user: User) -> set[str]:
         visible = set(cameras_for(user).values_list("pk", flat=True))
@@ -37,5 +41,16 @@ class EventsConsumer(WatchingConsumer):
         await super().news(message)
 
     async def catch_up(self) -> None:
+        await self._require_same_broker()
         while self._unsent:
             await self.send_json(self._unsent.popleft())
+
+    async def _require_same_broker(self) -> None:
+        """News sent during a restart is lost. The socket then closes, so its client reconnects and looks again."""
+        if time.monotonic() - self._broker_checked_at < RECHECK_SECONDS:
+            return
+        self._broker_checked_at = time.monotonic()
+        run = await asyncio.to_thread(events.broker_run_id)
+        self._broker_run = self._broker_run or run
+        if run not in (None, self._broker_run):
+            raise ConnectionResetError("The broker has restarted.")
