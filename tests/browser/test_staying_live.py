@@ -8,6 +8,12 @@ from tests.browser.axe import assert_accessible
 from tests.browser.test_team_pages import press
 from tests.stack import PASSWORD
 
+EXPIRE = """
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+assert Session.objects.filter(pk={!r}).update(expire_date=timezone.now())
+"""
+
 
 def banner(page):
     return page.locator("#not-live p:visible")
@@ -20,7 +26,7 @@ def sign_in(tab, name, password=PASSWORD):
         press(tab, "Sign in")
 
 
-def test_a_tab_outlives_a_lost_camera_a_new_password_and_signing_out(stack, open_page):
+def test_a_tab_outlives_a_lost_camera_a_new_password_signing_out_and_an_expired_session(stack, open_page):
     name = f"ann-{uuid.uuid4().hex[:6]}"
     kept, lost = (stack.make_camera(f"{word} by {name}") for word in ("Kept", "Lost"))
     page = open_page(stack, stack.make_user(name, {kept: "viewer", lost: "viewer"}))
@@ -57,6 +63,13 @@ def test_a_tab_outlives_a_lost_camera_a_new_password_and_signing_out(stack, open
     early.goto("/accounts/login/")
     sign_in(other, name, new)
     assert_live("Signed in")
+
+    [session] = [cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "sessionid"]
+    stack.shell(EXPIRE.format(session))
+    expect(banner(page)).to_contain_text("You are signed out")
+    other.goto("/accounts/login/")
+    sign_in(other, name, new)
+    assert_live("Session renewed")
 
     # That sign-in replaced the CSRF token, which both of these tabs were drawn with.
     spare.get_by_label("What is the new token for?").fill("Made in an old tab")

@@ -111,6 +111,18 @@ def test_normal_clips_that_were_left_out_say_so_and_never_become_the_picture(cam
     assert camera_of(admin, camera)["poster"] == f"/api/v1/clips/{camera.clips.get(name='normal.mp4').pk}/poster/"
 
 
+def test_one_stray_normal_clip_is_left_out_though_it_is_longer_than_six_good_ones(camera, admin, change, tmp_path):
+    change(scorer="pca")
+    for seed in range(6):
+        upload(admin, camera, walkway(tmp_path / f"{seed}.mp4", seconds=4, seed=seed), purpose="normal")
+    elsewhere = (picture[::-1, ::-1] for picture in demo.walkway(30, seed=9, size=WALKWAY_SIZE, rate=10))
+    upload(admin, camera, encode(tmp_path / "stray.mp4", list(elsewhere)), purpose="normal")
+    run_pending()
+    assert sorted(green(admin, camera, "normal")) == [f"{seed}.mp4" for seed in range(6)]
+    assert "Does not show the same view" in rows_of(admin, camera, "normal")["stray.mp4"]
+    assert camera_of(admin, camera)["poster"] == f"/api/v1/clips/{camera.clips.get(name='5.mp4').pk}/poster/"
+
+
 def test_a_trickle_of_normal_clips_lets_each_training_finish(camera, admin, trained, change, tmp_path, monkeypatch):
     trickle = [walkway(tmp_path / "more.mp4", seed=2)]
     change(scorer="graph")

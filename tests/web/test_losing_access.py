@@ -4,6 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -12,13 +14,14 @@ from tests.results import scored_clip
 from tests.serving import bearer, browser_of, serving
 from tests.web.conftest import client_of
 
-WAYS = ("role removed", "token revoked", "signed out", "password changed", "deactivated", "no longer administrator")
+BROWSER_WAYS = ("signed out", "session expired", "password changed")
+WAYS = (*BROWSER_WAYS, "role removed", "token revoked", "deactivated", "no longer administrator")
 
 
 def test_losing_access_closes_open_sockets_and_no_others(admin, camera, viewer):
     clip = scored_clip(camera)
     members = {way: client_of(way, None if "administrator" in way else camera, "viewer") for way in WAYS}
-    browsers = {way: browser_of(members[way]) for way in ("signed out", "password changed")}
+    browsers = {way: browser_of(members[way]) for way in BROWSER_WAYS}
     headers = {way: bearer(member) for way, member in members.items()}
     headers |= {way: {"Cookie": f"sessionid={each.cookies['sessionid'].value}"} for way, each in browsers.items()}
     users = {way: member.user for way, member in members.items()}
@@ -38,6 +41,7 @@ def test_losing_access_closes_open_sockets_and_no_others(admin, camera, viewer):
         admin.delete(f"/api/v1/grants/{users['role removed'].grants.get().pk}/")
         admin.delete(f"/api/v1/tokens/{users['token revoked'].api_tokens.get().pk}/")
         browsers["signed out"].post("/accounts/logout/")
+        Session.objects.filter(pk=browsers["session expired"].session.session_key).update(expire_date=timezone.now())
         User.objects.filter(username="password changed").update(password="another")
         admin.patch(f"/api/v1/users/{users['deactivated'].pk}/", {"active": False})
         User.objects.filter(pk=admin.user.pk).update(password="any")
