@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from django.db import models
-from django.db.models.lookups import Regex
+from django.db.models.lookups import IContains, Regex
 
 LAST_CASED_LETTER = 0x1E943
 
@@ -47,6 +47,11 @@ class _AnyCase(models.Lookup):
 @models.TextField.register_lookup
 class Contains(_AnyCase):
     lookup_name = "icontains"
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        if self.rhs.isascii():  # the database's own LIKE is then right, and much faster
+            return compiler.compile(IContains(self.lhs, self.rhs))
+        return super().as_sql(compiler, connection)
 
 
 @models.CharField.register_lookup
