@@ -1,6 +1,5 @@
 # Oddframe on PostgreSQL and Redis, with a worker for each queue. docs/operations.md has the steps.
 # There is no default password: set POSTGRES_PASSWORD and REDIS_PASSWORD in a .env file beside this one.
-# Set ODDFRAME_TIME_ZONE there too, or recording times are read as UTC.
 name: oddframe
 
 x-confined: &confined
@@ -36,7 +35,10 @@ x-oddframe: &oddframe
   user: "10001"
   init: true
   environment: *settings
-  volumes: ["data:/data"]
+  volumes:
+    - data:/data
+    # For the host's time zone. Not onto /etc/localtime, which is a link: the mount would replace the zone named UTC.
+    - /etc/localtime:/etc/host-localtime:ro
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }

@@ -20,6 +20,7 @@ from tests.kills import send_resumably, spans
 from tests.programs import program
 from tests.ranges import assert_serves_ranges
 from tests.stack import MANAGE, ROOT, Site, wait_until
+from webapp.settings.environment import HOST_ZONE_FILE
 
 PASSWORDS = {"POSTGRES_PASSWORD": servers.PASSWORD, "REDIS_PASSWORD": servers.PASSWORD}
 SHORT_TIMEOUTS = {"BROKER_VISIBILITY_TIMEOUT": 1, "JOB_STALE_SECONDS": 5}
@@ -55,6 +56,8 @@ def test_compose_passes_on_every_setting_and_needs_no_docker_25():
     for service in services.values():
         assert "start_interval" not in service["healthcheck"]
         assert "build" not in service or given.items() <= service["environment"].items()
+        mounts = {(volume["source"], volume["target"]) for volume in service.get("volumes", [])}
+        assert "build" not in service or ("/etc/localtime", str(HOST_ZONE_FILE)) in mounts
 
 
 class Cluster(Site):

@@ -1,5 +1,6 @@
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -55,3 +56,12 @@ def test_a_number_that_is_none_is_named(monkeypatch):
     monkeypatch.setenv("ODDFRAME_PORT", "80a")
     with pytest.raises(ImproperlyConfigured, match=r"ODDFRAME_PORT .* “80a”"):
         environment.number("PORT", 8000)
+
+
+@pytest.mark.parametrize("name", ["Europe/Lisbon", "America/New_York", "Australia/Lord_Howe", "UTC"])
+def test_a_container_takes_the_zone_of_its_host_unless_one_is_named(monkeypatch, name):
+    monkeypatch.setattr(environment, "HOST_ZONE_FILE", Path("/usr/share/zoneinfo", name))
+    monkeypatch.setenv("ODDFRAME_TIME_ZONE", "")
+    assert environment.time_zone() in (name, name.replace("Lord_Howe", "LHI"))  # two names of one zone
+    monkeypatch.setenv("ODDFRAME_TIME_ZONE", "Asia/Tokyo")
+    assert environment.time_zone() == "Asia/Tokyo"
