@@ -167,3 +167,13 @@ STEADY = {
         "h264 and hevc",
     ),
 }
+
+
+def trimmed(path, seconds):
+    """Cut the start off as phones do: the frames stay in the file, and its edit list hides them."""
+    content = bytearray(path.read_bytes())
+    entry, clock = content.rindex(b"elst") + 12, content.rindex(b"mdhd") + 16
+    length, start = struct.unpack_from(">Ii", content, entry)
+    [timescale] = struct.unpack_from(">I", content, clock)
+    struct.pack_into(">Ii", content, entry, length - round(1000 * seconds), start + round(timescale * seconds))
+    path.write_bytes(content)

@@ -4,16 +4,17 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from django.db import connection
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils.module_loading import import_string
 
 from analysis import storage
 from analysis.errors import DiskFull, is_disk_full
 from analysis.jobs.attempt import Attempt, Interrupted, ModelLost, Withdrawn, stopping
 from analysis.locks import Gone
-from analysis.models import Clip, Job
+from analysis.models import Camera, Clip, Job
 from analysis.queue import leases, states
 from analysis.storage.room import require_room
 from ml.runtime.errors import InputError
@@ -28,6 +29,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.TRAIN: "training.train_camera",
     Job.Kind.CURVE: "training.score_curve",
     Job.Kind.PLAYBACK: "media.make_playback_copy",
+    Job.Kind.RECHECK: "media.recheck_playback_copy",
     Job.Kind.THUMBNAILS: "media.make_thumbnails",
     Job.Kind.DEMO: "media.draw_demo",
     Job.Kind.FEEDBACK: "feedback.apply_feedback",
@@ -100,7 +102,7 @@ class _TimeSharing:
     def __init__(self, job: Job) -> None:
         self._job = job
         # A worker's death counts against every job that it held, so a job's last attempts are made alone.
-        self._shares = job.queue in (Job.Queue.SCORING, Job.Queue.MEDIA) and job.attempts < states.MAX_ATTEMPTS - 1
+        self._shares = job.queue != Job.Queue.QUICK and job.attempts < states.MAX_ATTEMPTS - 1
         self._began = self._turn_began = time.monotonic()
 
     def give_way(self) -> None:
@@ -124,6 +126,8 @@ class _TimeSharing:
 
     def _others(self) -> Q:
         job = self._job
+        if job.queue in (Job.Queue.TRAINING, Job.Queue.AUTOENCODERS):
+            return Q(kind=Job.Kind.TRAIN, camera__in=self._cameras_to_train_first(), attempts=0)
         size = Clip.objects.filter(jobs=job).values_list("size", flat=True).first()
         # Much smaller, so that few are paused inside each other. Never tried, since it may have killed a worker.
         is_small = Q(clip__size__lte=size // 4) | Q(kind=Job.Kind.RESCORE) if size else Q(clip__size__lte=SMALL_BYTES)
@@ -131,3 +135,10 @@ class _TimeSharing:
         if job.priority != Job.Priority.AWAITED or time.monotonic() - self._began >= AWAITED_TURN_SECONDS:
             is_due |= ~Q(camera=job.camera_id)
         return is_small & is_due & Q(attempts=0)
+
+    def _cameras_to_train_first(self) -> QuerySet[Camera, Any]:
+        """Those with no model, since their clips wait. A first training pauses only for a much smaller one."""
+        footage = Sum("clips__footage_seconds", filter=Q(clips__purpose=Clip.Purpose.NORMAL), default=0)
+        untrained = Camera.objects.filter(model=None).annotate(footage=footage)
+        own = untrained.filter(pk=self._job.camera_id).first()
+        return (untrained.filter(footage__lt=own.footage / 4) if own else untrained).values("pk")

@@ -13,6 +13,7 @@ class Job(Leased):
     class Kind(models.TextChoices):
         PROCESS = "process"
         PLAYBACK = "playback"
+        RECHECK = "recheck"
         THUMBNAILS = "thumbnails"
         TRAIN = "train"
         RESCORE = "rescore"

@@ -13,7 +13,7 @@ from redis import RedisError
 
 from analysis import events
 from analysis.locks import lock_camera
-from analysis.models import Clip, Job
+from analysis.models import Camera, Clip, Job
 from analysis.queue.order import WAIT_FOR_MORE
 from ml.scorers.names import DEFAULT_SCORER
 
@@ -31,6 +31,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.TRAIN: (Job.Queue.TRAINING, Job.Priority.NORMAL),
     Job.Kind.CURVE: (Job.Queue.TRAINING, Job.Priority.NORMAL),
     Job.Kind.PLAYBACK: (Job.Queue.MEDIA, Job.Priority.NORMAL),
+    Job.Kind.RECHECK: (Job.Queue.MEDIA, Job.Priority.BACKGROUND),
     Job.Kind.THUMBNAILS: (Job.Queue.MEDIA, Job.Priority.NORMAL),
     Job.Kind.DEMO: (Job.Queue.MEDIA, Job.Priority.AWAITED),
     Job.Kind.FEEDBACK: (Job.Queue.QUICK, Job.Priority.AWAITED),
@@ -54,7 +55,7 @@ def enqueue(
     """
     camera, now = lock_camera(camera_id), timezone.now()
     queue = Job.Queue.AUTOENCODERS if scorer and scorer != DEFAULT_SCORER else _PLACES[kind][0]
-    priority = _priority(kind, clip_id) if priority is None else priority
+    priority = _priority(kind, camera, clip_id) if priority is None else priority
     job, is_new = Job.objects.get_or_create(
         subject=f"{kind}:{camera_id}:{clip_id or ''}:{scorer}",
         status=Job.Status.QUEUED,
@@ -93,7 +94,9 @@ def hurry(clip: Clip) -> None:
     clip.jobs.filter(status=Job.Status.QUEUED).update(priority=Job.Priority.AWAITED)
 
 
-def _priority(kind: str, clip_id: int | None) -> int:
+def _priority(kind: str, camera: Camera, clip_id: int | None) -> int:
+    if kind == Job.Kind.TRAIN and camera.model_id is None:
+        return Job.Priority.AWAITED
     if kind not in (Job.Kind.PROCESS, Job.Kind.PLAYBACK):
         return _PLACES[kind][1]
     clip = Clip.objects.get(pk=clip_id or 0)

@@ -5,7 +5,6 @@ playback copy; then each frame is given one box, around the square as the reader
 or turned or stretched differently from the picture, misses the square.
 """
 
-import struct
 import time
 
 import cv2
@@ -16,7 +15,7 @@ from ml.video import playback, writing
 from tests import clips
 from tests.browser.firefox import firefox
 from tests.browser.reviewing import expect_frame
-from tests.recordings import B_FRAMES, steady
+from tests.recordings import B_FRAMES, steady, trimmed
 from tests.stack import wait_until
 
 FRAMES, SIDE = 30, 16  # so short a clip is scored without training, which saves much time
@@ -62,16 +61,6 @@ def square_in(number):
     row, column = divmod(number * 7 % 32, 8)
     picture[20 + 24 * row :, 4 + 24 * column :][:SIDE, :SIDE] = 255
     return picture
-
-
-def trimmed(path, seconds):
-    """Cut the start off as phones do: the frames stay in the file, and its edit list hides them."""
-    content = bytearray(path.read_bytes())
-    entry, clock = content.rindex(b"elst") + 12, content.rindex(b"mdhd") + 16
-    length, start = struct.unpack_from(">Ii", content, entry)
-    [timescale] = struct.unpack_from(">I", content, clock)
-    struct.pack_into(">Ii", content, entry, length - round(1000 * seconds), start + round(timescale * seconds))
-    path.write_bytes(content)
 
 
 def copied_as_if_very_long(path):

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from analysis.jobs import runner
-from analysis.jobs.handlers import scoring
+from analysis.jobs.handlers import scoring, training
 from analysis.jobs.runner import run_next, run_pending
 from analysis.models import Camera, Clip, Job, ModelVersion
 from analysis.queue import leases, order, states
@@ -100,6 +100,32 @@ def test_a_long_clip_pauses_for_small_ones_and_carries_on(camera, other_camera, 
     run_next(SCORING, "worker")
     assert steps == ["long", "own upload", "other small", "long ends"]
     assert long.jobs.values_list("status", "attempts").get(kind="process") == ("done", 1)
+
+
+@pytest.mark.parametrize(("is_first", "between"), [(False, ["large", "small"]), (True, ["small"])])
+def test_a_long_training_pauses_for_other_cameras_first_ones(camera, monkeypatch, is_first, between):
+    def due_to_train(camera, seconds, has_model):
+        Clip.objects.create(camera=camera, purpose="normal", status="done", size=1, footage_seconds=seconds)
+        if has_model:
+            camera.model = ModelVersion.objects.create(camera=camera, number=1, summary={}, comparison={})
+            camera.save()
+        enqueue("train", camera_id=camera.pk, scorer=camera.scorer)
+
+    def train(attempt):
+        if attempt.job.camera == camera:
+            for name, seconds in [("retrained", 10), ("large", 3000), ("small", 60)]:
+                due_to_train(Camera.objects.create(name=name), seconds, has_model=name == "retrained")
+            for _ in range(4):
+                attempt.progress("Learning", 0.5)
+        ended.append(attempt.job.camera.name)
+
+    ended = []
+    monkeypatch.setattr(training, "train_camera", train)
+    monkeypatch.setattr(runner, "TURN_SECONDS", 0)
+    due_to_train(camera, 3600, has_model=not is_first)
+    while run_next(TRAINING, "worker"):
+        pass
+    assert ended[: len(between) + 1] == [*between, "Gate"] and ended[-1] == "retrained"
 
 
 def test_a_trickle_of_normal_clips_keeps_training_neither_from_starting_nor_from_ending(camera):

@@ -1,13 +1,16 @@
 """Jobs that make video and pictures."""
 
-from analysis import events, renders
+from contextlib import suppress
+
+from analysis import events, renders, storage
 from analysis.jobs.attempt import Attempt
-from analysis.jobs.inputs import original_of
+from analysis.jobs.inputs import UNREADABLE, original_of
 from analysis.models import Clip, Job
 from analysis.queue.scheduling import enqueue
 from analysis.services import trash
 from analysis.services.clips import add_clip
 from ml.demo import write_demo
+from ml.video.container import open_container, packets_of
 from ml.video.playback import make_playback, plays_as_is
 from ml.video.stills import still_at, to_jpeg
 
@@ -35,6 +38,19 @@ def make_playback_copy(attempt: Attempt) -> None:
         if clip.segments.exists():
             enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
             events.segments_changed(clip.camera_id, clip.pk)
+
+
+def recheck_playback_copy(attempt: Attempt) -> None:
+    """Release 0.2.0 served AV1, VP9 and frames hidden by an edit list, which not every browser plays alike."""
+    clip = attempt.clip
+    if clip.playback != Clip.Playback.READY:
+        return
+    with suppress(*UNREADABLE), open_container(storage.fetch(clip.playback_key)) as (container, stream):
+        hidden = (packet for packet in packets_of(container, stream) if packet and packet.is_discard)
+        if stream.codec_context.name == "h264" and not any(hidden):
+            return
+    if storage.exists(clip.original_key):  # otherwise the old copy is all there is
+        make_playback_copy(attempt)
 
 
 def make_thumbnails(attempt: Attempt) -> None:

@@ -12,6 +12,7 @@ from analysis.pages.team.listing import newest_first
 KINDS: dict[str, str] = {
     Job.Kind.PROCESS: "Read a clip",
     Job.Kind.PLAYBACK: "Make a playback copy",
+    Job.Kind.RECHECK: "Check an old playback copy",
     Job.Kind.THUMBNAILS: "Make thumbnails",
     Job.Kind.TRAIN: "Train",
     Job.Kind.RESCORE: "Score past clips again",
