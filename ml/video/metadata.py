@@ -43,8 +43,8 @@ def stated_duration(container: InputContainer, stream: av.VideoStream) -> float 
     return None
 
 
-def recorded_at(path: Path, container: InputContainer, stream: av.VideoStream) -> datetime | None:
-    """When the recording began. A time with no zone is a recorder's wall clock, and is taken as local."""
+def header_time(path: Path, container: InputContainer, stream: av.VideoStream) -> datetime | None:
+    """When the recording began. A time with no zone is a recorder's wall clock."""
     moments = []
     tags = {name.lower(): value for name, value in (stream.metadata | container.metadata).items()}
     # Android writes the header last, so its dates are those of the recording's end.
@@ -57,8 +57,8 @@ def recorded_at(path: Path, container: InputContainer, stream: av.VideoStream) -
             moments.append(datetime(1970, 1, 1) + timedelta(milliseconds=stream.start_time))
         if container.format.name == "asf":
             moments.append(datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=_asf_properties(path)[1] // 10))
-    plausible = (moment.astimezone(UTC) for moment in moments if 2001 <= moment.year < 2100)
-    return next((moment for moment in plausible if moment >= EARLIEST_DATE), None)
+    plausible = (moment for moment in moments if 2001 <= moment.year < 2100)
+    return next((moment for moment in plausible if moment.astimezone(UTC) >= EARLIEST_DATE), None)
 
 
 def is_cut_short(path: Path, container: InputContainer) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC
 from itertools import chain
 from pathlib import Path
 
@@ -35,7 +36,8 @@ class Video:
         limits.check_picture(self._first.width, self._first.height)
         self.layout = Layout.of(first.item, source.pixel_aspect)
         self.width, self.height = self.layout.width, self.layout.height
-        self.recorded_at = source.recorded_at
+        self.header_time = source.header_time  # with no zone, if the file states none; see `dating` for the rest
+        self.recorded_at = self.header_time and self.header_time.astimezone(UTC)
         claimed = source.expected_duration
         self.expected_duration = claimed if claimed and claimed <= limits.MAX_SECONDS else None
         lookahead = min(64, max(4, READ_AHEAD_PIXELS // (first.item.width * first.item.height)))

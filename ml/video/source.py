@@ -15,7 +15,7 @@ Pictures = Iterator[Stamped[av.VideoFrame | None]]  # None stands for a frame wh
 class Source(ABC):
     step: float  # the time between frames that the header claims, or that is assumed
     pixel_aspect: Fraction | None = None
-    recorded_at: datetime | None = None
+    header_time: datetime | None = None
     expected_duration: float | None = None
     has_reliable_pts = True  # the format is meant to give every frame the time at which it is shown
 

@@ -38,7 +38,7 @@ class FileSource(Source):
         self.step = self._stated_step or 1 / metadata.ASSUMED_RATE
         self.has_reliable_pts = self._format.startswith(metadata.RELIABLE_PTS_FORMATS)
         self.pixel_aspect = stream.sample_aspect_ratio
-        self.recorded_at = metadata.recorded_at(path, container, stream)
+        self.header_time = metadata.header_time(path, container, stream)
         self.expected_duration = metadata.stated_duration(container, stream)
         self.has_sound_track = bool(container.streams.audio)
 
