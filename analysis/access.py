@@ -77,9 +77,3 @@ def clip_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Clip:
     clip = get_object_or_404(visible(user, Clip.objects.select_related("camera")), pk=pk)
     require(user, clip.camera, role)
     return clip
-
-
-def segment_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Segment:
-    segment = get_object_or_404(visible(user, Segment.objects.select_related("camera", "clip")), pk=pk)
-    require(user, segment.camera, role)
-    return segment

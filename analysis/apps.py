@@ -5,7 +5,6 @@ from django.apps import AppConfig
 
 class AnalysisConfig(AppConfig):
     name = "analysis"
-    default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
         for receivers in ("analysis.alerts.outbox", "analysis.services.learning"):

@@ -66,7 +66,6 @@ def run(name: str, options: list[str]) -> None:
     if name in FILE_COMMANDS:
         with collector_paused():
             command = load_command_class("analysis", name)
-        command.requires_system_checks = []
         command.run_from_argv(argv)
     elif name == "--version":
         print(__version__)

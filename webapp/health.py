@@ -7,7 +7,6 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from redis import Redis, RedisError
 
@@ -38,7 +37,6 @@ def broker_answers() -> bool:
 
 @login_not_required
 @require_safe
-@never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
     parts = {"database": database_takes_writes(), "broker": broker_answers()}
     if room.spare_bytes() < room.SLICE_BYTES:  # uploads and jobs stop a little short of the reserve

@@ -10,6 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
+from starlette.responses import JSONResponse
 
 from analysis.errors import Conflict, DiskFull, Lost, is_disk_full
 from analysis.locks import Gone
@@ -36,6 +37,18 @@ class ErrorSerializer(serializers.Serializer):
 
 def body(code: str, message: str, fields: dict[str, list[str]] | None = None) -> dict[str, Any]:
     return {"error": {"code": code, "message": message, "fields": fields or {}}}
+
+
+class Rejected(Exception):
+    """An error answer from code that runs outside Django: the ASGI guards and the tus server."""
+
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.response = JSONResponse(body(code, message), status, headers)
+
+
+def not_signed_in() -> Rejected:
+    return Rejected(401, "not_authenticated", "Sign in, or send a valid token.", {"WWW-Authenticate": "Bearer"})
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

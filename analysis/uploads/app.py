@@ -16,16 +16,16 @@ from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.authentication import SessionAuthentication
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from analysis.api.errors import Rejected, not_signed_in
 from analysis.errors import DiskFull, Refused, is_disk_full
 from analysis.identity import bearer_secret, identify
 from analysis.models import Clip, Upload
 from analysis.uploads import cleanup, protocol, records
 from analysis.uploads.lock import UploadLock, locked
 from analysis.uploads.parts import Part
-from analysis.uploads.protocol import Rejected
 from ml.runtime.errors import VideoError
 from ml.video import limits
 
@@ -47,9 +47,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         response = await _respond(Request(scope, receive))
     except Exception as error:
-        rejected = _as_rejection(error)
-        body = {"error": {"code": rejected.code, "message": str(rejected), "fields": {}}}
-        response = JSONResponse(body, rejected.status, rejected.headers)
+        response = _as_rejection(error).response
     response.headers.update(protocol.ALWAYS)
     await response(scope, receive, send)
 
@@ -107,8 +105,7 @@ async def _respond(request: Request) -> Response:
 def _signed_in(request: Request) -> User:
     user = identify(request.scope)
     if user is None:
-        message = "Sign in, or send a valid token."
-        raise Rejected(HTTPStatus.UNAUTHORIZED, "not_authenticated", message, {"WWW-Authenticate": "Bearer"})
+        raise not_signed_in()
     if bearer_secret(request.headers.get("authorization", "")) is None:
         try:
             SessionAuthentication().enforce_csrf(ASGIRequest(request.scope, BytesIO()))  # type: ignore[arg-type]

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from uuid import UUID
 
+from analysis.api.errors import Rejected
 from analysis.uploads.parts import Part
-from analysis.uploads.protocol import Rejected
 
 WAIT_SECONDS = 10
 

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from django.utils.http import http_date
 from starlette.datastructures import Headers
 
+from analysis.api.errors import Rejected
 from analysis.errors import Refused
 from analysis.models import Upload
 from analysis.uploads import records
@@ -15,14 +16,6 @@ VERSION = "1.0.0"
 CONTENT_TYPE = "application/offset+octet-stream"
 ALWAYS = {"Tus-Resumable": VERSION, "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 ABILITIES = {"Tus-Version": VERSION, "Tus-Extension": "creation,termination,expiration", "Tus-Max-Size": str(MAX_BYTES)}
-
-
-class Rejected(Exception):
-    """A request that the protocol answers with a status of its own."""
-
-    def __init__(self, status: HTTPStatus, code: str, message: str, headers: dict[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.status, self.code, self.headers = status, code, headers or {}
 
 
 def require_version(headers: Headers) -> None:

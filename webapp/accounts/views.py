@@ -23,7 +23,6 @@ class SignInForm(AuthenticationForm):
 class SignIn(auth.LoginView):
     template_name = "accounts/login.html"
     form_class = SignInForm
-    next_page = "dashboard"
 
 
 class SetPassword(auth.PasswordResetConfirmView):

@@ -4,10 +4,9 @@ from http import HTTPStatus
 
 from django.conf import settings
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from analysis.api.errors import body
+from analysis.api.errors import Rejected, not_signed_in
 from analysis.errors import DiskFull
 from analysis.identity import user_of_scope
 from analysis.storage import room
@@ -17,16 +16,9 @@ CLIPS_PATH = "/api/v1/clips/"
 FORM_OVERHEAD = 2**20
 
 
-class BodyRefused(Exception):
-    def __init__(self, status: HTTPStatus, code: str, message: str) -> None:
-        headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
-        self.response = JSONResponse(body(code, message), status, headers)
-
-
-def too_large(limit: int) -> BodyRefused:
-    return BodyRefused(
-        HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", f"This request is over the limit of {limit // 10**6:,} MB."
-    )
+def too_large(limit: int) -> Rejected:
+    message = f"This request is over the limit of {limit // 10**6:,} MB."
+    return Rejected(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message)
 
 
 async def admit(scope: Scope) -> int:
@@ -34,7 +26,7 @@ async def admit(scope: Scope) -> int:
     declared = int(Headers(scope=scope).get("content-length", 0))
     is_clip = scope["method"] == "POST" and scope["path"] == CLIPS_PATH
     if is_clip and await user_of_scope(scope) is None:
-        raise BodyRefused(HTTPStatus.UNAUTHORIZED, "not_authenticated", "Sign in, or send a valid token.")
+        raise not_signed_in()
     limit = MAX_BYTES + FORM_OVERHEAD if is_clip else settings.FILE_UPLOAD_MAX_MEMORY_SIZE
     if declared > limit:
         raise too_large(limit)
@@ -68,7 +60,7 @@ class BodyGuard:
         try:
             with room.full_disk_explained():
                 await self.app(scope, limited(receive, await admit(scope)), send)
-        except BodyRefused as refusal:
+        except Rejected as refusal:
             await refusal.response(scope, receive, send)
         except DiskFull as error:
-            await JSONResponse(body("disk_full", str(error)), HTTPStatus.INSUFFICIENT_STORAGE)(scope, receive, send)
+            await Rejected(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", str(error)).response(scope, receive, send)

@@ -6,11 +6,11 @@ from urllib.parse import unquote
 from channels.db import database_sync_to_async
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from analysis import storage
-from analysis.api.errors import body
+from analysis.api.errors import Rejected
 from analysis.sendfile import KEY_HEADER
 from analysis.services import mending
 from analysis.storage.bucket import Bucket, RangePastEnd
@@ -47,7 +47,7 @@ class FileSender:
 
 def lost(key: str) -> Response:
     if remedy := mending.remake(key):
-        return JSONResponse(body("conflict", remedy), HTTPStatus.CONFLICT)
+        return Rejected(HTTPStatus.CONFLICT, "conflict", remedy).response
     return Response(status_code=HTTPStatus.NOT_FOUND)
 
 

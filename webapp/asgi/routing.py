@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from analysis.api.last_resort import OneErrorShape
+from analysis.api.last_resort import LastResort
 from analysis.consumers.routing import application as sockets
 from analysis.storage import room
 from analysis.uploads.app import PATH as UPLOADS_PATH
@@ -15,10 +15,9 @@ from webapp.asgi.bodies import BodyGuard
 from webapp.asgi.files import FileSender
 from webapp.asgi.origins import OriginGuard
 from webapp.asgi.static import static_files
-from webapp.asgi.stopping import RetryAfterStop
 
-site = RetryAfterStop(OneErrorShape(BodyGuard(FileSender(cast(ASGIApp, ASGIHandler())))))
-uploads = RetryAfterStop(OneErrorShape(tus))
+site = LastResort(BodyGuard(FileSender(cast(ASGIApp, ASGIHandler()))))
+uploads = LastResort(tus)
 guarded_sockets = OriginGuard(sockets)
 static = static_files()
 
