@@ -1,7 +1,7 @@
-// Buttons that make one API call, filters of lists, and regions that keep themselves current.
+// Buttons and forms that make one API call, filters of lists, and regions that keep themselves current.
 
 import { api } from "./api.js";
-import { confirmAction } from "./dialogs.js";
+import { confirmAction, onSubmit } from "./dialogs.js";
 import { on } from "./dom.js";
 import { refreshRegions } from "./regions.js";
 import { attempt, toast } from "./toast.js";
@@ -27,6 +27,17 @@ on("click", "[data-call]", async (button, event) => {
     showSecretOf(answer);
   });
 });
+
+// data-post="path" sends the form's fields. What was typed is then cleared, and what was chosen stays.
+for (const form of document.querySelectorAll("form[data-post]")) {
+  onSubmit(form, async (values) => {
+    const answer = await api.post(form.dataset.post, values);
+    for (const field of form.elements) if (field.type === "text") field.value = "";
+    form.closest("dialog")?.close();
+    showSecretOf(answer);
+    await refreshRegions();
+  });
+}
 
 on("change", "[data-filters]", (form) => {
   // Days are the reader's own, like the times that the page shows.

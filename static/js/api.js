@@ -1,6 +1,6 @@
 // Calls to the REST API as the signed-in user. Paths are relative to /api/v1/.
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when no answer came. `fields` maps a field's name to its messages. */
   constructor(status, { code = "unknown", message, fields = {} }) {
     super(message);
@@ -54,8 +54,8 @@ async function request(method, url, body, options = {}) {
 /** Each call resolves to the answer's JSON or throws ApiError. `options` go to fetch: a `signal`, say. */
 export const api = {
   get: (path, params, options) => request("GET", apiUrl(path, params), undefined, options),
-  delete: (path, params, options) => request("DELETE", apiUrl(path, params), undefined, options),
-  post: (path, body = {}, options) => request("POST", apiUrl(path), body, options),
-  put: (path, body, options) => request("PUT", apiUrl(path), body, options),
-  patch: (path, body, options) => request("PATCH", apiUrl(path), body, options),
+  delete: (path, params) => request("DELETE", apiUrl(path, params)),
+  post: (path, body = {}) => request("POST", apiUrl(path), body),
+  put: (path, body) => request("PUT", apiUrl(path), body),
+  patch: (path, body) => request("PATCH", apiUrl(path), body),
 };

@@ -1,34 +1,30 @@
 // Asking before acting, and forms that are sent through the API.
 
-import { el } from "./dom.js";
+import { el, nextEvent } from "./dom.js";
 import { toastError } from "./toast.js";
 
-/** Resolves to whether the user pressed the button labelled `action`. */
-export function confirmAction({ title, text, action, cancel = "Cancel", danger = false }) {
-  const dialog = el(
-    "dialog",
-    { "aria-labelledby": "confirm-title", "aria-describedby": "confirm-text" },
-    el(
-      "form",
-      { class: "stack", method: "dialog" },
-      el("h2", { id: "confirm-title" }, title),
-      el("p", { id: "confirm-text", class: "muted" }, text),
-      el(
-        "div",
-        { class: "row end" },
-        el("button", { class: "button" }, cancel),
-        el("button", { class: `button ${danger ? "danger" : "primary"}`, value: "yes" }, action),
-      ),
-    ),
+/** Shows a dialog until one of its `buttons` is pressed, and resolves to that button's value. */
+export async function showDialog({ title, text, field, buttons }) {
+  const form = el(
+    "form",
+    { class: "stack", method: "dialog" },
+    el("h2", { id: "dialog-title" }, title),
+    el("p", { id: "dialog-text", class: "muted" }, text),
+    field,
+    el("div", { class: "row end" }, buttons),
   );
-  document.body.append(dialog);
+  const labels = { "aria-labelledby": "dialog-title", "aria-describedby": "dialog-text" };
+  const dialog = document.body.appendChild(el("dialog", { class: field && "roomy", ...labels }, form));
   dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    });
-  });
+  await nextEvent(dialog, ["close"]);
+  dialog.remove();
+  return dialog.returnValue;
+}
+
+/** Resolves to whether the user pressed the button labelled `action`. */
+export async function confirmAction({ title, text, action, cancel = "Cancel", danger = false }) {
+  const yes = el("button", { class: `button ${danger ? "danger" : "primary"}`, value: "yes" }, action);
+  return (await showDialog({ title, text, buttons: [el("button", { class: "button" }, cancel), yes] })) === "yes";
 }
 
 function clearErrors(form) {

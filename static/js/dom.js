@@ -36,3 +36,13 @@ export function on(type, selector, handler) {
     if (element) handler(element, event);
   });
 }
+
+/** Resolves at the next event on `target` of one of these `types`, or after `ms` if that is given. */
+export async function nextEvent(target, types, ms) {
+  const listening = new AbortController();
+  await new Promise((resolve) => {
+    if (ms) setTimeout(resolve, ms);
+    for (const type of types) target.addEventListener(type, resolve, listening);
+  });
+  listening.abort();
+}

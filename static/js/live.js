@@ -1,20 +1,11 @@
 // Websockets that come back by themselves. While one is down, the page says that it is not live.
 
+import { nextEvent } from "./dom.js";
 import { fetchPage, report } from "./freshness.js";
 
 const FIRST_RETRY_MS = 300;
 const LONGEST_RETRY_MS = 5000;
 const PING_MS = 15_000;
-
-/** Resolves after `ms`, or sooner when the user comes back to this tab, perhaps from signing in elsewhere. */
-async function pause(ms) {
-  const over = new AbortController();
-  await new Promise((resolve) => {
-    setTimeout(resolve, ms);
-    for (const type of ["focus", "online"]) addEventListener(type, resolve, { signal: over.signal });
-  });
-  over.abort();
-}
 
 /**
  * Keeps a socket to `path` open until `close()` is called on what this returns.
@@ -64,7 +55,7 @@ export function connect(path, { onMessage, onBinary, onOpen }) {
     while (trouble && !isClosed) {
       report(path, trouble);
       if (trouble === "gone") return;
-      await pause(delay);
+      await nextEvent(window, ["focus", "online"], delay); // the user may be back from signing in, in another tab
       delay = Math.min(delay * 2, LONGEST_RETRY_MS);
       ({ trouble } = await fetchPage());
     }

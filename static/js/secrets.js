@@ -1,5 +1,6 @@
-// Links, tokens and signing secrets, which the server tells only once.
+// Links, tokens and signing secrets, which the server reveals only once.
 
+import { showDialog } from "./dialogs.js";
 import { el, icon } from "./dom.js";
 
 const WORDS = {
@@ -21,7 +22,7 @@ async function copy(button, value) {
   button.replaceChildren(icon("check"), "Copied");
 }
 
-/** Shows the secret in an API answer, if it holds one. Resolves once that has been put away. */
+/** Shows the secret in an API answer, if it holds one. Resolves once its dialog is closed. */
 export async function showSecretOf(answer) {
   const name = Object.keys(WORDS).find((key) => answer?.[key]);
   if (!name) return;
@@ -30,21 +31,8 @@ export async function showSecretOf(answer) {
   // Browsers offer the clipboard only over HTTPS and on this machine. Elsewhere the selected text can still be copied.
   const copier = el("button", { class: "button", type: "button", hidden: !navigator.clipboard }, icon("copy"), "Copy");
   copier.addEventListener("click", () => copy(copier, input.value));
-  const dialog = el(
-    "dialog",
-    { class: "roomy", "aria-labelledby": "secret-title" },
-    el(
-      "form",
-      { class: "stack", method: "dialog" },
-      el("h2", { id: "secret-title" }, title),
-      el("p", { class: "muted" }, text),
-      el("div", { class: "input-row" }, input, copier),
-      el("div", { class: "row end" }, el("button", { class: "button primary" }, "Done")),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+  const field = el("div", { class: "input-row" }, input, copier);
+  const closed = showDialog({ title, text, field, buttons: el("button", { class: "button primary" }, "Done") });
   input.select();
-  await new Promise((resolve) => dialog.addEventListener("close", resolve));
-  dialog.remove();
+  await closed;
 }

@@ -6,21 +6,16 @@ const SHOWN_MS = 7000;
 const MOST_AT_ONCE = 3;
 const ICONS = { accent: "info", good: "circle-check", warning: "triangle-alert", alarm: "circle-alert" };
 
-/** Shows `text`, with a link to `url` or an `action` of {label, run} if given. Errors (tone "alarm") stay until closed. */
-export function toast(text, { tone = "accent", url, action } = {}) {
+/** Shows `text`, with a link to `url` if given. Errors (tone "alarm") stay until closed. */
+export function toast(text, { tone = "accent", url } = {}) {
   const shelf = document.getElementById("toasts");
   const close = () => element.remove();
-  const act = () => {
-    close();
-    action.run();
-  };
   const element = el(
     "div",
     { class: `toast ${tone}` },
     icon(ICONS[tone]),
     el("p", {}, text),
     url && el("a", { class: "button small", href: url }, "Open"),
-    action && el("button", { class: "button small", onclick: act }, action.label),
     el("button", { class: "button small quiet icon-only", "aria-label": "Dismiss", onclick: close }, icon("x")),
   );
 

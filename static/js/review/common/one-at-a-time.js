@@ -24,3 +24,16 @@ export function oneAtATime(work, restMs = 0) {
     return (running ??= Promise.resolve().then(drain));
   };
 }
+
+/** Wraps `draw` so that any number of calls in one go run it once, before the browser paints. */
+export function batched(draw) {
+  let isDue = false;
+  return () => {
+    if (isDue) return;
+    isDue = true;
+    queueMicrotask(() => {
+      isDue = false;
+      draw();
+    });
+  };
+}

@@ -4,7 +4,7 @@ import { confirmAction } from "../../dialogs.js";
 import { on, pageData } from "../../dom.js";
 import { onEvent } from "../../live.js";
 import { defineCommands, refreshCommands } from "../common/commands.js";
-import { oneAtATime } from "../common/one-at-a-time.js";
+import { batched, oneAtATime } from "../common/one-at-a-time.js";
 import { withPreferences } from "../common/preferences.js";
 import { ROUNDING_SECONDS } from "../playback/frames.js";
 import { Player } from "../playback/player.js";
@@ -45,7 +45,6 @@ export class Workbench extends EventTarget {
   #clipSegments = [];
   // Whether there was a picture, and of the current segment, when that was last checked.
   #pictureState = "";
-  #isDirty = false;
 
   /**
    * `page` has:
@@ -129,15 +128,7 @@ export class Workbench extends EventTarget {
     this.#page.onNoneOpen();
   }
 
-  /** Redraws once, however often it is called in one go. */
-  render = () => {
-    if (this.#isDirty) return;
-    this.#isDirty = true;
-    queueMicrotask(() => {
-      this.#isDirty = false;
-      this.#draw();
-    });
-  };
+  render = batched(() => this.#draw());
 
   #draw() {
     const clip = this.player.footage?.clip;

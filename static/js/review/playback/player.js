@@ -1,6 +1,7 @@
 // Plays a clip, and knows exactly which frame is on show.
 // Events: "frame" when the picture changes, "time" when the playhead moves, "state" when playing or loading changes.
 
+import { nextEvent } from "../../dom.js";
 import { oneAtATime } from "../common/one-at-a-time.js";
 import { preferences, withPreferences } from "../common/preferences.js";
 import { ROUNDING_SECONDS } from "./frames.js";
@@ -18,18 +19,10 @@ function inside(frame) {
   return frame.time + Math.min((frame.nextTime - frame.time) / 2, LONGEST_HALF_FRAME);
 }
 
-/** Chromium can hang for good if, during a seek, it is sent elsewhere and back. So seeks take turns. */
+/** Chromium can hang for good if a seek is redirected and then sent back, so each waits for the last to end. */
 async function endOfSeek(video) {
   // The `seeked` of an earlier seek may still be on its way, so look again after each.
-  while (video.seeking && !video.error) {
-    const listening = new AbortController();
-    await new Promise((resolve) => {
-      for (const type of ["seeked", "emptied", "error"]) {
-        video.addEventListener(type, resolve, { signal: listening.signal });
-      }
-    });
-    listening.abort();
-  }
+  while (video.seeking && !video.error) await nextEvent(video, ["seeked", "emptied", "error"]);
 }
 
 /** One <video> and what is loaded in it. */

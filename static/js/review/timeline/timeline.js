@@ -1,6 +1,7 @@
 // The timeline's state: which part of the clip is in view, and what stands where on it.
 
 import { clock } from "../../format.js";
+import { batched } from "../common/one-at-a-time.js";
 import { createPlot } from "./plot.js";
 
 const SHORTEST_VIEW_SECONDS = 0.4;
@@ -19,7 +20,6 @@ export class Timeline {
   /** {start, end} being dragged or marked, shown in place of the current segment's edges. */
   draft = null;
   #plot;
-  #isDirty = false;
 
   constructor(root) {
     this.root = root;
@@ -106,20 +106,15 @@ export class Timeline {
     return this.start <= time && time <= this.end;
   }
 
-  #render = () => {
-    if (this.#isDirty) return;
-    this.#isDirty = true;
-    queueMicrotask(() => {
-      this.#isDirty = false;
-      for (const curve of [this.curve, this.otherCurve]) curve?.look(this.start, this.end, this.duration);
-      this.#plot.paint();
-      this.#placePlayhead();
-      this.#placeEdges();
-      this.#placeScrollbar();
-      this.root.querySelector(".timeline-error").hidden = !this.curve?.error;
-      Object.assign(this.root.dataset, { start: this.start, end: this.end, points: this.curve?.table[0].length ?? 0 });
-    });
-  };
+  #render = batched(() => {
+    for (const curve of [this.curve, this.otherCurve]) curve?.look(this.start, this.end, this.duration);
+    this.#plot.paint();
+    this.#placePlayhead();
+    this.#placeEdges();
+    this.#placeScrollbar();
+    this.root.querySelector(".timeline-error").hidden = !this.curve?.error;
+    Object.assign(this.root.dataset, { start: this.start, end: this.end, points: this.curve?.table[0].length ?? 0 });
+  });
 
   #placePlayhead() {
     this.playhead.style.setProperty("--at", this.shareOf(this.time));
