@@ -20,7 +20,7 @@ from ml.scene.zones import Zones
 from ml.scorers.model import Model
 from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.registry import extractor_class, features_kind, scorer_class
-from ml.scorers.settings import LabelledInterval, Tuning
+from ml.scorers.settings import LabelledInterval, Training, Tuning
 from ml.streaming.clip_result import CAVEATS, result_of, unfit
 from ml.streaming.listener import Listener, LivePictures
 from ml.streaming.scoring import Scoring, Update
@@ -54,28 +54,7 @@ def train(
     names: Sequence[str] = (),
 ) -> Model:
     """Learn what is normal. `lessons` are reviewers' verdicts, and `names` what the model's notes call the clips."""
-    if not features:
-        raise ModelError("There is no normal footage to learn from.")
-    fetch_weights(scorer, progress)
-    progress("Learning", 0.0)
-    clips = {index: _open(path, scorer) for index, path in enumerate(features)}
-    causes = {index: cause for index, clip in clips.items() if (cause := unfit(clip.facts))}
-    if len(causes) == len(clips):
-        raise ModelError(f"None of the normal footage can be learned from. {causes[0][1]}")
-    left_out = {index: f"is {cause.replace('_', ' ')} to learn from" for index, (cause, _) in causes.items()}
-    usable = [index for index in clips if index not in causes]
-    views, shows_view, view_count = learn_views([clips[index] for index in usable])
-    for index in np.compress(~shows_view, usable).tolist():
-        left_out[index] = "does not show the same view as the other normal clips"
-
-    kept = [clip for index, clip in clips.items() if index not in left_out]
-    trained = scorer_class(scorer).fit(kept, seed=seed, intervals=lessons, zones=zones, progress=progress)
-    names = names or [f"Clip {index + 1}" for index in clips]
-    notes = [f"{names[index]} {why}, and was left out." for index, why in left_out.items()]
-    if view_count > 1:
-        notes.append(f"The normal footage shows {view_count} different views. Check that all of it is this camera's.")
-    reasons = [{"index": index, "reason": why.removeprefix("is ").capitalize()} for index, why in left_out.items()]
-    return Model(scorer, trained, views, sum(clip.facts.footage_seconds for clip in kept), notes, reasons)
+    return _train(features, scorer, Training(seed, lessons, zones), progress, names)
 
 
 def score(
@@ -124,6 +103,33 @@ def fetch_weights(scorer: str, progress: Progress = quiet) -> None:
     """Download the appearance model on first use. If that fails, results say that they are by motion only."""
     if scorer == DEFAULT_SCORER:
         weights.fetch(progress)
+
+
+def _train(
+    features: Sequence[Path], scorer: str, training: Training, progress: Progress, names: Sequence[str]
+) -> Model:
+    if not features:
+        raise ModelError("There is no normal footage to learn from.")
+    fetch_weights(scorer, progress)
+    progress("Learning", 0.0)
+    clips = {index: _open(path, scorer) for index, path in enumerate(features)}
+    causes = {index: cause for index, clip in clips.items() if (cause := unfit(clip.facts))}
+    if len(causes) == len(clips):
+        raise ModelError(f"None of the normal footage can be learned from. {causes[0][1]}")
+    left_out = {index: f"is {cause.replace('_', ' ')} to learn from" for index, (cause, _) in causes.items()}
+    usable = [index for index in clips if index not in causes]
+    views, shows_view, view_count = learn_views([clips[index] for index in usable])
+    for index in np.compress(~shows_view, usable).tolist():
+        left_out[index] = "does not show the same view as the other normal clips"
+
+    kept = [clip for index, clip in clips.items() if index not in left_out]
+    trained = scorer_class(scorer).fit(kept, training, progress)
+    names = names or [f"Clip {index + 1}" for index in clips]
+    notes = [f"{names[index]} {why}, and was left out." for index, why in left_out.items()]
+    if view_count > 1:
+        notes.append(f"The normal footage shows {view_count} different views. Check that all of it is this camera's.")
+    reasons = [{"index": index, "reason": why.removeprefix("is ").capitalize()} for index, why in left_out.items()]
+    return Model(scorer, trained, views, sum(clip.facts.footage_seconds for clip in kept), notes, reasons)
 
 
 def _read(
@@ -191,7 +197,9 @@ def _against_itself(path: Path, tuning: Tuning, progress: Progress, scorer: str)
     if cause := unfit(features.facts):
         return _unjudged(features, *cause)
     try:
-        model = train([path], scorer=scorer, zones=tuning.zones, progress=part_of(progress, 0, 0.8))
+        model = _train(
+            [path], scorer, Training(zones=tuning.zones, is_own_baseline=True), part_of(progress, 0, 0.8), ()
+        )
     except ModelError as error:
         return _unjudged(features, "too_short", f"This clip is too short or too still to judge against itself. {error}")
     result = rescore(path, model, tuning=tuning, progress=part_of(progress, 0.8, 1))

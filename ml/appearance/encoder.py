@@ -27,12 +27,7 @@ class ImageEncoder:
     @torch.inference_mode()
     def embed(self, bgr: np.ndarray) -> np.ndarray:
         """A unit vector, [WIDTH], for a picture whose sides are whole patches."""
-        return self._pool(self._tokens(bgr))[0]
-
-    @torch.inference_mode()
-    def embed_windows(self, bgr: np.ndarray, windows: np.ndarray) -> np.ndarray:
-        """A unit vector for each of `windows`, which are masks of [n, patch], from one pass over the picture."""
-        return self._pool(self._tokens(bgr), torch.from_numpy(windows).to(self._device))
+        return self._pool(self._tokens(bgr))
 
     def _tokens(self, bgr: np.ndarray) -> Tensor:
         """[patch, WIDTH], row by row."""
@@ -48,13 +43,12 @@ class ImageEncoder:
             x = x + self._mlp(self._norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp")
         return self._norm(x, "post_layernorm")
 
-    def _pool(self, tokens: Tensor, masks: Tensor | None = None) -> np.ndarray:
-        probes = self._weights["head.probe"][0].expand(1 if masks is None else len(masks), -1)
+    def _pool(self, tokens: Tensor) -> np.ndarray:
         weights, biases = (self._weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias"))
-        query, key, value = map(functional.linear, (probes, tokens, tokens), weights, biases)
-        x = self._linear(_attend(query, key, value, masks), "head.attention.out_proj")
+        query, key, value = map(functional.linear, (self._weights["head.probe"][0], tokens, tokens), weights, biases)
+        x = self._linear(_attend(query, key, value), "head.attention.out_proj")
         x = x + self._mlp(self._norm(x, "head.layernorm"), "head.mlp")
-        return functional.normalize(x.float()).cpu().numpy()
+        return functional.normalize(x.float())[0].cpu().numpy()
 
     def _position(self, rows: int, columns: int) -> Tensor:
         if (rows, columns) not in self._positions:
@@ -73,7 +67,7 @@ class ImageEncoder:
         return self._linear(functional.gelu(self._linear(x, f"{name}.fc1"), approximate="tanh"), f"{name}.fc2")
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Multi-head attention over rows of [n, WIDTH]."""
     query, key, value = (part.unflatten(1, (HEADS, -1)).transpose(0, 1)[None] for part in (query, key, value))
-    return functional.scaled_dot_product_attention(query, key, value, mask)[0].transpose(0, 1).flatten(1)
+    return functional.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1).flatten(1)

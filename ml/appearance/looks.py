@@ -35,6 +35,9 @@ class Look:
     def share(self, *classes: str) -> float:
         return float(sum(self.shares[CLASSES.index(name)] for name in classes))
 
+    def log_odds(self, name: str) -> float:
+        return float(np.log((self.share(name) + 1e-4) / (1 - self.share(name) + 1e-4)))
+
     def share_of(self, label: str) -> float:
         return self.share("upright", "seated", "lying") if label == "person" else self.share(label)
 

@@ -7,6 +7,8 @@ import os
 import time
 from pathlib import Path
 
+from safetensors import SafetensorError, safe_open
+
 from ml.runtime.atomic_write import written_whole
 from ml.runtime.progress import Progress, quiet
 
@@ -22,6 +24,7 @@ TOWER_FILE = "siglip2-base-image-tower.safetensors"  # in bfloat16, at half the 
 RETRY_SECONDS = 600
 STAGE = "Downloading the appearance model"
 
+failure = ""  # why the last download failed
 _failed_at = -float("inf")
 
 
@@ -32,12 +35,12 @@ def folder() -> Path:
 
 def find() -> Path | None:
     """The image tower alone, or the hub's whole file, as a user may have copied it to a machine that is offline."""
-    return next((path for name in (TOWER_FILE, HUB_FILE) if (path := folder() / name).is_file()), None)
+    return next((path for name in (TOWER_FILE, HUB_FILE) if _is_whole(path := folder() / name)), None)
 
 
 def fetch(progress: Progress = quiet) -> Path | None:
     """The weights, downloaded if need be. None if the hub is out of reach, which is then not asked for a while."""
-    global _failed_at
+    global _failed_at, failure
     offline = os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
     if find() or offline or time.monotonic() - _failed_at < RETRY_SECONDS:
         return find()
@@ -49,10 +52,20 @@ def fetch(progress: Progress = quiet) -> Path | None:
         with FileLock(folder() / "download.lock"):
             if not find():
                 _download(folder() / TOWER_FILE, progress)
+        failure = ""
     except (httpx.HTTPError, OSError, ValueError) as error:
-        _failed_at = time.monotonic()
+        _failed_at, failure = time.monotonic(), str(error) or type(error).__name__
         logger.warning("The appearance model could not be downloaded, so clips are judged by motion only: %s", error)
     return find()
+
+
+def _is_whole(path: Path) -> bool:
+    """Opening checks the length, so a file that is still being copied in is passed over."""
+    try:
+        with safe_open(path, "np") as file:
+            return "vision_model.head.probe" in list(file.keys())
+    except (OSError, SafetensorError):
+        return False
 
 
 def _download(path: Path, progress: Progress) -> None:
@@ -60,11 +73,11 @@ def _download(path: Path, progress: Progress) -> None:
     import safetensors.torch
     import torch
 
-    url = f"{os.environ.get('HF_ENDPOINT', 'https://huggingface.co')}/{REPOSITORY}/resolve/{REVISION}/{HUB_FILE}"
-    data = bytearray()
+    url = f"{os.environ.get('HF_ENDPOINT') or 'https://huggingface.co'}/{REPOSITORY}/resolve/{REVISION}/{HUB_FILE}"
+    data, timeout = bytearray(), httpx.Timeout(60, connect=5)
     for part in (HEADER, TOWER):
         headers = {"Range": f"bytes={part.start}-{part.stop - 1}"}
-        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=60) as response:
+        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as response:
             if response.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
                 raise ValueError("the server does not serve byte ranges")
             for block in response.iter_bytes(2**20):

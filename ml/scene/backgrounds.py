@@ -1,7 +1,8 @@
 """The camera's empty scene as the normal footage shows it, once for each kind of light."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import cv2
@@ -11,7 +12,7 @@ from ml.formats.archive import Arrays
 from ml.formats.features import Features
 from ml.scene.registration import homography_between, keypoints_of
 from ml.tracking.foreground import aligned, difference, shrink, tolerance
-from ml.tracking.stills import StillReader
+from ml.tracking.stills import WHOLE_EVERY, StillReader
 
 MOST_WINDOWS, WINDOW_SECONDS, WINDOW_STILLS = 32, 30.0, 11
 MOST_BACKGROUNDS, MOST_TRIED = 8, 3
@@ -29,7 +30,7 @@ class Backgrounds:
 
     @classmethod
     def fit(cls, clips: Sequence[Features]) -> Self:
-        windows = [window for clip, frame in spread(clips, MOST_WINDOWS) if (window := _window(clip, frame))]
+        windows = [window for clip, part in spread(clips, MOST_WINDOWS) if (window := _window(clip, part))]
         if not windows:
             return cls.empty()
         size = windows[0][1].shape[::-1]
@@ -75,21 +76,22 @@ class Backgrounds:
         return vars(self)
 
 
-def spread(clips: Sequence[Features], most: int) -> Iterator[tuple[Features, int]]:
-    """Up to so many places, as a clip and a frame, spread over the footage at least a minute apart within a clip."""
-    places = [
-        (clip, int(frame))
-        for clip in clips
-        for frame in np.linspace(0, clip.facts.frames, max(1, int(clip.facts.footage_seconds // 60)), endpoint=False)
-    ]
-    return (places[row] for row in np.linspace(0, len(places) - 1, min(most, len(places))).round().astype(int))
+def spread(clips: Sequence[Features], most: int) -> list[tuple[Features, range]]:
+    """Up to so many parts of clips, evenly over the footage. Each is long enough to hold a whole still."""
+    parts = []
+    for clip in clips:
+        count = max(1, min(most, int(clip.facts.footage_seconds // (2 * WHOLE_EVERY))))
+        edges = np.linspace(0, clip.facts.frames, count + 1).astype(int).tolist()
+        parts += [(clip, range(first, end)) for first, end in pairwise(edges)]
+    return [parts[row] for row in np.linspace(0, len(parts) - 1, min(most, len(parts))).round().astype(int)]
 
 
-def _window(clip: Features, first_frame: int) -> tuple[np.ndarray, np.ndarray] | None:
+def _window(clip: Features, frames: range) -> tuple[np.ndarray, np.ndarray] | None:
     """The median of some stills from here on, and how far they lie from it."""
-    reader, pictures = StillReader(clip.facts.width, clip.facts.height), []
+    reader = StillReader(clip.facts.width, clip.facts.height)
+    pictures: list[np.ndarray] = []
     step, due = min(WINDOW_SECONDS, clip.facts.footage_seconds) / WINDOW_STILLS, 0.0
-    for chunk in clip.chunks(first_frame):
+    for chunk in clip.chunks(frames.start, frames.stop - 1):
         reader.add(chunk)
         for time in chunk.times[::4].tolist():
             reader.seek(time)

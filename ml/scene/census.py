@@ -1,6 +1,6 @@
 """What the normal footage held: which kinds of thing, and where and for how long they stayed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Self
 
@@ -53,4 +53,4 @@ class Census:
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
-        return cls(**document | {"person": PersonHeight(**document["person"])}) if document else cls()
+        return replace(cls(**document), person=PersonHeight(**document.get("person", {})))

@@ -15,7 +15,7 @@ from ml.scene.backgrounds import Backgrounds
 from ml.scene.registration import Registration
 from ml.scene.zones import Zones
 from ml.scorers.calibration import Calibration
-from ml.scorers.settings import LabelledInterval
+from ml.scorers.settings import Training
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,7 @@ class Scorer(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(
-        cls,
-        clips: Sequence[Features],
-        *,
-        seed: int,
-        intervals: Sequence[LabelledInterval],
-        zones: Zones,
-        progress: Progress,
-    ) -> Self:
+    def fit(cls, clips: Sequence[Features], training: Training, progress: Progress) -> Self:
         """Learn what is normal, and the calibration from footage held out. Raises ModelError if it cannot."""
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """What a user tells the pipeline about a camera, beside its footage."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,3 +24,13 @@ class LabelledInterval:
     first_frame: int
     last_frame: int
     anomalous: bool
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a scorer is told beside the normal footage."""
+
+    seed: int = 0
+    intervals: Sequence[LabelledInterval] = ()
+    zones: Zones = ()
+    is_own_baseline: bool = False  # the footage is the very clip that is to be scored

@@ -75,7 +75,10 @@ class Blobs:
         return cls(labels, np.hstack([corner, corner + size]) / len(mask), stats[1:, 4])
 
     def window(self, box: np.ndarray) -> tuple[slice, slice]:
-        left, top, right, bottom = np.rint(box * len(self.labels)).clip(0).astype(int).tolist()
+        rows, columns = self.labels.shape
+        left, top, right, bottom = (
+            np.rint(box * rows).clip(0, (columns - 1, rows - 1, columns, rows)).astype(int).tolist()
+        )
         return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
 
     def fill(self, row: int) -> float:
@@ -128,7 +131,7 @@ class Foreground:
             return False
         return not self.is_scenery(blobs.boxes[row], np.flatnonzero(blobs.labels == row + 1))
 
-    def is_scenery(self, box: np.ndarray, pixels: np.ndarray) -> bool:
+    def is_scenery(self, box: np.ndarray, pixels: np.ndarray, only_gaps: bool = False) -> bool:
         """Whether these pixels are the scene relit, uncovered or swayed, and nothing new. This spares most looks."""
         window = self.blobs.window(box + 2 * OUTWARDS / len(self.mask))
         mask = np.zeros(self.mask.shape, np.uint8)
@@ -138,11 +141,11 @@ class Foreground:
             return True
         now, before = (_gradients(each[window]) for each in (self.picture, self.background))
         contrast, old, new = (np.sqrt(2 * np.mean(each[outline] ** 2)) for each in (now, before, now - before))
+        if (is_gap := new < FAINTEST or contrast < GHOST * old) or only_gaps:
+            return bool(is_gap)
         now, before = (each[outline | mask[window].view(bool)] for each in (now, before))
         shows_through = np.vdot(now, before) > SAME_TEXTURE * np.linalg.norm(now) * np.linalg.norm(before)
-        if shows_through or new < FAINTEST or contrast < GHOST * old:
-            return True
-        return self.likeness(box) > (SAME_PLACE if contrast > old / GHOST**2 else SAME_TEXTURE)
+        return bool(shows_through or self.likeness(box) > (SAME_PLACE if contrast > old / GHOST**2 else SAME_TEXTURE))
 
     def likeness(self, box: np.ndarray) -> float:
         """How well what is in a box correlates with the empty scene at or near that place, in any known light."""
@@ -152,11 +155,14 @@ class Foreground:
 
 
 class BackgroundModel:
-    def __init__(self, picture: np.ndarray, learned: Sequence[np.ndarray], flutter: np.ndarray | None) -> None:
+    def __init__(
+        self, picture: np.ndarray, learned: Sequence[np.ndarray], flutter: np.ndarray | None, time: float
+    ) -> None:
         """What differs from all the `learned` backgrounds is foreground from the start.
 
         `flutter` is how much each pixel of the empty scene varies, as water and leaves do.
         """
+        self.began = time
         self._flutter = np.zeros(picture.shape[:2], np.uint8) if flutter is None else flutter
         start, relit = picture.copy(), []
         if len(learned):

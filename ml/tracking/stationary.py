@@ -17,8 +17,8 @@ GRACE, LONG_GRACE = 2.0, 20.0  # that something may go unseen; and if it is pinn
 MEMORY = 12.0  # of how things got where they are
 
 MOST = 24
-UNCHANGED = 0.6  # a correlation
-ACTIVE = 0.25
+UNCHANGED, MOTIONLESS = 0.6, 0.9  # correlations: with its pinned template, and from one still to the next
+ACTIVE = 0.25  # the share of it that changes from still to still
 LOWERED = 0.72  # of its height when upright
 SMALLEST, JOINED = 0.03, 0.2  # in a person's height: the least area, squared; the gap between parts of one thing
 GROWTH = 3.0  # a blob with this many times a thing's area is not that thing alone
@@ -31,10 +31,16 @@ class Stationary:
     pixels: np.ndarray  # flat indices
     since: float
     seen_at: float
-    moved_at: float  # when most of it last changed
+    moved_at: float  # when it last stirred
+    reshaped_at: float  # when its box last did
     active: float = 0.0  # seconds in which much of it changed from still to still, less those in which little did
     arrived: bool = False  # it was seen to come here
     stood: float = 0.0  # its height when it was last upright, if nothing has parted from it since
+    stood_at: float = -np.inf
+    origin: tuple[np.ndarray, np.ndarray] | None = (
+        None  # its first box and how that looked, if it was there from the start
+    )
+    patch: np.ndarray | None = None  # its box in the last still
     template: tuple[np.ndarray, np.ndarray] | None = None  # its box when it was pinned, with it and without
     is_gone: bool = False  # its box looks as it did without it
 
@@ -46,6 +52,26 @@ class Stationary:
     def grace(self) -> float:
         return GRACE if self.template is None or self.is_gone else LONG_GRACE
 
+    def is_scenery(self, foreground: Foreground) -> bool:
+        """What was just seen upright may blend in with the ground now, so it is only tested for being a gap."""
+        return foreground.is_scenery(self.box, self.pixels, only_gaps=self.is_lowered)
+
+    def follow(self, foreground: Foreground, model: BackgroundModel, time: float) -> None:
+        """Note whether it has stirred since the last still. A correlation ignores changes of light."""
+        before, self.patch = self.patch, foreground.gray(self.box)
+        if before is None or before.shape != self.patch.shape:
+            before = self.patch
+        if _correlation(self.patch, before) < MOTIONLESS:
+            self.moved_at = time
+        if self.origin is None and self.since <= model.began and not self.arrived:
+            self.origin = self.box, self.patch
+        elif (
+            self.origin and self.arrived and _correlation(foreground.gray(self.origin[0]), self.origin[1]) > MOTIONLESS
+        ):
+            self.arrived, self.stood = False, 0.0  # somebody has only passed it
+        changing = np.mean((model.rested.ravel()[self.pixels] == 0) & foreground.mask.ravel()[self.pixels])
+        self.active = max(0, self.active + INTERVAL * (1 if changing > ACTIVE else -0.5))
+
     def pin(self, foreground: Foreground) -> None:
         """Hold it as it is now for as long as it looks the same, whatever the light does to the foreground."""
         self.template = foreground.gray(self.box), foreground.gray(self.box, of_background=True)
@@ -55,7 +81,7 @@ class Stationary:
         if self.template is None:
             return False
         now = foreground.gray(self.box)
-        to_itself, to_empty = (cv2.matchTemplate(now, each, cv2.TM_CCOEFF_NORMED).item() for each in self.template)
+        to_itself, to_empty = (_correlation(now, each) for each in self.template)
         self.is_gone = to_empty > max(UNCHANGED, to_itself)
         return to_itself > UNCHANGED and not self.is_gone
 
@@ -85,7 +111,8 @@ class StationaryTracker:
         for box, pixels in _candidates(foreground, settled, model.occupied >= AT_REST, self._person):
             touched = [thing for thing in free if _shared(thing.box, box) > 0.3]
             if not touched:
-                self._begin(model, foreground, box, pixels, time)
+                if not any(_shared(thing.box, box) > 0.7 for thing in self.things):
+                    self._begin(model, foreground, box, pixels, time)
                 continue
             free = [thing for thing in free if thing not in touched]
             if len(pixels) < GROWTH * sum(len(it.pixels) for it in touched) and not any(
@@ -96,17 +123,20 @@ class StationaryTracker:
                 heir.box, heir.pixels, heir.seen_at, heir.template = box, pixels, time, None
                 self.things = [thing for thing in self.things if thing is heir or thing not in touched]
                 if has_changed:
-                    heir.moved_at = time
+                    heir.moved_at = heir.reshaped_at = time
                     self._trace(heir)
         self.things = [thing for thing in self.things if time - thing.seen_at <= thing.grace]
+        specks = model.rested.ravel() > MEMORY
         for thing in self.things:
-            if thing in unchanged:
-                continue
-            changing = float(np.mean(model.rested.ravel()[thing.pixels] == 0))
-            thing.active = max(0, thing.active + INTERVAL * (1 if changing > ACTIVE else -0.5))
-            if self._has_parted(thing):
+            specks.reshape(settled.shape)[blobs.window(thing.box + OUTWARDS * JOINED * self._person.at(thing.box))] = (
+                False
+            )
+        if specks.any():
+            model.absorb(foreground.picture, np.flatnonzero(specks))
+        for thing in self.things:
+            thing.follow(foreground, model, time)
+            if self._has_parted(thing, time):
                 thing.stood = 0.0
-            thing.moved_at = time if changing > 0.5 else thing.moved_at
 
     def dismiss(self, thing: Stationary, model: BackgroundModel, foreground: Foreground) -> None:
         """Let it become part of the scene."""
@@ -118,8 +148,8 @@ class StationaryTracker:
         self, model: BackgroundModel, foreground: Foreground, box: np.ndarray, pixels: np.ndarray, time: float
     ) -> None:
         since = time - float(np.median(model.occupied.ravel()[pixels]))
-        self._trace(thing := Stationary(self._next_id, box, pixels, since, time, since))
-        if not (thing.arrived and thing.is_lowered) and foreground.is_scenery(box, pixels):
+        self._trace(thing := Stationary(self._next_id, box, pixels, since, time, since, since))
+        if thing.is_scenery(foreground):
             model.absorb(foreground.picture, pixels)
         elif len(self.things) < MOST:
             self.things.append(thing)
@@ -127,20 +157,24 @@ class StationaryTracker:
 
     def _trace(self, thing: Stationary) -> None:
         """Follow its blob back in time, to see whether it came from elsewhere and how tall it stood."""
-        box, height = thing.box, self._person.at(thing.box)
-        for _, boxes, counts in reversed(self._history):
+        box, height, present = thing.box, self._person.at(thing.box), self._history[-1][1]
+        for time, boxes, counts in reversed(self._history):
             shared = overlaps(boxes, box + OUTWARDS * JOINED * height) * (counts < 2 * GROWTH * len(thing.pixels))
             if not shared.any():
                 return
             box, count = boxes[shared.argmax()], counts[shared.argmax()]
             thing.arrived |= bool(overlaps(box, thing.box) < 0.3 * areas(box) and count > len(thing.pixels) / 2)
             across, down = sizes(box).tolist()
-            if down > 1.2 * across and 0.6 * height < down < 1.6 * height and overlaps(box, thing.box):
-                thing.stood = max(thing.stood, down)
+            is_near = overlaps(box, thing.box + OUTWARDS * height / 2) > 0
+            is_still_there = (overlaps(present, box) > 0.7 * np.maximum(areas(present), areas(box))).any()
+            is_another = is_still_there and overlaps(box, thing.box) < areas(box) / 2
+            if down > 1.2 * across and 0.6 * height < down < 1.6 * height and is_near and not is_another:
+                thing.stood, thing.stood_at = max(thing.stood, down), max(thing.stood_at, time)
+                thing.arrived |= thing.is_lowered
 
-    def _has_parted(self, thing: Stationary) -> bool:
+    def _has_parted(self, thing: Stationary, time: float) -> bool:
         """Whether whoever stood here may be the one who is now walking beside it."""
-        if not thing.is_lowered:
+        if not thing.is_lowered or time - thing.stood_at > ON_THE_SPOT:
             return False
         boxes = self._history[-1][1]
         near, on = (overlaps(boxes, thing.box + OUTWARDS * reach * thing.stood) > 0 for reach in (1, 0.1))
@@ -166,7 +200,8 @@ def _candidates(
         for row in np.compress(overlaps(blobs.boxes[left], box + height * OUTWARDS) > 0, left).tolist():
             joined = union(np.array([box, blobs.boxes[row]]))
             is_near = overlaps(blobs.boxes[row], box + JOINED * height * OUTWARDS) > 0
-            if is_near and sizes(joined).max() <= max(1.3 * height, sizes(box).max()):
+            is_limb = blobs.areas[row] > blobs.areas[parts[0]] / 6
+            if is_near and is_limb and sizes(joined).max() <= max(1.3 * height, sizes(box).max()):
                 box = joined
                 parts.append(row)
                 left.remove(row)
@@ -175,6 +210,10 @@ def _candidates(
             y, x = np.nonzero(np.isin(blobs.labels[window], np.add(parts, 1)))
             found.append((box, (y + window[0].start) * settled.shape[1] + x + window[1].start))
     return found
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> float:
+    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item())
 
 
 def _shared(one: np.ndarray, other: np.ndarray) -> float:

@@ -4,6 +4,7 @@ A still is stored as the tiles that changed since the one before, stacked into o
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import cv2
 import numpy as np
@@ -19,6 +20,20 @@ TILE = 32  # whole JPEG blocks, so that tiles do not bleed into each other
 SAMPLES = 8  # across a tile, where change is looked for
 LEAST_CHANGE = 7  # gray levels
 QUALITY = 85
+DARK, COLOURLESS = 60, 2.0  # a mean gray level, and a mean difference between the channels
+
+
+class Lighting(IntEnum):
+    DAY = 0
+    NIGHT = 1
+    INFRARED = 2
+
+    @classmethod
+    def of(cls, picture: np.ndarray) -> "Lighting":
+        sample = picture[::16, ::16]
+        if np.ptp(sample, axis=2).mean() < COLOURLESS:
+            return cls.INFRARED
+        return cls.NIGHT if sample.mean() < DARK else cls.DAY
 
 
 def still_size(width: int, height: int) -> tuple[int, int]:
@@ -41,6 +56,7 @@ class StillSampler:
         self._stored = np.zeros(np.multiply(self._shape, SAMPLES), np.uint8)  # the brightness of what is stored
         self._interval, self._taken_at, self._whole_at = -1.0, -np.inf, -np.inf
         self._patches: list[Patch] = []
+        self._lighting = [Lighting.DAY]  # as the chunk began, and at each of its stills
 
     def add(self, frame: Frame, still_since: float | None) -> None:
         interval, self._interval = self._interval, (frame.time + 0.012) // INTERVAL
@@ -57,15 +73,18 @@ class StillSampler:
         if frame.time - self._whole_at >= WHOLE_EVERY:
             tiles[:], self._whole_at = True, frame.time
         _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
-        picture = _padded(frame.bgr(self._size[1]), *np.multiply(self._shape, TILE))
+        picture = _padded(frame.bgr(self._size[1]), *(count * TILE for count in self._shape))
         strip = _tiled(picture, TILE)[tiles].reshape(-1, TILE, 3)
         jpeg = cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
         self._patches.append(Patch(frame.index, frame.time, tiles, jpeg))
+        self._lighting.append(Lighting.of(picture))
 
     def take(self) -> Arrays:
         """For a chunk's `view`."""
         patches, self._patches = self._patches, []
+        lighting, self._lighting = self._lighting, self._lighting[-1:]
         arrays: Arrays = {
+            "lighting": np.array(lighting, np.int8),
             "frames": np.array([patch.frame for patch in patches], np.int64),
             "tiles": np.array([patch.tiles for patch in patches], bool).reshape(-1, *self._shape),
             "ends": np.cumsum([len(patch.jpeg) for patch in patches], dtype=np.int64),
@@ -113,6 +132,12 @@ class StillReader:
         self._unapplied = []
         assert self._canvas is not None
         return self._canvas[: self._size[1], : self._size[0]]
+
+
+def lighting_at(chunk: Chunk, frames: np.ndarray) -> np.ndarray:
+    """The lighting of these frames of a chunk. Features of version 1 count as day."""
+    stills = under("stills", chunk.view) or {"frames": np.zeros(0), "lighting": np.array([Lighting.DAY], np.int8)}
+    return stills["lighting"][np.searchsorted(stills["frames"], frames, side="right")]
 
 
 def _padded(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from ml.scorers.graph.edges import agreement, neighbours_of
 from ml.scorers.graph.footage import Ignored, Stretch
 from ml.scorers.graph.judged import Judged
 from ml.scorers.graph.second_opinion import CLEARED, WORTH_A_LOOK, SecondOpinion
+from ml.tracking.stills import Lighting, lighting_at
 
 if TYPE_CHECKING:
     from ml.scorers.graph.scorer import GraphScorer
@@ -32,11 +33,19 @@ class OnlineGraphScorer:
         self._ignored = Ignored(setup.zones, setup.width / setup.height)
         self._opinion = SecondOpinion(setup, scorer.census, can_look=weights.find() is not None)
         self._tracked = Stretch.empty()  # in the learned view
+        self._lit_from, self._lighting = np.array([0]), np.array([Lighting.DAY])  # each lighting, from a frame on
         self._judged_frames, self._judged_times, self._judged = np.zeros(0, np.int64), np.zeros(0), Judged.zeros(0)
         self._first_frame, self._times = 0, np.zeros(0)  # the frames that have no score yet
 
     def update(self, chunk: Chunk) -> Scored:
         self._opinion.add(chunk)
+        frames = np.arange(chunk.first_frame, chunk.end_frame)
+        lighting = lighting_at(chunk, frames)
+        changes = np.diff(lighting, prepend=self._lighting[-1]) != 0
+        self._lit_from, self._lighting = (
+            np.r_[self._lit_from, frames[changes]],
+            np.r_[self._lighting, lighting[changes]],
+        )
         new = Stretch.of(chunk.arrays)
         new.tracks = self._setup.registration.apply(new.tracks)
         tracked = self._tracked = Stretch.join([self._tracked, new.without(self._ignored)])
@@ -61,8 +70,9 @@ class OnlineGraphScorer:
             return
         tracked, registration = self._tracked, self._setup.registration
         frames, times = tracked.frames[is_settled], tracked.times[is_settled]
+        lighting = self._lighting[np.searchsorted(self._lit_from, tracked.tracks.frame, side="right") - 1]
         judged = Judged.of(registration.apply(tracked.tracks, inverse=True))
-        judged.log_odds, judged.cues = self._scorer.motion.judge(tracked.tracks)
+        judged.log_odds, judged.cues = self._scorer.judge(tracked.tracks, lighting)
         if judged.log_odds.max(initial=-np.inf) > self._level + WORTH_A_LOOK - BOXED_WITHIN:
             judged.agreement = agreement(neighbours_of(tracked.tracks)[0], tracked.tracks.velocity)
         starts = np.searchsorted(judged.frame, [*frames, frames[-1] + 1]).tolist()
@@ -70,7 +80,8 @@ class OnlineGraphScorer:
         for step, (frame, time) in enumerate(zip(frames.tolist(), times.tolist(), strict=True)):
             tracks = judged[starts[step] : starts[step + 1]]
             if things := self._opinion.revise(tracks, frame, time, self._level, self._scorer.backgrounds):
-                staying.append(registration.apply(self._ignored.without(registration.apply(things)), inverse=True))
+                watched = self._ignored.without(registration.apply(things))
+                staying.append(things[np.isin(things.id, watched.id)])
         judged = judged[starts[0] : starts[-1]]
         judged = Judged.join([self._judged, judged[judged.log_odds > CLEARED], *staying])
         self._judged = judged[np.argsort(judged.frame, kind="stable")] if staying else judged
@@ -112,4 +123,7 @@ class OnlineGraphScorer:
         needed = max(np.searchsorted(self._judged_times, scored_until - LONGEST_STEP - SMOOTHING_REACH) - 1, 0)
         self._judged_frames, self._judged_times = self._judged_frames[needed:], self._judged_times[needed:]
         self._judged = self._judged[self._judged.frame >= self._judged_frames[0]]
-        self._setup.registration.forget_before(int(min(self._tracked.frames[0], self._judged_frames[0])))
+        oldest = int(min(self._tracked.frames[0], self._judged_frames[0]))
+        self._setup.registration.forget_before(oldest)
+        needed = np.searchsorted(self._lit_from, oldest, side="right") - 1
+        self._lit_from, self._lighting = self._lit_from[needed:], self._lighting[needed:]

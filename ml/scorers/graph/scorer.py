@@ -13,61 +13,85 @@ from ml.runtime.progress import Progress, part_of
 from ml.scene.backgrounds import Backgrounds
 from ml.scene.census import Census
 from ml.scene.motion_map import motion_map
-from ml.scene.zones import Zones
 from ml.scorers.base import Scorer, Setup
+from ml.scorers.calibration import DEFAULT_BUDGET
+from ml.scorers.graph.cues import Cue
+from ml.scorers.graph.curve import CALM
 from ml.scorers.graph.footage import Ignored, sample_footage, sample_intervals
+from ml.scorers.graph.lighting import by_lighting
 from ml.scorers.graph.motion_model import MotionModel
 from ml.scorers.graph.online import OnlineGraphScorer
 from ml.scorers.objects.survey import take_census
-from ml.scorers.settings import LabelledInterval
+from ml.scorers.settings import Training
+from ml.tracking.stills import Lighting
+from ml.tracking.tracks import Tracks
 
 
 @dataclass
 class GraphScorer(Scorer):
-    motion: MotionModel
+    motions: dict[Lighting, MotionModel]  # the first serves any lighting that has none of its own
     census: Census
     backgrounds: Backgrounds
 
     def __post_init__(self) -> None:
+        self.motion = next(iter(self.motions.values()))
         self.calibration = self.motion.calibration
 
     @classmethod
-    def fit(
-        cls,
-        clips: Sequence[Features],
-        *,
-        seed: int,
-        intervals: Sequence[LabelledInterval],
-        zones: Zones,
-        progress: Progress,
-    ) -> Self:
-        rng = np.random.default_rng(seed)
+    def fit(cls, clips: Sequence[Features], training: Training, progress: Progress) -> Self:
+        rng = np.random.default_rng(training.seed)
         aspect = clips[0].facts.width / clips[0].facts.height
-        ignored = Ignored(zones, aspect)
-        normal = sample_footage(clips, ignored, rng, part_of(progress, 0, 0.1))
-        dismissed = sample_intervals([interval for interval in intervals if not interval.anomalous], ignored, rng)
-        confirmed = sample_intervals([interval for interval in intervals if interval.anomalous], ignored, rng)
-        motion = MotionModel.learn(normal, dismissed, confirmed, aspect, rng, part_of(progress, 0.1, 0.7))
-        backgrounds = Backgrounds.fit(clips)
-        census = take_census(clips, backgrounds, ignored, weights.find() is not None, part_of(progress, 0.7, 1))
-        return cls(motion, census, backgrounds)
+        ignored, motions = Ignored(training.zones, aspect), {}
+        dismissed, confirmed = (
+            sample_intervals([each for each in training.intervals if each.anomalous == anomalous], ignored, rng)
+            for anomalous in (False, True)
+        )
+        groups = by_lighting(clips)
+        for number, (lighting, lit) in enumerate(groups.items()):
+            report = part_of(progress, 0.7 * number / len(groups), 0.7 * (number + 1) / len(groups))
+            normal = [each for each in sample_footage(lit, ignored, rng, part_of(report, 0, 0.1)) if len(each.frames)]
+            motions[lighting] = MotionModel.learn(normal, dismissed, confirmed, aspect, rng, part_of(report, 0.1, 1))
+
+        # A clip that is its own baseline may have somebody lying in it throughout, who must not become scenery.
+        backgrounds = Backgrounds.empty() if training.is_own_baseline else Backgrounds.fit(clips)
+        can_look = weights.find() is not None and not training.is_own_baseline
+        return cls(motions, take_census(clips, backgrounds, ignored, can_look, part_of(progress, 0.7, 1)), backgrounds)
 
     def start(self, setup: Setup) -> OnlineGraphScorer:
         return OnlineGraphScorer(self, setup)
 
+    def judge(self, tracks: Tracks, lighting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each track's log-odds and cues under its own lighting's model, on the scale of the first."""
+        log_odds, cues = np.zeros(len(tracks)), np.zeros((len(tracks), len(Cue)), np.float32)
+        lighting = np.where(np.isin(lighting, list(self.motions)), lighting, next(iter(self.motions)))
+        for name, motion in self.motions.items():
+            if (rows := lighting == name).any():
+                shift = self.calibration.level_for(DEFAULT_BUDGET) - motion.calibration.level_for(DEFAULT_BUDGET)
+                every_log_odds, every_cue = motion.judge(tracks)
+                log_odds[rows], cues[rows] = np.maximum(every_log_odds[rows] + shift, CALM), every_cue[rows]
+        return log_odds, cues
+
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        document, arrays = self.motion.state()
-        return document | {"census": asdict(self.census)}, arrays | prefixed("backgrounds", self.backgrounds.arrays)
+        documents, arrays = {}, prefixed("backgrounds", self.backgrounds.arrays)
+        for lighting, motion in self.motions.items():
+            documents[lighting.name], its_arrays = motion.state()
+            arrays |= prefixed(lighting.name, its_arrays)
+        return {"motions": documents, "census": asdict(self.census)}, arrays
 
     @classmethod
     def from_state(cls, document: dict[str, Any], arrays: Arrays) -> Self:
-        """Models of version 1 have neither a census nor backgrounds."""
-        backgrounds = Backgrounds(**Backgrounds.empty().arrays | under("backgrounds", arrays))
-        return cls(MotionModel.from_state(document, arrays), Census.from_json(document.get("census", {})), backgrounds)
+        if "motions" not in document:  # version 1 had one motion model and nothing else
+            document = {"motions": {Lighting.DAY.name: document}, "census": {}}
+            arrays = prefixed(Lighting.DAY.name, arrays) | prefixed("backgrounds", Backgrounds.empty().arrays)
+        motions = {
+            Lighting[name]: MotionModel.from_state(its, under(name, arrays))
+            for name, its in document["motions"].items()
+        }
+        return cls(motions, Census.from_json(document["census"]), Backgrounds(**under("backgrounds", arrays)))
 
     def summary(self) -> dict[str, Any]:
-        return {
-            "notes": self.motion.notes,
-            "motion_map": motion_map(self.motion.prior),
-            "motion_only": self.census.labels is None,
-        }
+        notes = list(self.motion.notes)
+        if len(self.motions) > 1:
+            names = [lighting.name.lower() for lighting in sorted(self.motions)]
+            notes.append(f"What is normal was learned apart for {', '.join(names[:-1])} and {names[-1]}.")
+        return {"notes": notes, "motion_map": motion_map(self.motion.prior), "motion_only": self.census.labels is None}

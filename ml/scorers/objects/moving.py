@@ -34,6 +34,7 @@ class MovingObject:
     look: Look | None = None  # their mean
     look_due: float = -np.inf
     look_count: int = 0
+    was_in_view: bool = False  # it was clear of the picture's edges at a look
 
     @property
     def is_nothing(self) -> bool:
@@ -93,7 +94,7 @@ class MovingObjects:
         inside = overlaps(tracks.box, box) / areas(tracks.box)
         # Along a large object's smooth edges, only the motion across them can be seen.
         is_part = each.is_whole & (inside > 0.9) & (areas(tracks.box) < areas(box) / 6)
-        own = free & (known | is_part | (alike & (inside > 0.3)))
+        own = free & ((known & (inside > 0)) | is_part | (alike & (inside > 0.3)))
         if not own.any():
             return
         each.box, each.time = box, time
@@ -132,9 +133,14 @@ class MovingObjects:
     def _wants_look(self, each: MovingObject, time: float) -> bool:
         is_named = each.look is not None and each.look.label is not None
         is_settled = each.look_count >= (2 if is_named else MOST_LOOKS) and not each.is_nothing
+        is_settled &= each.was_in_view or not self._sight.shows_whole(each.box)
         return self._sight.can_look and time >= each.look_due and not (is_settled or each.is_scenery)
 
     def _look(self, each: MovingObject, time: float) -> None:
+        is_whole_in_view = self._sight.shows_whole(each.box)
+        if is_whole_in_view and not each.was_in_view:  # looks at the part that came in first would only mislead
+            each.looks, each.look_count = [], 0
+        each.was_in_view |= is_whole_in_view
         each.looks = [*each.looks, self._sight.look(each.box + self._lag(each))][-MOST_LOOKS:]
         each.look = Look.mean(each.looks)
         each.look_due = time + min(0.5 * 2**each.look_count, 4)
@@ -152,9 +158,8 @@ class MovingObjects:
             return
         row = int(rows[np.lexsort((tracks.points[rows], blobs.areas[under[rows]]))[-1]])
         box = blobs.boxes[under[row]]
-        is_clear_of_edges = (box[:2] > 0).all() and (box[2:] * shape[0] < np.subtract(shape[::-1], 0.5)).all()
         height = self._sight.person.at(box)
-        is_large = sizes(box).max() > (0.5 if is_clear_of_edges else 2) * height
+        is_large = sizes(box).max() > (0.5 if self._sight.shows_whole(box) else 2) * height
         if is_large and foreground.is_solid(int(under[row])) and self._routine.take(time):
             each = self._begin(row, tracks, owners)
             each.box = each.box if each.is_whole else box - self._lag(each)

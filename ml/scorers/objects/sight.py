@@ -1,5 +1,6 @@
 """What the camera shows at one moment: the still, its foreground, and the means to look at a part of it."""
 
+import cv2
 import numpy as np
 
 from ml.appearance.crops import crop
@@ -7,12 +8,14 @@ from ml.appearance.looks import CLOSE, QUICK, Look, look_at
 from ml.formats.features import Chunk
 from ml.scene.backgrounds import Backgrounds
 from ml.scene.registration import IDENTITY
+from ml.scorers.objects.search import without_lying
 from ml.tracking.foreground import FLOOD, BackgroundModel, Foreground, shrink
 from ml.tracking.geometry import centres, transformed
 from ml.tracking.scale import PersonHeight
 from ml.tracking.stills import INTERVAL, StillReader
 
 LONGEST_FLOOD = 2.0  # seconds, after which the background is begun anew
+EDGE = 0.02  # picture heights
 CONTEXT = 0.85  # the least side of a crop, in a person's height
 
 
@@ -51,7 +54,10 @@ class Sight:
             or (homography != self.homography).any()
         ):
             self.homography, self._clear_at = homography, now
-            self.background = BackgroundModel(self._picture, *learned.for_picture(self._picture, homography))
+            scenes, flutter = learned.for_picture(self._picture, homography)
+            if is_first and self.can_look and not scenes:
+                scenes = [without_lying(self._stills.picture(), self._picture)]
+            self.background = BackgroundModel(self._picture, scenes, flutter, now)
         self.foreground = self.background.update(self._picture, min(max(now - self.time, 0), 2 * INTERVAL))
         self.time = now
         self._clear_at = self._clear_at if self.is_flooded else now
@@ -64,12 +70,21 @@ class Sight:
     def look(self, box: np.ndarray, pixels: int = QUICK, zoom: float = 1) -> Look:
         return look_at(crop(self._stills.picture(), box, CONTEXT * self.person.at(box), pixels, zoom))
 
-    def look_before_and_after(self, box: np.ndarray) -> tuple[Look, Look]:
-        """The same crop of the empty scene and of the present one, both at the background's low resolution."""
-        least = CONTEXT * self.person.at(box)
-        pictures = self.foreground.background, self.foreground.picture
-        before, after = (look_at(crop(picture, box, least, CLOSE)) for picture in pictures)
-        return before, after
+    def look_without(self, box: np.ndarray, pixels: np.ndarray, zoom: float) -> Look:
+        """A close look at the same place, with these pixels of the foreground given back to the empty scene."""
+        still, mask = self._stills.picture(), np.zeros(self.foreground.mask.shape, np.float32)
+        mask.ravel()[pixels] = 1
+        size = still.shape[1::-1]
+        hole = cv2.resize(cv2.blur(cv2.dilate(mask, np.ones((7, 7), np.uint8)), (3, 3)), size)
+        empty = cv2.blendLinear(
+            cv2.resize(self.foreground.background, size, interpolation=cv2.INTER_CUBIC), still.copy(), hole, 1 - hole
+        )
+        return look_at(crop(empty, box, CONTEXT * self.person.at(box), CLOSE, zoom))
+
+    def shows_whole(self, box: np.ndarray) -> bool:
+        """Whether a box is clear of the picture's edges."""
+        rows, columns = self.foreground.mask.shape
+        return bool(box[:2].min() > EDGE and box[2] < columns / rows - EDGE and box[3] < 1 - EDGE)
 
     def place(self, box: np.ndarray) -> np.ndarray:
         """Where a box's centre lies in the learned view."""

@@ -14,10 +14,10 @@ from ml.formats.features import Chunk, Features
 from ml.formats.result import Boxes
 from ml.runtime.device import with_cpu_fallback
 from ml.runtime.progress import Progress, part_of
-from ml.scene.zones import Zones, zone_mask
+from ml.scene.zones import zone_mask
 from ml.scorers.base import Scored, Scorer, Setup
 from ml.scorers.calibration import Calibration
-from ml.scorers.settings import LabelledInterval
+from ml.scorers.settings import Training
 from ml.scorers.volumes.extractor import SIDE
 from ml.scorers.volumes.footage import DEPTH, STEP, Volumes, gather
 from ml.scorers.volumes.network import CELL, Network
@@ -44,25 +44,17 @@ class VolumeScorer(Scorer):
         self.usual_error = usual_error
 
     @classmethod
-    def fit(
-        cls,
-        clips: Sequence[Features],
-        *,
-        seed: int,
-        intervals: Sequence[LabelledInterval],
-        zones: Zones,
-        progress: Progress,
-    ) -> Self:
-        passages, held_out = gather(clips, intervals, part_of(progress, 0, 0.03))
+    def fit(cls, clips: Sequence[Features], training: Training, progress: Progress) -> Self:
+        passages, held_out = gather(clips, training.intervals, part_of(progress, 0, 0.03))
 
         def learn(device: torch.device) -> Network:
-            torch.manual_seed(seed)
+            torch.manual_seed(training.seed)
             network, report = cls.network_class().to(device), part_of(progress, 0.03, 0.97)
-            network.learn(Volumes(passages), Volumes(held_out), np.random.default_rng(seed), report)
+            network.learn(Volumes(passages), Volumes(held_out), np.random.default_rng(training.seed), report)
             return network
 
         network = with_cpu_fallback(learn)
-        ignored = zone_mask(zones, CELLS, CELLS)
+        ignored = zone_mask(training.zones, CELLS, CELLS)
         curves = []
         for number, passage in enumerate(held_out):
             progress("Setting the threshold", 0.97 + 0.03 * number / len(held_out))
