@@ -10,11 +10,12 @@ RUN pip install /source
 
 FROM python:3.12-slim-bookworm
 RUN useradd --uid 10001 --create-home oddframe \
-    && install --directory --owner oddframe --mode 700 /data
+    && install --directory --owner oddframe --mode 700 /data /weights
 COPY --from=build /opt/oddframe /opt/oddframe
-ENV PATH=/opt/oddframe/bin:$PATH ODDFRAME_DATA=/data PYTHONUNBUFFERED=1 MALLOC_ARENA_MAX=2
+ENV PATH=/opt/oddframe/bin:$PATH ODDFRAME_DATA=/data ODDFRAME_WEIGHTS=/weights PYTHONUNBUFFERED=1 MALLOC_ARENA_MAX=2
 USER 10001
 WORKDIR /data
+VOLUME /weights
 EXPOSE 8000
 ENTRYPOINT ["oddframe"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -21,6 +21,9 @@ x-settings: &settings
   ODDFRAME_BROKER_VISIBILITY_TIMEOUT: ${ODDFRAME_BROKER_VISIBILITY_TIMEOUT:-}
   ODDFRAME_LOG_LEVEL: ${ODDFRAME_LOG_LEVEL:-}
   ODDFRAME_DEBUG: ${ODDFRAME_DEBUG:-}
+  # The appearance model is downloaded once, into the volume `weights`.
+  HF_ENDPOINT: ${HF_ENDPOINT:-https://huggingface.co}
+  HF_HUB_OFFLINE: ${HF_HUB_OFFLINE:-}
   # Without a bucket, files are kept in the volume that these containers share.
   ODDFRAME_S3_BUCKET: ${ODDFRAME_S3_BUCKET:-}
   ODDFRAME_S3_ENDPOINT: ${ODDFRAME_S3_ENDPOINT:-}
@@ -37,6 +40,7 @@ x-oddframe: &oddframe
   environment: *settings
   volumes:
     - data:/data
+    - weights:/weights
     # For the host's time zone. Not onto /etc/localtime, which is a link: the mount would replace the zone named UTC.
     - /etc/localtime:/etc/host-localtime:ro
   depends_on:
@@ -133,4 +137,5 @@ services:
 
 volumes:
   data:
+  weights:
   database:

@@ -32,6 +32,7 @@ class Notice(TypedDict):
     type: Literal["notice"]
     text: str
     url: str
+    urgent: bool
 
 
 def camera_group(camera_id: int) -> str:
@@ -52,9 +53,9 @@ def segments_changed(camera_id: int, clip_id: int | None = None) -> None:
     _send(Change(type="segments", camera=camera_id, clip=clip_id), camera_group(camera_id))
 
 
-def notice(camera_id: int, text: str, url: str) -> None:
+def notice(camera_id: int, text: str, url: str, *, urgent: bool = False) -> None:
     """Show a line of text to everyone who has the dashboard open and may see this camera."""
-    _send(Notice(type="notice", text=text, url=url), camera_group(camera_id))
+    _send(Notice(type="notice", text=text, url=url, urgent=urgent), camera_group(camera_id))
 
 
 def watch(clip_id: int) -> None:

@@ -6,9 +6,12 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from analysis import storage
 from analysis.errors import Conflict, Refused
 from analysis.models import Clip, Segment
+from analysis.models.segment import gravity
 from analysis.selectors.results import frame_at, load_result, reading, result_of
 from ml.video.drawing import draw_boxes
 from ml.video.export import export_annotated
@@ -16,6 +19,7 @@ from ml.video.stills import still_at, to_jpeg
 from ml.video.views import View, picture
 
 THUMBNAIL_ROWS = 180
+CLOSEST = 4  # times, by which a close-up enlarges
 PREVIEW_ROWS = 120
 PREVIEW_SECONDS = 4
 MAX_EXPORT_SECONDS = 3600
@@ -55,10 +59,31 @@ def thumbnail_key(segment: Segment) -> str:
     clip = segment.clip
     view: Literal["detections", "original"] = "detections" if clip.purpose == Clip.Purpose.REVIEW else "original"
 
-    def make(path: Path) -> None:
-        path.write_bytes(frame(clip, time=segment.peak_time, view=view, rows=THUMBNAIL_ROWS, exact=True))
+    is_close = view == "detections" and gravity(segment.kind)
 
-    return _kept(clip, f"{segment.peak_frame}.jpg", make, nullcontext())
+    def make(path: Path) -> None:
+        close_up = is_close and _close_up(clip, segment.peak_time)
+        path.write_bytes(close_up or frame(clip, time=segment.peak_time, view=view, rows=THUMBNAIL_ROWS, exact=True))
+
+    return _kept(clip, f"{segment.peak_frame}{'-close' if is_close else ''}.jpg", make, nullcontext())
+
+
+def _close_up(clip: Clip, time: float) -> bytes | None:
+    """The part of the picture around its strongest box. Somebody who lies far off is a few pixels of a thumbnail."""
+    result = result_of(clip)
+    index = frame_at(result.times, time)
+    boxes = result.boxes.between(index, index)
+    if not len(boxes):
+        return None
+    box, whole = boxes[boxes.score.argmax(keepdims=True)], np.array([result.width, result.height])
+    corner, size = np.r_[box.x, box.y] / whole, np.r_[box.w, box.h] / whole
+    share = float(np.clip(2.5 * size.max(), 1 / CLOSEST, 1))
+    with _glances:
+        still = still_at(_playback(clip), float(result.times[index]), round(THUMBNAIL_ROWS / share))
+    pixels = np.array(still.shape[1::-1])
+    left, top = ((corner + size / 2 - share / 2).clip(0, 1 - share) * pixels).astype(int)
+    width, height = (share * pixels).astype(int)
+    return to_jpeg(draw_boxes(still, box, result.width)[top : top + height, left : left + width])
 
 
 def preview_key(segment: Segment) -> str:

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-for _name in [name for name in os.environ if name.startswith("ODDFRAME_")]:
+for _name in [name for name in os.environ if name.startswith("ODDFRAME_") and name != "ODDFRAME_WEIGHTS"]:
     del os.environ[_name]
 os.environ["ODDFRAME_DATA"] = tempfile.mkdtemp(prefix="oddframe-test-")
 os.environ["ODDFRAME_TIME_ZONE"] = "UTC"

@@ -16,6 +16,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+from ml.appearance import weights
+
 ROOT = Path(__file__).resolve().parent.parent
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
 PASSWORD = "a password for tests only"
@@ -100,7 +102,7 @@ class Site:
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         outside = {name: value for name, value in os.environ.items() if not name.startswith("ODDFRAME_")}
-        settings = {"DATA": data, "TIME_ZONE": "UTC", **settings}
+        settings = {"DATA": data, "TIME_ZONE": "UTC", "WEIGHTS": weights.folder(), **settings}
         ours = {f"ODDFRAME_{name}": str(value) for name, value in settings.items()}
         self.env = outside | ours | {"AWS_EC2_METADATA_DISABLED": "true", "OMP_NUM_THREADS": "1"}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Every process would compile the project anew.

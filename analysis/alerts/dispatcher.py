@@ -68,7 +68,7 @@ def _send_next(destination_id: int) -> bool:
 
 def _next_message(destination: Destination) -> list[Delivery]:
     """A test goes first and alone. Deliveries share a digest only if the same recipients still lack them."""
-    due = _due().filter(destination=destination).order_by("next_attempt_at", "pk")
+    due = _due().filter(destination=destination).order_by("-gravity", "next_attempt_at", "pk")
     if test := due.filter(event=Delivery.TEST).first():
         return [test]
     batch = list(due.exclude(event=Delivery.TEST)[: sender_for(destination.kind).BATCH])

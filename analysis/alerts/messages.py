@@ -1,7 +1,7 @@
 """What each event says: data for programs, and words for people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,6 +9,9 @@ from django.urls import reverse
 
 from analysis.address import site_address
 from analysis.models import AlertEvent, Camera, Clip, Segment, Verdict
+from analysis.models.segment import gravity
+from ml.events.incidents import KINDS
+from ml.formats.result import MOTION_ONLY
 from ml.video.notes import clock_time, counted
 
 ALARMS_NAMED = 5
@@ -26,6 +29,7 @@ _UNJUDGED: dict[str, str] = {
 class Item:
     summary: str
     data: dict[str, Any]
+    gravity: int = 0
 
 
 @dataclass(frozen=True)
@@ -39,25 +43,38 @@ class News:
     lines: Sequence[str] = ()
 
     @property
+    def gravity(self) -> int:
+        return max(item.gravity for item in self.items)
+
+    @property
     def for_people(self) -> Item:
-        return Item(self.headline, {"lines": list(self.lines), "url": site_address() + self.path})
+        return Item(self.headline, {"lines": list(self.lines), "url": site_address() + self.path}, self.gravity)
 
 
 def alarms(clip: Clip, segments: Sequence[Segment]) -> News:
-    headline = f"{clip.camera.name}: {counted(len(segments), 'alarm')} in {clip.name}"
-    strongest = sorted(segments, key=lambda segment: -segment.peak)[:ALARMS_NAMED]
-    lines = [f"{clock_time(each.start)} {each.reason}" for each in sorted(strongest, key=lambda segment: segment.start)]
+    strongest = sorted(segments, key=lambda segment: (-gravity(segment.kind), -segment.peak))[:ALARMS_NAMED]
+    named = sorted(strongest, key=lambda segment: (-gravity(segment.kind), segment.start))
+    what, path = counted(len(segments), "alarm"), _clip_path(clip)
+    if gravity(named[0].kind):
+        others = f" and {counted(len(segments) - 1, 'other alarm')}" if len(segments) > 1 else ""
+        what, path = KINDS[named[0].kind] + others, _segment_path(named[0])
+    headline = f"{clip.camera.name}: {what} in {clip.name}"
+    lines = [f"{clock_time(each.start)} {each.reason}" for each in named]
     if len(segments) > len(strongest):
         lines.append(f"and {len(segments) - len(strongest):,} more")
     if clip.provisional:
         lines.append("Provisional: this camera has not yet learned what is normal.")
-    items = [_segment_item(segment, segment.reason) for segment in segments]
-    return News(AlertEvent.FLAGGED, items, headline, _clip_path(clip), lines)
+    if clip.motion_only:
+        lines.append(f"{MOTION_ONLY}: a person down or a left object would have been missed.")
+    items = [replace(_segment_item(each, each.reason), gravity=gravity(each.kind)) for each in segments]
+    return News(AlertEvent.FLAGGED, items, headline, path, lines)
 
 
 def finished(clip: Clip) -> News:
     has_failed = clip.status == Clip.Status.FAILED
     outcome = "failed" if has_failed else _UNJUDGED.get(clip.judgement, "is finished")
+    if clip.caveat == MOTION_ONLY and not has_failed:
+        outcome = "was judged by motion only"
     headline = f"{clip.camera.name}: {clip.name} {outcome}"
     data = _about(clip.camera, clip, _clip_path(clip))
     data["clip"] |= {name: getattr(clip, name) for name in _CLIP_FIELDS}
@@ -93,7 +110,7 @@ def _segment_item(segment: Segment, remark: str, **extra: Any) -> Item:
     facts = {name: getattr(segment, name) for name in _SEGMENT_FIELDS}
     facts |= {"id": segment.pk, "recorded_at": segment.recorded_at.isoformat(), "verdict": segment.verdict or None}
     facts["revision"] += extra.get("removed", False)  # receivers order a segment's events by it
-    facts["provisional"] = segment.clip.provisional
+    facts |= {"label": segment.label or None, "provisional": segment.clip.provisional, "caveat": segment.clip.caveat}
     data = _about(segment.camera, segment.clip, _segment_path(segment)) | {"segment": facts, **extra}
     return Item(f"{segment.camera.name}: {segment.clip.name} at {clock_time(segment.start)}, {remark}", data)
 

@@ -21,7 +21,7 @@ KEEP_LOG = timedelta(days=30)
 @receiver(signals.alarms_raised)
 def _alarms_raised(clip: Clip, segments: list[Segment], **_: Any) -> None:
     news = messages.alarms(clip, segments)
-    events.notice(clip.camera_id, news.headline, news.path)
+    events.notice(clip.camera_id, news.headline, news.path, urgent=news.gravity > 0)
     _post(news, _listening(clip.camera, news.event))
 
 
@@ -53,7 +53,14 @@ def _verdicts_changed(segments: list[Segment], user: User, removed: bool = False
 def delivery_of(item: messages.Item, event: str, destination: Destination) -> Delivery:
     now = timezone.now()
     payload = {"type": event, "timestamp": now.isoformat(), "data": item.data}
-    return Delivery(destination=destination, event=event, summary=item.summary, payload=payload, created_at=now)
+    return Delivery(
+        destination=destination,
+        event=event,
+        summary=item.summary,
+        payload=payload,
+        created_at=now,
+        gravity=item.gravity,
+    )
 
 
 def prune() -> None:

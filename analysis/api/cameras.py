@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import access, sendfile
-from analysis.api.base import AdministratorViewSet, ApiViewSet, CameraScopedViewSet, Number
+from analysis.api.base import AdministratorViewSet, ApiViewSet, CameraScopedViewSet, Id, Number
 from analysis.api.fields import BoundedList
 from analysis.api.jobs import JobSerializer
 from analysis.api.schema import file_of
@@ -21,7 +21,7 @@ from analysis.models import Camera, Role
 from analysis.models.camera import SCORER_CHOICES
 from analysis.selectors import previews, trend
 from analysis.selectors.cameras import Overview, overviews
-from analysis.services import cameras, learning, mending
+from analysis.services import cameras, learning, mending, views
 
 MIN_BUDGET, MAX_BUDGET = 0.001, 3600
 
@@ -83,12 +83,25 @@ class CameraSerializer(serializers.Serializer):
     notes = serializers.ListField(child=serializers.CharField())
     flaws = serializers.ListField(child=serializers.CharField(), help_text="Why the model in force no longer fits.")
     waiting = serializers.IntegerField(help_text="Segments in the queue.")
+    urgent = serializers.DictField(child=serializers.IntegerField(), help_text="Of those, the urgent ones by kind.")
+    motion_only = serializers.BooleanField(help_text="It learned or judges without the appearance model.")
+    notices = serializers.ListField(
+        child=serializers.CharField(), help_text="`moved`: it was bumped. `zones`: they were drawn for a former view."
+    )
     activity = ActivitySerializer(allow_null=True)
     error = serializers.CharField()
     failed_job = serializers.IntegerField(source="failure.pk", allow_null=True)
 
     def get_poster(self, overview: Overview) -> str | None:
         return reverse("clip-media-poster", args=[overview.poster_clip]) if overview.poster_clip else None
+
+
+class NewViewSerializer(serializers.Serializer):
+    clip = Id(required=False, help_text="One that shows it. By default, the newest whose `judgement` is `wrong_view`.")
+
+
+class NoticeSerializer(serializers.Serializer):
+    notice = serializers.ChoiceField(["moved", "zones"])
 
 
 class BudgetSerializer(serializers.Serializer):
@@ -181,6 +194,20 @@ class CameraViewSet(CameraScopedViewSet):
         """Learns from the camera's normal clips, once they are read, and from its verdicts."""
         job = learning.request_training(camera=self.get_object(), user=self.user)
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=NewViewSerializer, responses={202: JobSerializer})
+    @action(["post"], detail=True, url_path="accept-view")
+    def accept_view(self, request: Request, pk: str) -> Response:
+        """Learns a new view from the clips that show it. Earlier clips keep their results and verdicts."""
+        job = views.request_new_view(camera=self.get_object(), user=self.user, **self.read_body(NewViewSerializer))
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=NoticeSerializer)
+    @action(["post"], detail=True, url_path="dismiss-notice")
+    def dismiss_notice(self, request: Request, pk: str) -> Response:
+        camera = self.get_object()
+        views.dismiss_notice(camera=camera, **self.read_body(NoticeSerializer))
+        return _shown(self, camera)
 
     @extend_schema(responses=file_of("image/jpeg"))
     @action(["get"], detail=True)

@@ -22,15 +22,16 @@ from ml.video import limits
 
 class ClipSerializer(serializers.ModelSerializer):
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was skipped, repaired or assumed.")
+    motion_only = serializers.BooleanField(help_text="A person down or a left object would have been missed.")
 
     class Meta:
         model = Clip
         read_only_fields = [
             *("id", "camera", "name", "purpose", "status", "stage", "progress", "error", "size", "sha256"),
             *("width", "height", "frames", "duration", "threshold", "provisional", "judgement", "caveat"),
-            *("playback", "recorded_at", "created_at", "revision"),
+            *("playback", "recorded_at", "created_at", "revision", "moved", "former_view"),
         ]
-        fields = [*read_only_fields, "notes"]
+        fields = [*read_only_fields, "notes", "motion_only"]
 
 
 class MomentField(serializers.DateTimeField):

@@ -20,10 +20,16 @@ from analysis.models import Segment
 from analysis.services import audit
 
 BATCH = 2000
-_RENAMED = {"camera_name": "camera__name", "clip_name": "clip__name", "verdict_by": "verdict_by__username"}
+_RENAMED = {
+    "camera_name": "camera__name",
+    "clip_name": "clip__name",
+    "verdict_by": "verdict_by__username",
+    "clip_caveat": "clip__caveat",
+}
 COLUMNS = (
     *("id", "camera", "camera_name", "clip", "clip_name", "recorded_at", "start", "end", "first_frame", "last_frame"),
     *("peak", "kind", "reason", "origin", "verdict", "note", "verdict_by", "verdict_at", "quieted_by"),
+    *("label", "clip_caveat"),
 )
 
 Row = dict[str, Any]
@@ -61,7 +67,8 @@ def _rows(ids: list[int]) -> list[Row]:
         *(_RENAMED.get(name, name) for name in COLUMNS)
     )
     found = {row[0]: dict(zip(COLUMNS, row, strict=True)) for row in values}
-    return [found[pk] | {"verdict": found[pk]["verdict"] or None} for pk in ids if pk in found]
+    rows = (found[pk] for pk in ids if pk in found)
+    return [row | {name: row[name] or None for name in ("verdict", "label")} for row in rows]
 
 
 def _csv(batches: Iterable[list[Row]]) -> Iterator[str]:

@@ -35,7 +35,7 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, CameraScopedV
     filterset_class = JobFilter
 
     def role_to_change(self, row: Job) -> str:
-        return access.role_to_upload(row.clip.purpose) if row.clip else Role.ADMIN
+        return access.role_to_upload(row.clip.purpose) if row.clip and row.kind != Job.Kind.NEW_VIEW else Role.ADMIN
 
     @extend_schema(request=None)
     @action(["post"], detail=True)

@@ -32,7 +32,16 @@ class QueueSerializer(serializers.Serializer):
     workers = serializers.IntegerField(help_text="Live ones that serve it.")
 
 
+class AppearanceSerializer(serializers.Serializer):
+    """Whether the workers have the appearance model. Without it, clips are judged by motion only."""
+
+    state = serializers.CharField(help_text="`ready`, `downloading`, `missing`, or `unknown` while none is alive.")
+    progress = serializers.FloatField(allow_null=True, help_text="Of the download.")
+    error = serializers.CharField(help_text="Why the last download failed.")
+
+
 class SiteStatusSerializer(serializers.Serializer):
+    appearance = AppearanceSerializer()
     workers = WorkerSerializer(many=True)
     queues = QueueSerializer(many=True)
     frames_per_second = serializers.FloatField(allow_null=True, help_text="Of one busy worker, over the last hour.")

@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 
 from analysis.api.base import IdFilter, MomentFilter
 from analysis.models import Segment, Verdict
+from ml.appearance.labels import LABELS
 
 
 @extend_schema_field(str)
@@ -31,6 +32,9 @@ class SegmentFilter(FilterSet):
         help_text="Segments that feedback has quieted are left out unless this is `true` or `any`.",
     )
     kind = CharFilter(max_length=30)
+    label = WordFilter(
+        choices=[(choice, choice) for choice in ("none", *LABELS)], method="by_label", help_text="What it shows."
+    )
     min_peak = NumberFilter("peak", "gte")
     min_length = NumberFilter("length", "gte")
     max_length = NumberFilter("length", "lte")
@@ -43,6 +47,9 @@ class SegmentFilter(FilterSet):
 
     def by_verdict(self, segments: QuerySet[Segment], _name: str, verdict: Any) -> QuerySet[Segment]:
         return segments.filter(verdict="" if verdict == "none" else verdict)
+
+    def by_label(self, segments: QuerySet[Segment], _name: str, label: Any) -> QuerySet[Segment]:
+        return segments.filter(label="" if label == "none" else label)
 
     def by_quieted(self, segments: QuerySet[Segment], _name: str, quieted: Any) -> QuerySet[Segment]:
         return segments if quieted == "any" else segments.filter(quieted_by__isnull=quieted == "false")

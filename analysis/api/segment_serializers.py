@@ -30,6 +30,7 @@ class SegmentSerializer(serializers.ModelSerializer):
     clip_name = serializers.CharField(source="clip.name")
     clip_caveat = serializers.CharField(source="clip.caveat", help_text="What of its clip was not judged, if anything.")
     camera_name = serializers.CharField(source="camera.name")
+    label = serializers.SerializerMethodField(help_text="What it shows: `person`, `vehicle` or the like, if known.")
     verdict = serializers.SerializerMethodField()
     verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
     moved_by = serializers.CharField(source="moved_by.username", allow_null=True, help_text="Who last moved its edges.")
@@ -47,12 +48,15 @@ class SegmentSerializer(serializers.ModelSerializer):
         fields = [
             *read_only_fields,
             *("clip_name", "camera_name", "verdict", "verdict_by", "moved_by", "quieted_by", "group_size"),
-            *("clip_caveat", "thumbnail", "preview"),
+            *("label", "clip_caveat", "thumbnail", "preview"),
         ]
 
     @extend_schema_field(serializers.ChoiceField(Verdict.choices, allow_null=True))
     def get_verdict(self, segment: Segment) -> str | None:
         return segment.verdict or None
+
+    def get_label(self, segment: Segment) -> str | None:
+        return segment.label or None
 
     def get_group_size(self, segment: Segment) -> int:
         alone = int(not segment.verdict and not segment.quieted_by_id)

@@ -33,7 +33,7 @@ class SegmentListing(CameraScopedViewSet):
     queryset = Segment.objects.all()
     filterset_class = SegmentFilter
     ordering = "recorded_at"
-    ordering_fields = ("recorded_at", "peak", "length", "start", "camera", "kind", "verdict")
+    ordering_fields = ("recorded_at", "urgency", "peak", "length", "start", "camera", "kind", "verdict")
 
 
 class SegmentViewSet(SegmentListing):

@@ -9,6 +9,8 @@ SUMMARIES = {
     "cameras_retrieve": "Get a camera's settings and state",
     "cameras_partial_update": "Change a camera's settings",
     "cameras_destroy": "Delete a camera and all its footage",
+    "cameras_accept_view_create": "Accept and learn a camera's new view",
+    "cameras_dismiss_notice_create": "Dismiss one of a camera's notices",
     "cameras_motion_map_retrieve": "Get a camera's map of normal motion",
     "cameras_poster_retrieve": "Get a picture of a camera's view",
     "cameras_sensitivity_retrieve": "Preview an alarm budget",
@@ -86,6 +88,8 @@ SUMMARIES = {
 
 # Without one, Swagger UI makes up a value for every optional field, and the call would store them all.
 BODIES: dict[str, dict[str, Any]] = {
+    "cameras_accept_view_create": {},
+    "cameras_dismiss_notice_create": {"notice": "moved"},
     "cameras_create": {"name": "North gate"},
     "cameras_partial_update": {"alarm_budget": 5},
     "cameras_zones_preview_create": {"zones": [[[0, 0], [0.5, 0], [0.5, 0.2], [0, 0.2]]]},

@@ -28,12 +28,13 @@ class ModelVersionSerializer(serializers.ModelSerializer):
     active = serializers.SerializerMethodField()
     seconds = serializers.FloatField(source="summary.seconds", help_text="Of normal footage learned from.")
     notes = serializers.ListField(child=serializers.CharField(), source="summary.notes")
+    motion_only = serializers.BooleanField(source="is_motion_only", help_text="Trained without the appearance model.")
     comparison = ComparisonSerializer()
 
     class Meta:
         model = ModelVersion
-        read_only_fields = ["id", "camera", "number", "scorer", "held_reason", "created_at"]
-        fields = [*read_only_fields, "active", "seconds", "notes", "comparison"]
+        read_only_fields = ["id", "camera", "number", "scorer", "held_reason", "former_view", "created_at"]
+        fields = [*read_only_fields, "active", "seconds", "notes", "motion_only", "comparison"]
 
     def get_active(self, version: ModelVersion) -> bool:
         return version.camera.model_id == version.pk

@@ -15,6 +15,7 @@ from analysis.models import Camera, Clip, Job
 from analysis.queue import leases, states
 from analysis.services import trash
 from analysis.storage.room import require_room
+from ml.appearance import weights
 from ml.runtime.errors import InputError
 
 REPORT_SECONDS = 0.25
@@ -57,10 +58,15 @@ class Attempt:
         """Cheap to call for every frame. Raises when the work should stop, and may run a smaller job meanwhile."""
         if stopping.is_set():
             raise Interrupted
-        self._give_way()
+        if stage != weights.STAGE:  # the other job would wait for the download that this one has paused
+            self._give_way()
         if self.is_time_to_report():
             with self.reporting(stage, share):
                 pass
+
+    def step_back(self) -> None:
+        """From here on, give way to all other work."""
+        self.job.priority = Job.Priority.IDLE
 
     @contextmanager
     def reporting(self, stage: str, share: float) -> Iterator[None]:
@@ -77,8 +83,10 @@ class Attempt:
 
     def keep(self, path: Path, folder: str, name: str) -> str:
         """Move a file into storage and return its key. It is removed again unless `publishing` follows."""
+        return self.keep_as(path, f"{folder}/{uuid.uuid4().hex[:12]}-{name}")
+
+    def keep_as(self, path: Path, key: str) -> str:
         require_room()
-        key = f"{folder}/{uuid.uuid4().hex[:12]}-{name}"
         trash.throw_unless_claimed(key)
         self._unpublished.append(key)
         storage.put(path, key)

@@ -5,11 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from analysis import storage
+from analysis.errors import DiskFull
 from analysis.jobs.attempt import Attempt, ModelLost
-from analysis.models import Camera, Clip, ModelVersion
+from analysis.models import Camera, Clip, FormerView, ModelVersion
 from analysis.services import mending, trash
 from ml import pipeline
-from ml.formats.features import Features
+from ml.formats.features import FORMAT, Features
 from ml.runtime.errors import InputError
 from ml.runtime.progress import Progress
 from ml.scorers.model import Model
@@ -27,19 +28,20 @@ def load_model(key: str) -> Model:
         raise ModelLost(mending.remake(key)) from error
 
 
-def model_in_force(camera: Camera) -> Model | None:
-    return load_model(camera.model.key) if camera.model else None
+def model_in_force(view: Camera | FormerView) -> Model | None:
+    return load_model(view.model.key) if view.model else None
 
 
-def scorer_in_force(camera: Camera) -> str:
+def scorer_in_force(view: Camera | FormerView) -> str:
     """Without a model a clip is scored against itself, which only the default scorer does quickly."""
-    return camera.model.scorer if camera.model else DEFAULT_SCORER
+    return view.model.scorer if view.model else DEFAULT_SCORER
 
 
-def tuning_of(camera: Camera, version: ModelVersion | None = None) -> Tuning:
+def tuning_of(camera: Camera, version: ModelVersion | None = None, former: FormerView | None = None) -> Tuning:
     """A model also ignores the zones that it was trained under: it knows nothing of them, and would flag all there."""
-    version = version or camera.model
-    return Tuning(budget=camera.alarm_budget, zones=camera.zones + (version.zones if version else []))
+    view = former or camera
+    version = version or view.model
+    return Tuning(budget=camera.alarm_budget, zones=view.zones + (version.zones if version else []))
 
 
 class _Reporting(pipeline.Listener):
@@ -59,19 +61,39 @@ def original_of(clip: Clip) -> Path:
 
 def features_of(attempt: Attempt, clip: Clip, scorer: str, progress: Progress) -> Path:
     """The clip's features for this scorer. Missing, damaged or outdated ones are made again from the original."""
-    kind = SCORERS[scorer]
-    with suppress(*UNREADABLE):
-        stored = storage.fetch(clip.feature_keys[kind])
-        for _ in Features(stored).chunks():  # damage shows only on reading, which costs little beside scoring
+    stored = _whole_features(clip, SCORERS[scorer])
+    if stored is None:
+        return _extract(attempt, clip, scorer, progress)
+    if stored.version < FORMAT.version and scorer == DEFAULT_SCORER:  # it has no stills, so it serves for motion only
+        attempt.step_back()
+        try:
+            return _extract(attempt, clip, scorer, progress)
+        except DiskFull:
+            raise
+        except InputError:  # the original is lost or damaged
             pass
-        return stored
+    return stored.path
+
+
+def _whole_features(clip: Clip, kind: str) -> Features | None:
+    with suppress(*UNREADABLE):
+        features = Features(storage.fetch(clip.feature_keys[kind]))
+        for _ in features.chunks():  # damage shows only on reading, which costs little beside scoring
+            pass
+        return features
+    return None
+
+
+def _extract(attempt: Attempt, clip: Clip, scorer: str, progress: Progress) -> Path:
+    kind = SCORERS[scorer]
     path = attempt.scratch / kind
-    pipeline.extract(original_of(clip), path, scorer=scorer, listener=_Reporting(progress))
+    facts = pipeline.extract(original_of(clip), path, scorer=scorer, listener=_Reporting(progress))
     key = attempt.keep(path, clip.folder, kind)
     with attempt.publishing(last=False):
         clip.refresh_from_db(fields=["feature_keys"])
         add_features(clip, kind, key)
-        clip.save(update_fields=["feature_keys"])
+        clip.frames, clip.duration, clip.footage_seconds = facts.frames, facts.duration, facts.footage_seconds
+        clip.save(update_fields=["feature_keys", "frames", "duration", "footage_seconds"])
     return storage.fetch(key)
 
 

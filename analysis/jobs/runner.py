@@ -14,7 +14,7 @@ from analysis import storage
 from analysis.errors import DiskFull, is_disk_full
 from analysis.jobs.attempt import Attempt, Interrupted, ModelLost, Withdrawn, stopping
 from analysis.locks import Gone
-from analysis.models import Camera, Clip, Job
+from analysis.models import Camera, Clip, Job, Worker
 from analysis.queue import leases, states
 from analysis.storage.room import require_room
 from ml.runtime.errors import InputError
@@ -27,6 +27,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.RESCORE: "scoring.rescore_camera",
     Job.Kind.MEND: "scoring.mend_clip",
     Job.Kind.TRAIN: "training.train_camera",
+    Job.Kind.NEW_VIEW: "new_view.learn_view",
     Job.Kind.CURVE: "training.score_curve",
     Job.Kind.PLAYBACK: "media.make_playback_copy",
     Job.Kind.RECHECK: "media.recheck_playback_copy",
@@ -118,8 +119,14 @@ class _TimeSharing:
     def _run_others(self) -> None:
         self._turn_began = time.monotonic()
         try:
+            job = self._job
+            if job.priority == Job.Priority.IDLE:
+                queues = Worker.objects.filter(name=job.worker).values_list("queues", flat=True).first() or [job.queue]
+                while run_next(queues, job.worker, Q(priority__lt=Job.Priority.IDLE, attempts=0)):
+                    pass
+                return
             others = self._others()
-            while run_next([self._job.queue], self._job.worker, others) and not self._turn_is_over():
+            while run_next([job.queue], job.worker, others) and not self._turn_is_over():
                 pass
         finally:
             connection.close()

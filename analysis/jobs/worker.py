@@ -13,12 +13,14 @@ from django.db import connection
 from django.utils import timezone
 
 from analysis.alerts import dispatcher
-from analysis.jobs import housekeeping
+from analysis.jobs import housekeeping, weights
 from analysis.jobs.attempt import stopping
 from analysis.models import Job, Worker
 from analysis.queue import leases, order, scheduling, states
+from analysis.services import renewal
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
+from ml.appearance import weights as weights_file
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +40,10 @@ def _start(sender: Any, **_: Any) -> None:
     every(LOOK_SECONDS, lambda: _look(queues))
     every(HEARTBEAT_SECONDS, lambda: _report(queues))
     every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
+    if _needs_weights(queues):
+        every(HEARTBEAT_SECONDS, lambda: weights.try_again(name()))
     if Job.Queue.QUICK in queues:
+        every(HEARTBEAT_SECONDS, renewal.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
         every(HEARTBEAT_SECONDS, resume_after_full_disk)
         every(LOOK_SECONDS, dispatcher.dispatch)
@@ -61,8 +66,17 @@ def _look(queues: list[str]) -> None:
                 scheduling.wake(queue)
 
 
+def _needs_weights(queues: list[str]) -> bool:
+    return Job.Queue.SCORING in queues or Job.Queue.TRAINING in queues
+
+
 def _report(queues: list[str]) -> None:
     facts = {"queues": queues, "device": _device(), "seen_at": timezone.now()}
+    if _needs_weights(queues):
+        facts |= {
+            "has_weights": weights_file.find() is not None,
+            "download_error": weights_file.failure,
+        }
     Worker.objects.update_or_create(name=name(), defaults=facts)
     # After a laptop's sleep every job looks silent, so their workers get a moment to speak up.
     if (silent := states.silent_jobs()) and not stopping.wait(2 * LOOK_SECONDS):

@@ -1,5 +1,5 @@
 from analysis.models.alert import AlertEvent, Delivery, Destination
-from analysis.models.camera import Camera, ModelVersion, TrainingClip
+from analysis.models.camera import Camera, FormerView, ModelVersion, TrainingClip
 from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
@@ -16,6 +16,7 @@ __all__ = [
     "Delivery",
     "Destination",
     "Edit",
+    "FormerView",
     "Grant",
     "Job",
     "LiveScores",

@@ -58,6 +58,7 @@ class Delivery(models.Model):
     destination = models.ForeignKey(Destination, on_delete=models.CASCADE, related_name="deliveries")
     message_id = models.UUIDField(default=uuid.uuid4, help_text="The `webhook-id` header, the same on every try.")
     event = models.CharField(max_length=20)
+    gravity = models.PositiveSmallIntegerField(default=0, help_text="The highest goes first, and leads a digest.")
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     attempts = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
@@ -71,6 +72,7 @@ class Delivery(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["status", "destination", "next_attempt_at"]),
+            models.Index(fields=["status", "destination", "-gravity", "next_attempt_at"]),
             models.Index(fields=["status", "destination", "event", "next_attempt_at"], name="delivery_by_event"),
             models.Index(fields=["destination", "attempted_at"]),
         ]

@@ -15,6 +15,16 @@ class Camera(models.Model):
         TRAINING = "training"
         READY = "ready"
 
+    class Renewal(models.TextChoices):
+        """When what was learned and judged by motion only is to be made again."""
+
+        NOW = "now"
+        WITH_WEIGHTS = "weights"
+
+    class Notice(models.TextChoices):
+        SHOWN = "shown"
+        DISMISSED = "dismissed"
+
     name = models.CharField(max_length=100)
     folded_name = FoldedName(editable=False)
     scorer = models.CharField(max_length=20, choices=SCORER_CHOICES, default=DEFAULT_SCORER)
@@ -27,6 +37,9 @@ class Camera(models.Model):
     tuning_revision = models.PositiveIntegerField(default=0)
     # The zones have changed, and past clips wait for the model that is trained for them, to be scored only once.
     awaits_rescoring = models.BooleanField(default=False)
+    renewal = models.CharField(max_length=10, choices=Renewal, blank=True)
+    moved_notice = models.CharField(max_length=10, choices=Notice, blank=True, help_text="That it was bumped.")
+    zones_notice = models.CharField(max_length=10, choices=Notice, blank=True, help_text="That they predate its view.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -43,8 +56,21 @@ class Camera(models.Model):
         return f"cameras/{self.pk}"
 
 
+class FormerView(models.Model):
+    """What a camera showed before a new view was accepted. The clips of that time are judged by its model and zones."""
+
+    camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="former_views")
+    model = models.ForeignKey("ModelVersion", null=True, on_delete=models.SET_NULL, related_name="+")
+    zones = models.JSONField(default=list)
+    tuning_revision = models.PositiveIntegerField(help_text="Its clips are scored again only up to this one.")
+
+    def __str__(self) -> str:
+        return f"former view {self.pk}"
+
+
 class ModelVersion(models.Model):
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="versions")
+    former_view = models.ForeignKey(FormerView, null=True, on_delete=models.SET_NULL, related_name="versions")
     number = models.PositiveIntegerField()
     scorer = models.CharField(max_length=20, choices=SCORER_CHOICES)
     key = models.CharField(max_length=200)
@@ -59,6 +85,11 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return f"model {self.number}"
+
+    @property
+    def is_motion_only(self) -> bool:
+        """Whether it was trained without the appearance model. Summaries of 0.2.0 do not say, and all were."""
+        return self.summary.get("motion_only", self.scorer == DEFAULT_SCORER)
 
 
 class TrainingClip(models.Model):

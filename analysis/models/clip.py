@@ -6,7 +6,8 @@ from datetime import datetime
 from django.conf import settings
 from django.db import models
 
-from analysis.models.camera import SCORER_CHOICES, Camera, ModelVersion
+from analysis.models.camera import SCORER_CHOICES, Camera, FormerView, ModelVersion
+from ml.formats.result import MOTION_ONLY
 
 
 class Clip(models.Model):
@@ -35,6 +36,7 @@ class Clip(models.Model):
     JUDGED = (Judgement.OK, Judgement.PARTIAL)
 
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="clips")
+    former_view = models.ForeignKey(FormerView, null=True, on_delete=models.SET_NULL, related_name="clips")
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     name = models.CharField(max_length=255)
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.REVIEW)
@@ -65,6 +67,7 @@ class Clip(models.Model):
     provisional = models.BooleanField(default=False, help_text="Scored against itself, for want of a model.")
     judgement = models.CharField(max_length=20, choices=Judgement, default=Judgement.OK)
     caveat = models.TextField(blank=True, help_text="What was not judged or, of normal footage, not learned from.")
+    moved = models.BooleanField(default=False, help_text="The camera had been bumped, and was matched to its view.")
 
     damaged = models.BooleanField(default=False, help_text="Decoding met faults that would stop a browser.")
     playback = models.CharField(max_length=10, choices=Playback, default=Playback.PENDING)
@@ -101,6 +104,15 @@ class Clip(models.Model):
         """The clip's files that cannot be made again on demand."""
         keys = {self.original_key, self.result_key, self.playback_key, self.poster_key, *self.feature_keys.values()}
         return keys - {""}
+
+    @property
+    def motion_only(self) -> bool:
+        return MOTION_ONLY in self.caveat
+
+    @property
+    def view(self) -> Camera | FormerView:
+        """Whose model, zones and tuning revision it is scored under."""
+        return self.former_view or self.camera
 
     @property
     def notes(self) -> list[str]:

@@ -16,6 +16,7 @@ class Job(Leased):
         RECHECK = "recheck"
         THUMBNAILS = "thumbnails"
         TRAIN = "train"
+        NEW_VIEW = "new_view"
         RESCORE = "rescore"
         MEND = "mend"
         FEEDBACK = "feedback"
@@ -38,12 +39,13 @@ class Job(Leased):
         CANCELLED = "cancelled"
 
     class Priority(models.IntegerChoices):
-        """Only AWAITED, for which a person is waiting, goes ahead of other cameras. The rest order a camera's own."""
+        """Only AWAITED (by a person) goes before other cameras, and only IDLE after. The rest order a camera's own."""
 
         AWAITED = 0
         SOON = 1
         NORMAL = 2
         BACKGROUND = 3
+        IDLE = 4
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
 
@@ -90,6 +92,9 @@ class Worker(models.Model):
     name = models.CharField(max_length=200, unique=True)
     queues = models.JSONField(default=list)
     device = models.CharField(max_length=200, blank=True)
+    has_weights = models.BooleanField(null=True, help_text="Of the appearance model. Null if its queues need none.")
+    download = models.FloatField(null=True, help_text="The share of the weights fetched, while it is fetching them.")
+    download_error = models.TextField(blank=True)
     started_at = models.DateTimeField(auto_now_add=True)
     seen_at = models.DateTimeField()
 

@@ -10,6 +10,7 @@ from django.db.models.functions import Lower
 
 from analysis.models.camera import Camera
 from analysis.models.clip import Clip
+from ml.events.incidents import URGENT
 
 
 class Verdict(models.TextChoices):
@@ -17,7 +18,7 @@ class Verdict(models.TextChoices):
     CONFIRMED = "confirmed"
 
 
-_FILTERS = ("verdict", "quieted_by", "camera", "kind", "length", "start", "peak", "recorded_at")
+_FILTERS = ("verdict", "quieted_by", "camera", "kind", "label", "length", "start", "peak", "recorded_at", "urgency")
 models.CharField.register_lookup(Lower)
 
 
@@ -28,6 +29,18 @@ def _queue_index(*leading: str) -> models.Index:
 def _word_index(column: str) -> models.Index:
     """To sort by `column__lower`. SQLite would take a plain index for filters too, and then sort most of the table."""
     return models.Index(Lower(column), "id", *_FILTERS, name=f"queue_by_{column}")
+
+
+def gravity(kind: str) -> int:
+    """Highest for a person down, and 0 for the kinds that are not urgent."""
+    return len(URGENT) - URGENT.index(kind) if kind in URGENT else 0
+
+
+class Urgency(models.FloatField):
+    """Sorts by the gravity of the row's kind, and then by its peak, which is at most 1."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> float:
+        return 2 * gravity(model_instance.kind) + model_instance.peak
 
 
 class Segment(models.Model):
@@ -51,6 +64,8 @@ class Segment(models.Model):
     peak_time = models.FloatField()
     reason = models.TextField()
     kind = models.CharField(max_length=30)
+    label = models.CharField(max_length=30, blank=True, help_text="What it shows, if that is known.")
+    urgency = Urgency(default=0, editable=False)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.DETECTED)
     # Its place among the segments of the clip's present result; null when that result does not flag it.
     alarm_index = models.PositiveIntegerField(null=True)
@@ -87,6 +102,7 @@ class Segment(models.Model):
             models.Index(fields=["clip", "verdict", "quieted_by"]),
             # Covering indexes: one for each order of the queue, each with every column that the queue filters by.
             _queue_index("camera", "verdict", "quieted_by"),
+            _queue_index("urgency", "id"),
             _queue_index("peak", "id"),
             _queue_index("length", "id"),
             _queue_index("recorded_at", "id"),

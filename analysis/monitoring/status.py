@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.conf import settings
 from django.db.models import Count, F, Min, QuerySet, Sum
@@ -33,7 +34,17 @@ class QueueState:
 
 
 @dataclass(frozen=True)
+class AppearanceState:
+    """Whether the live workers that score and train have the appearance model's weights."""
+
+    state: Literal["ready", "downloading", "missing", "unknown"]
+    progress: float | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
 class Status:
+    appearance: AppearanceState
     workers: list[WorkerState]
     queues: list[QueueState]
     frames_per_second: float | None
@@ -47,11 +58,25 @@ def recent_jobs() -> QuerySet[Job]:
 def site_status() -> Status:
     workers = _workers()
     failures = recent_jobs().filter(status=Job.Status.FAILED).count()
-    return Status(workers, _queues(workers), _frames_per_second(), failures)
+    return Status(appearance_status(), workers, _queues(workers), _frames_per_second(), failures)
+
+
+def appearance_status() -> AppearanceState:
+    workers = list(Worker.objects.filter(seen_at__gt=_silent_since(), has_weights__isnull=False))
+    lacking = [worker for worker in workers if not worker.has_weights]
+    if shares := [worker.download for worker in lacking if worker.download is not None]:
+        return AppearanceState("downloading", max(shares))
+    if lacking:
+        return AppearanceState("missing", error=max(worker.download_error for worker in lacking))
+    return AppearanceState("ready" if workers else "unknown")
+
+
+def _silent_since() -> datetime:
+    return timezone.now() - timedelta(seconds=max(settings.JOB_STALE_SECONDS, 15))
 
 
 def _workers() -> list[WorkerState]:
-    silent_since = timezone.now() - timedelta(seconds=max(settings.JOB_STALE_SECONDS, 15))
+    silent_since = _silent_since()
     running = Job.objects.filter(status=Job.Status.RUNNING).select_related("camera", "clip")
     jobs = {job.worker: job for job in running}
     return [

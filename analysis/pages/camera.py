@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import Http404, HttpRequest
 from django.utils import timezone
 
 from analysis.access import camera_for
-from analysis.models import Camera, Clip, Job, ModelVersion, Role
-from analysis.selectors.cameras import normal_clips, overviews
+from analysis.models import Camera, Clip, Job, ModelVersion, Role, Segment
+from analysis.monitoring.status import appearance_status
+from analysis.selectors.cameras import normal_clips, overviews, wrong_view_clips
 from analysis.services.mending import MODEL_LOST
 
 TABS = [
@@ -25,6 +26,7 @@ HELD_NOTICE_LASTS = timedelta(days=7)  # after which leaving the model off count
 
 _TITLES: dict[str, str] = {
     Job.Kind.DEMO: "Drawing the demo's footage",
+    Job.Kind.NEW_VIEW: "Learning the new view",
     Job.Kind.TRAIN: "Learning what is normal",
     Job.Kind.RESCORE: "Scoring past clips again",
     Job.Kind.FEEDBACK: "Putting verdicts in force",
@@ -58,6 +60,8 @@ def camera_context(request: HttpRequest, pk: int, role: str = Role.VIEWER) -> di
         "activity": overview.activity and _activity(overview.activity, overview.camera),
         "failure_title": overview.failure and _TITLES[overview.failure.kind],
         "has_normal_clips": normal_clips(overview.camera).exists(),
+        "appearance": overview.camera.renewal == Camera.Renewal.WITH_WEIGHTS and appearance_status(),
+        "strange_view": _strange_view(overview.camera),
         "held_model": _held_model(overview.camera),
         "lost_model": None if overview.model else overview.camera.versions.filter(held_reason=MODEL_LOST).last(),
     }
@@ -74,8 +78,22 @@ def _activity(job: Job, camera: Camera) -> Activity:
     return Activity(job, "About to start", 0)
 
 
+def _strange_view(camera: Camera) -> dict[str, Any] | None:
+    """The clips that may show a new view, while one of them waits for a verdict or is the camera's newest."""
+    clips = wrong_view_clips(camera).filter(tuning_revision=camera.tuning_revision)
+    newest = clips.order_by("pk").last()
+    if newest is None:
+        return None
+    later = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE, pk__gt=newest.pk)
+    waiting = Segment.objects.filter(clip=OuterRef("pk"), verdict="", kind=Segment.WRONG_VIEW)
+    is_open = not later.exists() or clips.filter(Exists(waiting)).exists()
+    return {"newest": newest, "count": clips.count()} if is_open else None
+
+
 def _held_model(camera: Camera) -> ModelVersion | None:
     """The newest model of the camera's scorer, if it waits for a person to switch it on."""
-    recent = camera.versions.filter(scorer=camera.scorer, created_at__gt=timezone.now() - HELD_NOTICE_LASTS)
+    recent = camera.versions.filter(
+        scorer=camera.scorer, former_view=None, created_at__gt=timezone.now() - HELD_NOTICE_LASTS
+    )
     newest = recent.defer("summary").order_by("number").last()
     return newest if newest and newest.held_reason not in ("", MODEL_LOST) and newest.pk != camera.model_id else None

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
 
 from django.core.paginator import Paginator
@@ -12,10 +12,13 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from analysis.models import Clip, Segment, Verdict
+from analysis.models.segment import gravity
 from analysis.pages.camera import camera_context
 from analysis.queue.states import CANCELLED
 from analysis.selectors.cameras import learned_footage
 from analysis.services.clips import clean_name
+from ml.events.incidents import KINDS
+from ml.formats.result import MOTION_ONLY
 
 PAGE_SIZE = 25
 STRIP_CELLS = 100  # the width of the strip's viewBox
@@ -27,6 +30,9 @@ SUBSETS = {
     "": ("All clips", Q()),
     "waiting": ("With segments to review", Q(Exists(_SEGMENTS.filter(verdict="", quieted_by=None)))),
     "confirmed": ("With confirmed incidents", Q(Exists(_SEGMENTS.filter(verdict=Verdict.CONFIRMED)))),
+    "motion_only": ("Judged by motion only", Q(caveat__contains=MOTION_ONLY)),
+    "wrong_view": ("Not this camera's view", Q(judgement=Clip.Judgement.WRONG_VIEW)),
+    "moved": ("After the camera moved", Q(moved=True)),
     "unfinished": ("Not finished", UNFINISHED),
     "problems": (
         "With a problem",
@@ -44,6 +50,13 @@ Intervals = list[tuple[float, float]]
 class Row:
     clip: Clip
     intervals: dict[str, Intervals]  # the clip's segments, by what became of them
+    urgent: list[tuple[str, int]] = field(default_factory=list)  # the kind and id of those that are not dismissed
+
+    @property
+    def alerts(self) -> list[tuple[str, int]]:
+        """The name and first segment of each urgent kind, gravest first."""
+        firsts = dict(reversed(self.urgent))
+        return [(KINDS[kind], firsts[kind]) for kind in sorted(firsts, key=gravity, reverse=True)]
 
     @property
     def url(self) -> str:
@@ -62,7 +75,10 @@ class Row:
     @property
     def is_stale(self) -> bool:
         """Whether it was scored under another model, budget or zones than the camera has now."""
-        return self.clip.camera.awaits_rescoring or self.clip.tuning_revision < self.clip.camera.tuning_revision
+        clip = self.clip
+        return clip.tuning_revision < clip.view.tuning_revision or (
+            clip.camera.awaits_rescoring and not clip.former_view
+        )
 
     @property
     def cancelled(self) -> bool:
@@ -91,7 +107,8 @@ def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
     if name := request.GET.get("name", "").strip():
         subset &= Q(name__icontains=clean_name(name))
     is_learned = Exists(learned_footage(context["camera"].model_id).filter(sha256=OuterRef("sha256")))
-    paginator = Paginator(clips.filter(subset).annotate(is_learned=is_learned).order_by("-pk"), PAGE_SIZE)
+    listed = clips.filter(subset).annotate(is_learned=is_learned).prefetch_related("former_view").order_by("-pk")
+    paginator = Paginator(listed, PAGE_SIZE)
     page = paginator.get_page(request.GET.get("page"))
     context |= {
         "purpose": purpose,
@@ -108,13 +125,16 @@ def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _rows(clips: Sequence[Clip]) -> list[Row]:
     rows = {clip.pk: Row(clip, defaultdict(list)) for clip in clips}
-    segments = Segment.objects.filter(clip__in=rows).values_list("clip", "start", "end", "verdict", "quieted_by")
-    for clip, start, end, verdict, quieted_by in segments:
+    columns = ("pk", "clip", "start", "end", "kind", "verdict", "quieted_by")
+    segments = Segment.objects.filter(clip__in=rows).values_list(*columns)
+    for pk, clip, start, end, kind, verdict, quieted_by in segments:
         if verdict:
             fate = "confirmed" if verdict == Verdict.CONFIRMED else "dismissed"
         else:
             fate = "quieted" if quieted_by else "waiting"
         rows[clip].intervals[fate].append((start, end))
+        if gravity(kind) and fate in ("waiting", "confirmed"):
+            rows[clip].urgent.append((kind, pk))
     return list(rows.values())
 
 

@@ -16,7 +16,7 @@ VERSIONS_A_PAGE = 10
 SCORER_DESCRIPTIONS = {
     "graph": {
         "title": "Graph of tracks",
-        "text": "Recommended. Follows each person or vehicle, says why it raised an alarm, and trains in seconds.",
+        "text": "Recommended. Says what it saw, and why it is odd. It alone finds a person down or a left object.",
     },
     "graph-lstm": {
         "title": "Graph and LSTM autoencoder",
@@ -46,7 +46,7 @@ def zones_page(request: HttpRequest, pk: int) -> HttpResponse:
 def model_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = camera_context(request, pk)
     camera = context["camera"]
-    versions = camera.versions.defer("summary").annotate(seconds=F("summary__seconds")).order_by("-number")
+    versions = camera.versions.select_related("former_view").annotate(seconds=F("summary__seconds")).order_by("-number")
     versions = versions.annotate(withdrawn=Exists(withdrawn_footage(OuterRef("pk"), camera.pk)))
     context["versions"] = page = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
     context["flawed_versions"] = [(each, flaws(each, camera, is_footage_withdrawn=each.withdrawn)) for each in page]

@@ -19,8 +19,9 @@ def clip_page(request: HttpRequest, pk: int) -> HttpResponse:
         "clip": clip,
         "clip_document": ClipSerializer(clip).data,  # saves the timeline a round trip
         "can_review": can_review,
+        "can_manage": access.can(request.user, clip.camera, Role.ADMIN),
         "can_retry": access.can(request.user, clip.camera, access.role_to_upload(clip.purpose)),
-        "other_scorers": [name for name in SCORERS if name != clip.camera.scorer],
+        "other_scorers": [name for name in SCORERS if name != clip.camera.scorer and not clip.former_view_id],
         "access": {"user": request.user.get_username(), "reviewable_cameras": [clip.camera_id] if can_review else []},
     }
     return render(request, "review/clip.html", context)

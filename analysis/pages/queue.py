@@ -8,7 +8,9 @@ from django.shortcuts import render
 
 from analysis import access
 from analysis.models import Camera, Clip, Role
+from ml.appearance.labels import LABELS
 from ml.events.incidents import KINDS
+from ml.formats.result import MOTION_ONLY
 
 
 def queue_page(request: HttpRequest) -> HttpResponse:
@@ -19,6 +21,7 @@ def queue_page(request: HttpRequest) -> HttpResponse:
         "cameras": cameras,
         "unjudged": _unjudged(chosen or list(cameras)),
         "kinds": KINDS | {"missed": "Marked by a reviewer"},
+        "labels": LABELS,
         "access": {"user": request.user.get_username(), "reviewable_cameras": list(reviewable)},
     }
     return render(request, "review/queue.html", context)
@@ -32,7 +35,8 @@ def _unjudged(cameras: list[Camera]) -> list[Any]:
         done & whole, provisional=False
     )
     counts = clips.values("camera", "camera__name").annotate(
-        problems=Count("pk", filter=Q(status=Clip.Status.FAILED) | (done & ~whole)),
+        problems=Count("pk", filter=Q(status=Clip.Status.FAILED) | (done & ~whole & ~Q(caveat=MOTION_ONLY))),
+        motion_only=Count("pk", filter=done & Q(caveat__contains=MOTION_ONLY)),
         unfinished=Count("pk", filter=Q(status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])),
         guessed=Count("pk", filter=done & whole),
     )

@@ -48,4 +48,5 @@ def next_job(queues: Sequence[str], among: Q) -> Job | None:
     in_turn = cameras.order_by(F("served_at").asc(nulls_first=True), "pk")
     ids = [pk for pk in in_turn.values_list(Subquery(offered.values("pk")[:1]), flat=True) if pk]
     jobs = Job.objects.filter(pk__in=ids)
-    return min(jobs, key=lambda job: (job.priority != Job.Priority.AWAITED, ids.index(job.pk)), default=None)
+    rank: dict[int, int] = {Job.Priority.AWAITED: -1, Job.Priority.IDLE: 1}
+    return min(jobs, key=lambda job: (rank.get(job.priority, 0), ids.index(job.pk)), default=None)

@@ -29,6 +29,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.RESCORE: (Job.Queue.SCORING, Job.Priority.AWAITED),
     Job.Kind.MEND: (Job.Queue.SCORING, Job.Priority.SOON),
     Job.Kind.TRAIN: (Job.Queue.TRAINING, Job.Priority.NORMAL),
+    Job.Kind.NEW_VIEW: (Job.Queue.TRAINING, Job.Priority.AWAITED),
     Job.Kind.CURVE: (Job.Queue.TRAINING, Job.Priority.NORMAL),
     Job.Kind.PLAYBACK: (Job.Queue.MEDIA, Job.Priority.NORMAL),
     Job.Kind.RECHECK: (Job.Queue.MEDIA, Job.Priority.BACKGROUND),

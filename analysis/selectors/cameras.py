@@ -8,12 +8,13 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from analysis.access import Visitor
-from analysis.models import Camera, Clip, Grant, Job, ModelVersion, Role, Segment, TrainingClip
+from analysis.models import Camera, Clip, FormerView, Grant, Job, ModelVersion, Role, Segment, TrainingClip
+from ml.events.incidents import KINDS, URGENT
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import Zones
 
 # While one of these is under way, something that the camera was told is not yet in force. Most telling first.
-LEARNING = (Job.Kind.TRAIN, Job.Kind.RESCORE, Job.Kind.FEEDBACK)
+LEARNING = (Job.Kind.NEW_VIEW, Job.Kind.TRAIN, Job.Kind.RESCORE, Job.Kind.FEEDBACK)
 CAMERA_JOBS = (Job.Kind.DEMO, *LEARNING)
 ZONE_CELLS = 200  # along each side of the picture
 
@@ -31,7 +32,21 @@ class Overview:
     failure: Job | None  # the last such job of its kind, if it failed
     poster_clip: int | None
     waiting: int  # segments in the queue
+    urgent: dict[str, int]  # of those, how many are of each urgent kind
     flaws: list[str]  # of the model in force
+
+    @property
+    def urgent_kinds(self) -> list[tuple[str, str, int]]:
+        return [(kind, KINDS[kind], count) for kind, count in self.urgent.items() if count]
+
+    @property
+    def motion_only(self) -> bool:
+        return bool(self.camera.renewal or (self.model and self.model.is_motion_only))
+
+    @property
+    def notices(self) -> list[str]:
+        states = {"moved": self.camera.moved_notice, "zones": self.camera.zones_notice}
+        return [name for name, state in states.items() if state == Camera.Notice.SHOWN]
 
     @property
     def error(self) -> str:
@@ -47,7 +62,11 @@ class Overview:
 
 def normal_clips(camera: Camera) -> QuerySet[Clip]:
     """Those that training uses, or will once they are read."""
-    return camera.clips.filter(purpose=Clip.Purpose.NORMAL).exclude(status=Clip.Status.FAILED)
+    return camera.clips.filter(purpose=Clip.Purpose.NORMAL, former_view=None).exclude(status=Clip.Status.FAILED)
+
+
+def wrong_view_clips(camera: Camera) -> QuerySet[Clip]:
+    return camera.clips.filter(judgement=Clip.Judgement.WRONG_VIEW, status=Clip.Status.DONE, former_view=None)
 
 
 def learned_footage(model: int | OuterRef | None) -> QuerySet[TrainingClip]:
@@ -67,14 +86,16 @@ def zone_cells(zones: Zones) -> np.ndarray:
     return zone_mask(zones, ZONE_CELLS, ZONE_CELLS)
 
 
-def has_blind_spot(model: ModelVersion, camera: Camera) -> bool:
+def has_blind_spot(model: ModelVersion, view: Camera | FormerView) -> bool:
     """Whether the model was trained to ignore a part of the picture that the camera's zones now leave open."""
-    return model.zones != camera.zones and bool((zone_cells(model.zones) & ~zone_cells(camera.zones)).any())
+    return model.zones != view.zones and bool((zone_cells(model.zones) & ~zone_cells(view.zones)).any())
 
 
 def flaws(model: ModelVersion, camera: Camera, *, is_footage_withdrawn: bool) -> list[str]:
     """Why the model no longer fits the camera."""
-    return [WITHDRAWN_FOOTAGE] * is_footage_withdrawn + [BLIND_SPOT] * has_blind_spot(model, camera)
+    return [WITHDRAWN_FOOTAGE] * is_footage_withdrawn + [BLIND_SPOT] * has_blind_spot(
+        model, model.former_view or camera
+    )
 
 
 def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
@@ -88,13 +109,15 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
         .in_bulk([camera.pk for camera in cameras])
     )
     in_queue = Segment.objects.filter(camera__in=cameras, verdict="", quieted_by=None)
-    waiting = dict(in_queue.values_list("camera").annotate(count=Count("pk")))
+    counts = {"count": Count("pk")} | {kind: Count("pk", filter=Q(kind=kind)) for kind in URGENT}
+    waiting = {row["camera"]: row for row in in_queue.values("camera").annotate(**counts)}
     roles = dict(Grant.objects.filter(user__pk=user.pk or 0).values_list("camera", "role"))
 
     found = []
     for camera in (current[camera.pk] for camera in cameras if camera.pk in current):
         own = [job for job in jobs if job.camera_id == camera.pk]
         active = [job for job in own if job.status in Job.ACTIVE]
+        queued = waiting.get(camera.pk, dict.fromkeys(counts, 0))
         found.append(
             Overview(
                 camera=camera,
@@ -104,7 +127,8 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
                 activity=next(iter(active), None),
                 failure=next((job for job in own if job.status == Job.Status.FAILED), None),
                 poster_clip=camera.poster,
-                waiting=waiting.get(camera.pk, 0),
+                waiting=queued["count"],
+                urgent={kind: queued[kind] for kind in URGENT},
                 flaws=flaws(camera.model, camera, is_footage_withdrawn=camera.withdrawn) if camera.model else [],
             )
         )
@@ -113,7 +137,9 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
 
 def _poster() -> Coalesce:
     """The newest clip of those that most surely show the camera's own view, since zones are drawn on it."""
-    clips = Clip.objects.filter(camera=OuterRef("pk"), judgement__in=Clip.JUDGED).exclude(poster_key="")
+    clips = Clip.objects.filter(camera=OuterRef("pk"), judgement__in=Clip.JUDGED, former_view=None).exclude(
+        poster_key=""
+    )
     is_normal = Q(purpose=Clip.Purpose.NORMAL)
     is_learned = Exists(learned_footage(OuterRef(OuterRef("model"))).filter(sha256=OuterRef("sha256")))
     choices = (is_normal & is_learned, is_normal & Q(caveat=""), Q(caveat=""), ~is_normal)
@@ -133,5 +159,6 @@ def _status(camera: Camera, jobs: list[Job]) -> str:
     if camera.model is None:
         return Camera.Status.TRAINING if Job.Kind.TRAIN in active else Camera.Status.UNTRAINED
     # A failed training leaves the old model in force. Other failures leave something not in force.
-    failed = {job.kind for job in jobs if job.status == Job.Status.FAILED} - {Job.Kind.TRAIN}
-    return Camera.Status.TRAINING if (active | failed).intersection(LEARNING) else Camera.Status.READY
+    failed = {job.kind for job in jobs if job.status == Job.Status.FAILED} - {Job.Kind.TRAIN, Job.Kind.NEW_VIEW}
+    is_learning = (active | failed).intersection(LEARNING) or camera.renewal == Camera.Renewal.NOW
+    return Camera.Status.TRAINING if is_learning else Camera.Status.READY

@@ -5,24 +5,31 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from analysis.models import Segment
+from ml.events.incidents import URGENT
 
 # An alarm is the reviewed segment's own unless it reaches further than both of these beyond it.
 SLACK_SECONDS = 2.0
 SLACK_SHARE = 0.25
 
 Frames = tuple[int, int]  # the first and the last
+Alarm = tuple[int, int, str]  # its frames and its kind
 
 
-def matches(alarms: Sequence[Frames], segments: Sequence[Segment], times: np.ndarray) -> Iterator[Segment | None]:
+def matches(alarms: Sequence[Alarm], segments: Sequence[Segment], times: np.ndarray) -> Iterator[Segment | None]:
     """For each alarm, the reviewed segment that it repeats, or else the unreviewed one that it carries on, if any."""
     reviewed = [segment for segment in segments if segment.is_reviewed]
     waiting = [segment for segment in segments if not segment.is_reviewed]
     reviewed_frames, waiting_frames = _extents(reviewed), _extents(waiting)
     is_free = np.ones(len(waiting), bool)
-    for alarm in alarms:
-        if (owner := _owner(alarm, reviewed_frames, times)) is not None:
-            yield reviewed[owner]
-        elif (shared := _shared_frames(alarm, waiting_frames) * is_free).any():
+    reviewed_kinds, waiting_kinds = (np.array([each.kind for each in some], str) for some in (reviewed, waiting))
+    for first, last, kind in alarms:
+        alarm, is_view = (first, last), kind == Segment.WRONG_VIEW
+        # A verdict on a runner says nothing of a person down, nor one on the view of what happens in it.
+        speaks = reviewed_kinds == kind if kind in URGENT else (reviewed_kinds == Segment.WRONG_VIEW) == is_view
+        fits = is_free & ((waiting_kinds == Segment.WRONG_VIEW) == is_view)
+        if (owner := _owner(alarm, reviewed_frames[speaks], times)) is not None:
+            yield reviewed[np.flatnonzero(speaks)[owner]]
+        elif (shared := _shared_frames(alarm, waiting_frames) * fits).any():
             is_free[shared.argmax()] = False
             yield waiting[shared.argmax()]
         else:

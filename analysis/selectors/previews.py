@@ -8,8 +8,9 @@ from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from analysis.errors import Conflict, Lost
 from analysis.models import Camera, Clip, Segment, Verdict
+from analysis.models.segment import gravity
 from analysis.selectors.cameras import zone_cells
-from analysis.selectors.matching import matches, touched
+from analysis.selectors.matching import Frames, matches, touched
 from analysis.selectors.results import load_result
 from ml.events.incidents import find_spans
 from ml.formats.result import Result
@@ -65,7 +66,7 @@ def preview_budget(camera: Camera, budget: float, mend: Mend) -> Preview:
 def _try_threshold(outcome: Preview, clip: Clip, result: Result) -> None:
     segments = list(clip.segments.all())
     now, then = (find_spans(result.times, result.scores, each) for each in (result.threshold, outcome.threshold))
-    matched = list(matches(then, segments, result.times))
+    matched = list(matches([(*span, _kind_of(span, result)) for span in then], segments, result.times))
     queued = [segment for segment in segments if not segment.verdict and segment.quieted_by_id is None]
     confirmed = [segment for segment in segments if segment.verdict == Verdict.CONFIRMED]
     outcome.clips += 1
@@ -77,6 +78,12 @@ def _try_threshold(outcome: Preview, clip: Clip, result: Result) -> None:
     outcome.confirmed += len(confirmed)
     lost = touched(confirmed, now) & ~touched(confirmed, then)
     outcome.confirmed_lost += [confirmed[at].pk for at in np.flatnonzero(lost)]
+
+
+def _kind_of(span: Frames, result: Result) -> str:
+    """That of the gravest alarm which it overlaps."""
+    kinds = (each.kind for each in result.segments if each.first_frame <= span[1] and each.last_frame >= span[0])
+    return max(kinds, key=gravity, default="")
 
 
 def covered_incidents(camera: Camera, zones: Zones, mend: Mend) -> list[int]:
@@ -97,7 +104,7 @@ def covered_incidents(camera: Camera, zones: Zones, mend: Mend) -> list[int]:
 
 
 def _scored(camera: Camera) -> QuerySet[Clip]:
-    return camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
+    return camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE, former_view=None)
 
 
 def _results(clips: QuerySet[Clip], mend: Mend) -> Iterator[tuple[Clip, Result]]:

@@ -1,6 +1,5 @@
 """Taking clips in, changing them and deleting them."""
 
-import shutil
 import unicodedata
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -20,6 +19,7 @@ from analysis.queue import states
 from analysis.queue.scheduling import enqueue
 from analysis.services import audit, learning, mending, trash
 from analysis.storage.room import full_disk_explained
+from analysis.storage.temporary import link_or_copy
 
 
 class Outcome(Enum):
@@ -85,12 +85,7 @@ def clean_name(name: str) -> str:
 
 def _store_original(source: Path, clip: Clip) -> None:
     with full_disk_explained(), storage.scratch() as scratch:
-        staged = scratch / "original"
-        try:
-            staged.hardlink_to(source)
-        except OSError:  # another disk, or one without links
-            shutil.copyfile(source, staged)
-        storage.put(staged, clip.original_key)
+        storage.put(link_or_copy(source, scratch / "original"), clip.original_key)
 
 
 def _original_is_whole(clip: Clip) -> bool:
@@ -118,6 +113,8 @@ def _restore_original(source: Path, clip: Clip, user: User | None) -> None:
     if not was_damaged:
         for key in filterfalse(storage.exists, clip.stored_keys):  # its other files may have gone with it
             mending.remake(key)
+        if clip.motion_only:  # its features may be of a release that kept no stills
+            mending.remake(clip.original_key)
 
 
 def _record_upload(clip: Clip, user: User | None, **details: Any) -> None:
@@ -229,7 +226,7 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     clip.delete()
     if verdicts:
         enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)
-    if clip.purpose == Clip.Purpose.NORMAL and clip.status != Clip.Status.FAILED:
+    if clip.purpose == Clip.Purpose.NORMAL and clip.status != Clip.Status.FAILED and clip.former_view_id is None:
         learning.footage_changed(camera)
 
 

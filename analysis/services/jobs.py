@@ -47,7 +47,7 @@ def retry_job(*, job: Job, user: User | None) -> Job:
     elif job.clip and job.kind in (Job.Kind.PROCESS, Job.Kind.PLAYBACK):
         retry_clip(clip=job.clip)
     else:
-        enqueue(job.kind, camera_id=camera.pk, clip_id=job.clip_id)
+        enqueue(job.kind, camera_id=camera.pk, clip_id=job.clip_id, scorer=job.scorer)
     return Job.objects.filter(subject=job.subject).latest("pk")
 
 
@@ -75,7 +75,9 @@ def request_curve(*, clip: Clip, scorer: str) -> Curve:
     clip = lock_clip(clip)
     if clip.status != Clip.Status.DONE or clip.purpose != Clip.Purpose.REVIEW:
         raise Conflict("Only a clip that has been scored can be compared.")
-    newest = clip.camera.versions.filter(scorer=scorer).order_by("number").last()
+    if clip.former_view_id is not None:
+        raise Conflict("This clip shows a view that the camera has left, so other scorers cannot learn it.")
+    newest = clip.camera.versions.filter(scorer=scorer, former_view=None).order_by("number").last()
     if newest is None and not normal_clips(clip.camera).exists():
         raise Conflict(learning.NO_NORMAL_FOOTAGE)
     curve, created = clip.curves.get_or_create(scorer=scorer)

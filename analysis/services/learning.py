@@ -16,7 +16,7 @@ from analysis.models import Camera, Clip, Job, ModelVersion, TrainingClip
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import normal_clips, withdrawn_footage
-from analysis.services import audit
+from analysis.services import audit, views
 
 MORE_MAY_FOLLOW = 1.5  # seconds: normal clips come in batches, and one training should cover the batch
 NO_NORMAL_FOOTAGE = "This camera has no normal footage to learn from. Upload some first."
@@ -43,8 +43,8 @@ def footage_changed(camera: Camera) -> None:
 def settings_changed(camera: Camera, names: Set[str]) -> None:
     """Put the locked camera's new settings in force."""
     if "zones" in names:
-        camera.awaits_rescoring = True
-        camera.save(update_fields=["awaits_rescoring"])
+        camera.awaits_rescoring, camera.zones_notice = True, ""
+        camera.save(update_fields=["awaits_rescoring", "zones_notice"])
     elif "alarm_budget" in names:
         retune(camera)
     if names & {"scorer", "zones"}:  # a model learns nothing of what lies inside a zone
@@ -93,9 +93,11 @@ def _training_stopped(camera: Camera, cancelled: bool, **_: Any) -> None:
 
 @transaction.atomic
 def activate(*, version: ModelVersion, user: User | None) -> None:
-    """Put a model in force that was held, or an older one."""
+    """Put a model in force that was held, or an older one. One of a former view brings that view back."""
     camera = lock_camera(version.camera_id)
     states.cancel(_trainings(camera))  # or it would undo the person's choice when it ends
+    if former := camera.former_views.filter(versions=version).first():
+        views.return_to(camera, former)
     _switch(camera, version, user=user)
 
 

@@ -56,6 +56,7 @@ def _replace_model(version: ModelVersion) -> str:
     """The row stays, in case the file comes back from a backup."""
     camera = lock_camera(version.camera_id)
     camera.versions.filter(pk=version.pk).update(held_reason=MODEL_LOST)
+    camera.former_views.filter(model=version).update(model=None)
     lost = f"The file of {version} was lost or damaged."
     if camera.model_id != version.pk:
         return lost

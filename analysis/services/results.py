@@ -7,39 +7,47 @@ from analysis.models import Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import has_blind_spot, learned_footage
 from analysis.selectors.matching import matches
-from analysis.services import feedback, trash
+from analysis.services import feedback, trash, views
+from ml.events.incidents import URGENT
 from ml.formats import result as ml
 
 LEARNED_AS_NORMAL = "The model learned this clip as normal"
 BLIND_SPOT = "A removed zone is still ignored"
+MOVED_NOTE = "The camera has moved"  # the camera has one notice of it, in place of a note on each clip
 MORE_MAY_FOLLOW = 0.5  # seconds: grouping reads all of a camera's segments, so once serves a batch of results
 
 
 def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: int) -> None:
     """Call under the camera's lock. `tuning_revision` is the camera's as it was when scoring began."""
     is_first, was_guess = clip.revision == 0, _is_guess(clip)
+    was_unjudged, had_moved = clip.judgement not in Clip.JUDGED, clip.moved
     if clip.revision:
         trash.throw_superseded(clip.result_key)
         trash.throw_superseded(clip.renders_folder, is_folder=True)
     clip.result_key, clip.tuning_revision = key, tuning_revision
     clip.revision += 1
     clip.threshold, clip.provisional, clip.judgement = result.threshold, result.provisional, result.judgement
-    clip.reading_notes, clip.caveat = result.notes, ". ".join(_caveats(clip, result))
+    clip.reading_notes = [note for note in result.notes if not note.startswith(MOVED_NOTE)]
+    clip.moved, clip.caveat = result.moved, ". ".join(_caveats(clip, result))
     if clip.caveat and clip.judgement == Clip.Judgement.OK:
         clip.judgement = Clip.Judgement.PARTIAL
     clip.save()
-    # Alarms are news the first time, and when a real model replaces a guess. A new setting raises none.
-    is_news = is_first or (was_guess and not _is_guess(clip))
+    if is_first or (clip.moved and not had_moved):
+        views.note_position(clip, is_first=is_first)
+    # Alarms are news the first time, and when a real model replaces a guess. Later, only urgent ones are.
+    is_news = is_first or (was_guess and not _is_guess(clip)) or (was_unjudged and clip.judgement in Clip.JUDGED)
 
+    known = list(clip.segments.filter(kind__in=URGENT))
     fresh = reconcile(clip, result)
-    raised = [segment for segment in fresh if segment.quieted_by_id is None]
+    urgent = [each for each in clip.segments.filter(kind__in=URGENT) if not _is_among(each, known)]
+    raised = [each for each in dict.fromkeys([*urgent, *(fresh if is_news else [])]) if each.quieted_by_id is None]
     if is_first and clip.judgement == Clip.Judgement.WRONG_VIEW:  # the view has an alert of its own
         raised = [segment for segment in raised if segment.kind != Segment.WRONG_VIEW]
-    if is_news and raised:
+    if raised:
         signals.alarms_raised.send(Clip, clip=clip, segments=raised)
     if result.segments:
         enqueue(Job.Kind.GROUP, camera_id=clip.camera_id, delay=MORE_MAY_FOLLOW)
-        if is_news and clip.playback == Clip.Playback.READY:
+        if (is_news or raised) and clip.playback == Clip.Playback.READY:
             enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
     if tuning_revision != clip.camera.tuning_revision:
         enqueue(Job.Kind.RESCORE, camera_id=clip.camera_id)
@@ -51,15 +59,22 @@ def _is_guess(clip: Clip) -> bool:
     return clip.provisional or LEARNED_AS_NORMAL in clip.caveat
 
 
+def _is_among(segment: Segment, others: list[Segment]) -> bool:
+    return any(
+        each.kind == segment.kind and each.first_frame <= segment.last_frame and each.last_frame >= segment.first_frame
+        for each in others
+    )
+
+
 def _caveats(clip: Clip, result: ml.Result) -> Iterator[str]:
     """What scoring left unjudged, and what the camera's model could not have flagged."""
     if result.caveat:
         yield result.caveat
-    model = clip.camera.model
+    model = clip.view.model
     if model and result.judgement in Clip.JUDGED:
         if learned_footage(model.pk).filter(sha256=clip.sha256).exists():
             yield LEARNED_AS_NORMAL
-        if has_blind_spot(model, clip.camera):
+        if has_blind_spot(model, clip.view):
             yield BLIND_SPOT
 
 
@@ -70,7 +85,8 @@ def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
     """
     existing = list(clip.segments.all())
     clip.segments.update(alarm_index=None)
-    matched = list(matches([(each.first_frame, each.last_frame) for each in result.segments], existing, result.times))
+    flagged = [(each.first_frame, each.last_frame, each.kind) for each in result.segments]
+    matched = list(matches(flagged, existing, result.times))
     flagged_again: dict[int, int] = {}
     alarms = []
     for index, (alarm, segment) in enumerate(zip(result.segments, matched, strict=True)):
@@ -95,8 +111,11 @@ def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
 
 
 def _describe(segment: Segment, alarm: ml.Segment, index: int, result: ml.Result) -> None:
-    if segment.pk and (segment.first_frame, segment.last_frame) != (alarm.first_frame, alarm.last_frame):
+    has_moved = (segment.first_frame, segment.last_frame) != (alarm.first_frame, alarm.last_frame)
+    # So that a verdict meant for what it was before is refused.
+    if segment.pk and (has_moved or (alarm.kind in URGENT and alarm.kind != segment.kind)):
         segment.revision += 1
+    segment.label = alarm.label or ""
     for name in ("first_frame", "last_frame", "peak", "peak_frame", "reason", "kind", "signature"):
         setattr(segment, name, getattr(alarm, name))
     segment.peak_time = float(result.times[alarm.peak_frame])

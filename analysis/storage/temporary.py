@@ -47,3 +47,12 @@ def clear_scratch() -> None:
     for folder in folders:
         with suppress(BlockingIOError, FileNotFoundError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def link_or_copy(source: Path, copy: Path) -> Path:
+    """A second name for a file, which storing may move away."""
+    try:
+        copy.hardlink_to(source)
+    except OSError:  # another disk, or one without links
+        shutil.copyfile(source, copy)
+    return copy

@@ -36,7 +36,7 @@ for (const type of ["load", "error"]) {
   document.addEventListener(type, show, { capture: true });
 }
 
-onEvent((event) => event.type === "notice" && toast(event.text, { url: event.url }));
+onEvent((event) => event.type === "notice" && toast(event.text, { url: event.url, tone: event.urgent ? "alarm" : "accent" }));
 // Back may bring a page out of memory just as it was left.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 // Signed out, reloading leads to the sign-in page and back here.

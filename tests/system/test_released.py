@@ -9,6 +9,7 @@ import subprocess
 import tarfile
 from contextlib import contextmanager
 
+import httpx
 import numpy as np
 import pytest
 from django.core.management import get_commands, load_command_class
@@ -112,6 +113,10 @@ def test_everything_reads_as_it_did(released, source):
             new = answer.json() if isinstance(old, dict) else hashlib.sha256(answer.content).hexdigest()
             changes += differences(old, new, path, PASSING | PASSING_IN.get(path, set()))
         assert changes == []
+        graph_scored = [clip for clip in site.get("clips/", judgement="ok")["results"] if clip["threshold"]]
+        assert {(clip["camera"], clip["motion_only"]) for clip in graph_scored} == {(1, True), (2, False), (3, True)}
+        page = httpx.get(f"{site.url}/cameras/3/", cookies=site.admin.cookies(), trust_env=False).text
+        assert "Motion only" in page and "badge good" not in page
         cameras = accounts["ana"].api.get("cameras/").json()["results"]
         assert {camera["name"]: camera["role"] for camera in cameras} == {"Gate": "reviewer", "Yard": "viewer"}
         assert accounts["bo"].cookies()
@@ -171,6 +176,40 @@ def test_a_camera_rescores_and_retrains_and_keeps_what_people_decided(released):
         for picture in f"segments/{own['id']}/thumbnail/", f"{camera}poster/", f"{camera}motion-map/":
             site.api.get(picture).raise_for_status()
     site.manage("verify")
+
+
+def test_cameras_are_renewed_once_from_their_originals_or_else_their_old_features(released):
+    before = document(released, "answers")
+    site = Stack(released / "data")
+    accounts_on(site, released)
+    (lost,) = site.rows("select id, uid from analysis_clip where name = 'cyclist again.mp4'")
+    (site.data / "files/clips" / lost["uid"] / "original").unlink()
+
+    def settled():
+        busy = "select 1 from analysis_job where status in ('queued', 'running')"
+        return not site.rows(f"{busy} union select 1 from analysis_camera where renewal != ''")
+
+    def state():
+        wait_until(settled, 200)
+        return site.get("models/")["results"], site.get("clips/", purpose="review", status="done")["results"]
+
+    with site:
+        models, clips = state()
+        new = [model for model in models if model["id"] not in {old["id"] for old in before["models/"]["results"]}]
+        assert [(model["camera"], model["active"], model["motion_only"]) for model in new] == [(1, True, False)]
+        assert [clip["id"] for clip in clips if clip["motion_only"]] == [lost["id"]]
+        assert not site.get("jobs/", status="failed", kind="rescore")["results"]
+        for old in before["segments/?quieted=any"]["results"]:
+            if old["verdict"]:
+                kept = site.get(f"segments/{old['id']}/")
+                assert [kept[field] for field in DECISION] == [old[field] for field in DECISION]
+    site.shell("from analysis.services import renewal; renewal.start_due()")
+    assert settled()
+
+    with site:
+        assert state() == (models, clips)
+        site.upload(1, released / "clips/cyclist again.mp4")
+        site.wait_for(f"clips/{lost['id']}/", motion_only=False)
 
 
 @pytest.mark.parametrize("scorer", ["graph", "graph-lstm", "pca"])

@@ -64,7 +64,10 @@ def test_a_backup_with_such_faults_restores_into_postgresql(released):  # noqa: 
     assert state["caveats"] == [
         [1, "ok", "Too short to learn from"],
         [2, "partial", "The model learned this clip as normal"],
-        [5, "partial", "The file is cut short"],
+        [3, "ok", "Motion only"],
+        [4, "ok", "Motion only"],
+        [5, "partial", "The file is cut short. Motion only"],
         [6, "too_small", "Too small to judge"],
         [7, "wrong_view", "Not this camera's view"],
+        [10, "ok", "Motion only"],
     ]

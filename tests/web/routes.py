@@ -62,6 +62,8 @@ def call_rules(ids, hook, file):
         ("PATCH", "cameras/{id}/"): Rule(CAMERA_ADMIN, {"alarm_budget": 5}),
         ("DELETE", "cameras/{id}/"): Rule(CAMERA_ADMIN),
         ("POST", "cameras/{id}/train/"): Rule(CAMERA_ADMIN),
+        ("POST", "cameras/{id}/accept-view/"): Rule(CAMERA_ADMIN, statuses=CONFLICT),  # its view has not changed
+        ("POST", "cameras/{id}/dismiss-notice/"): Rule(CAMERA_ADMIN, {"notice": "moved"}),
         ("POST", "cameras/{id}/zones-preview/"): Rule(CAMERA_ADMIN, {"zones": []}),
         ("POST", "models/{id}/activate/"): Rule(CAMERA_ADMIN),
         ("POST", "clips/"): Rule(REVIEWER, {"camera": camera, "file": file}),

@@ -54,7 +54,7 @@ def recheck_playback_copy(attempt: Attempt) -> None:
 
 
 def make_thumbnails(attempt: Attempt) -> None:
-    segments = attempt.clip.segments.filter(quieted_by=None).order_by("-peak")[:THUMBNAILS_AHEAD]
+    segments = attempt.clip.segments.filter(quieted_by=None).order_by("-urgency")[:THUMBNAILS_AHEAD]
     for done, segment in enumerate(segments):
         attempt.progress("Making thumbnails", done / len(segments))
         renders.thumbnail_key(segment)

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from analysis import signals
 from analysis.errors import DiskFull, Lost
-from analysis.jobs import inputs
+from analysis.jobs import inputs, weights
 from analysis.jobs.attempt import Attempt, ModelLost
 from analysis.jobs.live import LiveFeed
-from analysis.models import Camera, Clip, Job, Segment
+from analysis.models import Camera, Clip, FormerView, Job, Segment
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.results import load_result
@@ -19,7 +21,7 @@ from analysis.services.clips import mend_playback
 from analysis.services.results import publish_result
 from ml import pipeline
 from ml.formats.result import Result
-from ml.runtime.errors import InputError
+from ml.runtime.errors import InputError, ModelError
 from ml.runtime.progress import Progress, quiet
 from ml.scorers.names import SCORERS
 
@@ -34,14 +36,16 @@ def process_clip(attempt: Attempt) -> None:
     clip = attempt.clip
     camera, feed = clip.camera, LiveFeed(attempt, clip)
     video, features = inputs.original_of(clip), attempt.scratch / "features"
-    result = None
+    result, former = None, clip.former_view
     if clip.purpose == Clip.Purpose.NORMAL:
         scorer = camera.scorer
         facts = pipeline.extract(video, features, scorer=scorer, listener=feed)
     else:
-        scorer = inputs.scorer_in_force(camera)
-        model, tuning = inputs.model_in_force(camera), inputs.tuning_of(camera)
+        scorer = inputs.scorer_in_force(clip.view)
+        weights.wait_for(attempt, scorer)
+        model, tuning = inputs.model_in_force(clip.view), inputs.tuning_of(camera, former=former)
         result, facts = pipeline.score(video, model, features_out=features, tuning=tuning, listener=feed)
+        result, former = _in_own_view(camera, clip, features, result, attempt.progress)
         result_key = keep_result(attempt, clip, result)
     features_key = attempt.keep(features, clip.folder, SCORERS[scorer])
 
@@ -53,7 +57,7 @@ def process_clip(attempt: Attempt) -> None:
         clip.width, clip.height, clip.frames, clip.duration = facts.width, facts.height, facts.frames, facts.duration
         clip.footage_seconds = facts.footage_seconds
         clip.recorded_at = clip.recorded_at or facts.recorded_at
-        clip.reading_notes, clip.progress = facts.notes, 1
+        clip.reading_notes, clip.progress, clip.former_view = facts.notes, 1, former
         inputs.add_features(clip, SCORERS[scorer], features_key)
         clip.save()
         if result is not None:
@@ -65,7 +69,8 @@ def rescore_camera(attempt: Attempt) -> None:
     """One turn at bringing clips up to the camera's present model, budget and zones, from their stored features."""
     camera = Camera.objects.select_related("model").get(pk=attempt.job.camera_id)
     scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).order_by("-pk")
-    stale = scored.filter(tuning_revision__lt=camera.tuning_revision)
+    is_behind = Q(former_view=None) | Q(tuning_revision__lt=F("former_view__tuning_revision"))
+    stale = scored.filter(is_behind, tuning_revision__lt=camera.tuning_revision)
     urgent = _urgent(scored, stale)
     share = 1 - stale.count() / max(scored.count(), 1)
     turn_ends = time.monotonic() + RESCORING_TURN_SECONDS
@@ -100,6 +105,7 @@ def rescore_camera(attempt: Attempt) -> None:
     with attempt.publishing():
         if stale.exists():
             priority = Job.Priority.SOON if any(clips.exists() for clips in urgent) else Job.Priority.BACKGROUND
+            priority = Job.Priority.IDLE if attempt.job.priority == Job.Priority.IDLE else priority
             following = enqueue(Job.Kind.RESCORE, camera_id=camera.pk, priority=priority)
             Job.objects.filter(pk=following.pk).update(stage=RESCORING, progress=share)
 
@@ -136,14 +142,33 @@ def keep_result(attempt: Attempt, clip: Clip, result: Result) -> str:
     return attempt.keep(path, clip.folder, path.name)
 
 
+def _in_own_view(
+    camera: Camera, clip: Clip, features: Path, result: Result, progress: Progress
+) -> tuple[Result, FormerView | None]:
+    """Footage of a view that the camera once had is no wrong view, however late it arrives."""
+    if result.judgement == Clip.Judgement.WRONG_VIEW and clip.former_view is None:
+        for view in camera.former_views.exclude(model=None).order_by("-pk"):
+            with suppress(ModelLost, ModelError):  # its scorer may read another kind of features
+                model, tuning = inputs.model_in_force(view), inputs.tuning_of(camera, former=view)
+                other = pipeline.rescore(features, model, tuning=tuning, progress=progress)
+                if other.judgement in Clip.JUDGED:
+                    return other, view
+    return result, clip.former_view
+
+
 def _rescore(attempt: Attempt, camera: Camera, clip: Clip, progress: Progress) -> None:
-    model, tuning = inputs.model_in_force(camera), inputs.tuning_of(camera)
-    features = inputs.features_of(attempt, clip, inputs.scorer_in_force(camera), progress)
+    view = clip.former_view or camera
+    model, tuning = inputs.model_in_force(view), inputs.tuning_of(camera, former=clip.former_view)
+    weights.wait_for(attempt, inputs.scorer_in_force(view))
+    features = inputs.features_of(attempt, clip, inputs.scorer_in_force(view), progress)
     result = pipeline.rescore(features, model, tuning=tuning, progress=progress)
+    result, former = _in_own_view(camera, clip, features, result, progress)
     key = keep_result(attempt, clip, result)
     with attempt.holding() as locked:
         current = locked.clips.filter(pk=clip.pk, purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).first()
         if current is not None:
+            if former != clip.former_view:
+                current.former_view = former
             with attempt.publishing(last=False):
                 publish_result(clip=current, result=result, key=key, tuning_revision=camera.tuning_revision)
     attempt.drop_unpublished()

@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import Prefetch, QuerySet
 
 from analysis.errors import Conflict
-from analysis.jobs import inputs
+from analysis.jobs import inputs, weights
 from analysis.jobs.attempt import Attempt, ModelLost
 from analysis.jobs.handlers.scoring import keep_result, mended_result
 from analysis.models import Camera, Clip, ModelVersion, Segment, Verdict
@@ -35,7 +35,7 @@ def train_camera(attempt: Attempt) -> None:
 def score_curve(attempt: Attempt) -> None:
     """Score a clip with the camera's newest model of another scorer, training one if there is none."""
     clip, scorer = attempt.clip, attempt.job.scorer
-    version = ModelVersion.objects.filter(camera=clip.camera, scorer=scorer).order_by("number").last()
+    version = clip.camera.versions.filter(scorer=scorer, former_view=None).order_by("number").last()
     progress: Progress = attempt.progress
     if version is None or _is_lost(version):
         fields = _train(attempt, part_of(progress, 0, 0.9))
@@ -61,23 +61,30 @@ def _is_lost(version: ModelVersion) -> bool:
 
 
 def _train(attempt: Attempt, progress: Progress) -> dict[str, Any]:
-    """Train the job's scorer, try it on the camera's verdicts, and return the fields of its ModelVersion."""
+    camera = attempt.job.camera
+    normal = normal_clips(camera).filter(status=Clip.Status.DONE)
+    return train_on(attempt, normal, _judged_clips(camera), progress)
+
+
+def train_on(attempt: Attempt, clips: QuerySet[Clip], judged: QuerySet[Clip], progress: Progress) -> dict[str, Any]:
+    """Train the job's scorer, try it on the `judged` clips' verdicts, and return the fields of its ModelVersion."""
     camera, scorer = attempt.job.camera, attempt.job.scorer
     # In an order that the order of upload does not change, so that the same footage gives the same model.
-    normal = list(normal_clips(camera).filter(status=Clip.Status.DONE).order_by("name", "sha256"))
+    normal = list(clips.order_by("name", "sha256"))
     if not normal:
         raise Conflict("None of this camera's normal clips could be read.")
+    weights.wait_for(attempt, scorer)
     reading = part_of(progress, 0, 0.05)
     features = [inputs.features_of(attempt, clip, scorer, reading) for clip in normal]
     model = pipeline.train(
         features,
         names=[clip.name for clip in normal],
         scorer=scorer,
-        lessons=list(_labelled_intervals(attempt, camera, reading)),
+        lessons=list(_labelled_intervals(attempt, judged, reading)),
         zones=camera.zones,
         progress=part_of(progress, 0.05, 0.95),
     )
-    comparison, lost = _compare(attempt, camera, model, part_of(progress, 0.95, 1))
+    comparison, lost = _compare(attempt, list(judged), model, part_of(progress, 0.95, 1))
     path = attempt.scratch / "model"
     model.save(path)
     summary = model.summary()
@@ -97,11 +104,11 @@ def _judged_clips(camera: Camera) -> QuerySet[Clip]:
     """The scored clips that hold verdicts, with just those segments. Another view says nothing about this one."""
     judged = Segment.objects.filter(camera=camera).exclude(verdict="").exclude(kind=Segment.WRONG_VIEW).order_by("pk")
     clips = camera.clips.filter(pk__in=judged.values("clip"), purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
-    return clips.order_by("pk").prefetch_related(Prefetch("segments", judged))
+    return clips.filter(former_view=None).order_by("pk").prefetch_related(Prefetch("segments", judged))
 
 
-def _labelled_intervals(attempt: Attempt, camera: Camera, progress: Progress) -> Iterator[LabelledInterval]:
-    for clip in _judged_clips(camera).filter(judgement__in=Clip.JUDGED):
+def _labelled_intervals(attempt: Attempt, judged: QuerySet[Clip], progress: Progress) -> Iterator[LabelledInterval]:
+    for clip in judged.filter(judgement__in=Clip.JUDGED):
         features = inputs.features_of(attempt, clip, attempt.job.scorer, progress)
         for segment in clip.segments.all():
             yield LabelledInterval(
@@ -109,13 +116,12 @@ def _labelled_intervals(attempt: Attempt, camera: Camera, progress: Progress) ->
             )
 
 
-def _compare(attempt: Attempt, camera: Camera, model: Model, progress: Progress) -> tuple[dict[str, Any], int]:
+def _compare(attempt: Attempt, clips: list[Clip], model: Model, progress: Progress) -> tuple[dict[str, Any], int]:
     """How many judged segments are flagged now and would be by `model`, and how many incidents it would lose."""
     totals: Counter[str] = Counter()
     before: Counter[str] = Counter()
     after: Counter[str] = Counter()
-    lost = 0
-    clips = list(_judged_clips(camera))
+    camera, lost = attempt.job.camera, 0
     for done, clip in enumerate(clips):
 
         def report(_stage: str, _share: float, done: int = done) -> None:

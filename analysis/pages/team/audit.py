@@ -32,6 +32,7 @@ SITE_TOPICS = [("user", "Users"), ("token", "Tokens"), ("destination", "Alerts")
 # The others read well as they are: "Clip deleted".
 DEEDS = {
     "camera.training": "Training asked for",
+    "camera.view_accepted": "New view accepted",
     "destination.retried": "Alert sent again",
     "export.original": "Original downloaded",
     "export.segments": "Segments exported",

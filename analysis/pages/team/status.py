@@ -5,9 +5,10 @@ from django.shortcuts import render
 
 from analysis.access import require_administrator
 from analysis.api.jobs import JobFilter
-from analysis.models import Job
+from analysis.models import Camera, Job
 from analysis.monitoring.status import site_status
 from analysis.pages.team.listing import newest_first
+from ml.appearance import weights
 
 KINDS: dict[str, str] = {
     Job.Kind.PROCESS: "Read a clip",
@@ -15,6 +16,7 @@ KINDS: dict[str, str] = {
     Job.Kind.RECHECK: "Check an old playback copy",
     Job.Kind.THUMBNAILS: "Make thumbnails",
     Job.Kind.TRAIN: "Train",
+    Job.Kind.NEW_VIEW: "Learn a new view",
     Job.Kind.RESCORE: "Score past clips again",
     Job.Kind.FEEDBACK: "Put verdicts in force",
     Job.Kind.GROUP: "Group like segments",
@@ -30,6 +32,8 @@ def status_page(request: HttpRequest) -> HttpResponse:
     listing = newest_first(request, Job.objects.prefetch_related("camera", "clip"), JobFilter)
     context = {
         "status": status,
+        "weights": weights,
+        "motion_only": Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).exists(),
         "live_workers": sum(worker.alive for worker in status.workers),
         "waiting": sum(queue.waiting for queue in status.queues),
         "unserved": [queue.name for queue in status.queues if not queue.workers],

@@ -1,5 +1,6 @@
 // The clip page: one clip, with all of its segments.
 
+import "../../actions.js";
 import { api } from "../../api.js";
 import { on, pageData } from "../../dom.js";
 import { refreshRegions } from "../../regions.js";
@@ -9,7 +10,7 @@ import { defineCommands, startCommands } from "../common/commands.js";
 import { fill, reveal } from "../common/fields.js";
 import { rememberFootage } from "../playback/footage.js";
 import { followScoring } from "../playback/live-scoring.js";
-import { isWaiting, standingOf } from "../segments/segments.js";
+import { firstToSee, isWaiting, standingOf } from "../segments/segments.js";
 import { startComparing } from "../timeline/compare.js";
 import { linkExports } from "./exports.js";
 import { Workbench } from "./workbench.js";
@@ -44,6 +45,7 @@ function emptiness(clip, all) {
   if (listState !== "loaded") return listState;
   if (all.length) return "filtered";
   if (!["ok", "partial"].includes(clip.judgement)) return "unjudged";
+  if (clip.motion_only) return "motion-only";
   if (clip.judgement === "partial" || clip.caveat) return "partly-judged";
   return clip.provisional ? "provisional" : "clean";
 }
@@ -58,7 +60,7 @@ function renderList() {
   for (const [name, test] of Object.entries(FILTERS)) fill(listPanel, { [name]: all.filter(test).length });
 }
 
-/** Opens the moment or segment that the address names, or else the first segment that waits. */
+/** Opens the moment or segment that the address names, or else the most urgent segment that waits. */
 function openFromAddress() {
   const query = new URLSearchParams(location.search);
   const time = Number.parseFloat(query.get("t"));
@@ -67,7 +69,7 @@ function openFromAddress() {
     const segment = named ?? bench.segmentAt(time);
     if (segment) selection.select(segment.id, "stay");
   } else {
-    const segment = named ?? selection.rows.find(isWaiting) ?? selection.rows[0];
+    const segment = named ?? firstToSee(selection.rows) ?? selection.rows[0];
     if (segment) selection.select(segment.id, "peak");
   }
   if (query.has("segment") && !named)
@@ -104,7 +106,7 @@ viewer.addEventListener("footage", async () => {
   if (before === null || before === now) return;
   refreshRegions();
   await loadSegments();
-  const first = selection.rows.find(isWaiting);
+  const first = firstToSee(selection.rows);
   if (first && !selection.current && player.time === 0 && !player.isPlaying) selection.select(first.id, "peak");
 });
 

@@ -4,7 +4,7 @@ import { clock, duration } from "../../format.js";
 import { fill, keepAttribute, reasonsOf, reveal } from "../common/fields.js";
 import { preferences } from "../common/preferences.js";
 import { startPreview, stopPreview } from "./previews.js";
-import { isWaiting, STANDINGS, standingOf } from "./segments.js";
+import { isWaiting, STANDINGS, standingOf, URGENT } from "./segments.js";
 
 const ROW_REMS = 4.75;
 const SPARE_ROWS = 1;
@@ -111,6 +111,7 @@ export class SegmentList {
     const similar = isWaiting(segment) && countSimilar?.(segment);
     const caveat = acrossClips && segment.clip_caveat;
     const quieter = segment.quieted_by;
+    const urgent = ["waiting", "confirmed"].includes(standing) && URGENT[segment.kind];
 
     element.dataset.standing = standing;
     element.querySelector("button").ariaCurrent = segment.id === this.#selection.currentId ? "true" : null;
@@ -124,8 +125,9 @@ export class SegmentList {
       standing: standing === "quieted" ? `Quieted by ${quieter.verdict_by}` : STANDINGS[standing].label,
       similar: `+${similar} similar`,
       caveat,
+      urgent,
     });
-    reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar, caveat });
+    reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar, caveat, urgent });
     element.querySelector("[data-part=caveat]").title = caveat;
     Object.assign(element.querySelector("input"), {
       checked: this.#selection.ticked.has(segment.id),
@@ -135,7 +137,8 @@ export class SegmentList {
 
     const thumbnail = element.querySelector(".thumbnail");
     if (segment.thumbnail) keepAttribute(thumbnail.querySelector("img"), "src", segment.thumbnail);
-    const moves = acrossClips && preferences.previews && segment.preview && !segment.verdict;
+    // An urgent segment's thumbnail is a close-up, which a preview of the whole picture would hide.
+    const moves = acrossClips && preferences.previews && segment.preview && !segment.verdict && !urgent;
     if (moves) startPreview(thumbnail, segment.preview);
     else stopPreview(thumbnail);
   }

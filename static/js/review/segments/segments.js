@@ -11,12 +11,21 @@ export const STANDINGS = {
   quieted: { label: "Quieted", tone: "" },
 };
 
+/** The kinds that must not be overlooked, gravest first. */
+export const URGENT = { person_down: "Person down", left_object: "Left object" };
+
 /** A key of STANDINGS. */
 export function standingOf(segment) {
   return segment.verdict ?? (segment.quieted_by ? "quieted" : "waiting");
 }
 
 export const isWaiting = (segment) => standingOf(segment) === "waiting";
+
+/** Of those that wait, the first of the gravest kind. */
+export function firstToSee(segments) {
+  const waiting = segments.filter(isWaiting);
+  return Object.keys(URGENT).flatMap((kind) => waiting.filter((segment) => segment.kind === kind))[0] ?? waiting[0];
+}
 
 export const segmentUrl = (segment) => `/clips/${segment.clip}/?segment=${segment.id}`;
 

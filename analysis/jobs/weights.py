@@ -1,0 +1,69 @@
+"""Getting the appearance model's weights. A thread of its own downloads them, so no job's end cuts that short."""
+
+import threading
+import time
+
+from django.db import connection
+from django.db.models import Max
+
+from analysis import events
+from analysis.jobs.attempt import REPORT_SECONDS, Attempt
+from analysis.models import Camera, Worker
+from ml.appearance import weights
+from ml.scorers.names import DEFAULT_SCORER
+
+NEWS_SECONDS = 1
+
+_starting = threading.Lock()
+_thread = threading.Thread()
+
+
+def wait_for(attempt: Attempt, scorer: str) -> None:
+    """Call before training or scoring. If the weights cannot be had, the camera's work is done again when they can."""
+    if scorer != DEFAULT_SCORER or weights.find():
+        return
+    thread = _fetching(attempt.job.worker)
+    thread.join(REPORT_SECONDS)
+    while thread.is_alive():  # it may itself be waiting for another worker's download
+        attempt.progress(weights.STAGE, Worker.objects.aggregate(share=Max("download", default=0))["share"])
+        thread.join(REPORT_SECONDS)
+    if not weights.find():
+        with attempt.holding() as camera:
+            Camera.objects.filter(pk=camera.pk, renewal="").update(renewal=Camera.Renewal.WITH_WEIGHTS)
+
+
+def try_again(worker: str) -> None:
+    """Cheap to call often, since `weights.fetch` rests after a failure."""
+    if not weights.find() and Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).exists():
+        _fetching(worker)
+
+
+def _fetching(worker: str) -> threading.Thread:
+    global _thread
+    with _starting:
+        if not _thread.is_alive():
+            _thread = threading.Thread(target=_fetch, args=[worker], daemon=True)
+            _thread.start()
+        return _thread
+
+
+def _fetch(worker: str) -> None:
+    row, reported_at = Worker.objects.filter(name=worker), None
+
+    def tell(share: float | None) -> None:
+        row.update(download=share)
+        for pk in Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).values_list("pk", flat=True):
+            events.changed(pk)
+
+    def report(_stage: str, share: float) -> None:
+        nonlocal reported_at
+        if reported_at is None or time.monotonic() - reported_at >= NEWS_SECONDS:
+            reported_at = time.monotonic()
+            tell(share)
+
+    try:
+        weights.fetch(report)
+    finally:
+        if reported_at is not None:
+            tell(None)
+        connection.close()
