@@ -9,12 +9,12 @@ from analysis import storage
 from analysis.models import Clip
 from analysis.services.clips import lock_clip
 from analysis.services.results import publish_result
-from ml.events.likeness import OddTrack, signature_of
+from ml.events.signature import OddTrack, signature_of
 from ml.formats.result import Result, Segment
 
 RATE = 10
-CYCLIST = OddTrack(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, speed=0.3)
-VAN = OddTrack(kind="speed", x=0.5, y=0.5, width=0.5, height=0.3, speed=0.3)
+CYCLIST = OddTrack(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, pace=0.9, label="cyclist")
+VAN = OddTrack(kind="speed", x=0.5, y=0.5, width=0.5, height=0.3, pace=0.9, label="vehicle")
 
 
 def upload(client, camera, path, **more):

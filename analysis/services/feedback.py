@@ -26,8 +26,13 @@ def quieters(camera_id: int, signatures: Sequence[Any]) -> list[int | None]:
     if not dismissed:
         return [None] * len(signatures)
     confirmed: list[Any] = list(segments.filter(verdict=Verdict.CONFIRMED).values_list("signature", flat=True))
-    found = likeness.quieted_by(signatures, [signature for _, signature in dismissed], confirmed)
-    return [None if index is None else dismissed[index][0] for index in found]
+    decided = [*confirmed, *(signature for _, signature in dismissed)]
+    ids = [None] * len(confirmed) + [pk for pk, _ in dismissed]
+    groups = likeness.group_alike([*decided, *signatures])
+    return [
+        ids[index] if index is not None and groups[index] == group else None
+        for index, group in zip(likeness.nearest(signatures, decided), groups[len(decided) :], strict=True)
+    ]
 
 
 def quieting_changes(camera_id: int) -> Changes:

@@ -7,12 +7,12 @@ import numpy as np
 
 from ml.appearance.labels import LABEL_NAMES, LABELS
 from ml.events.incidents import URGENT
-from ml.events.likeness import OddTrack, signature_of
+from ml.events.measuring import measure
+from ml.events.signature import OddTrack, signature_of
 from ml.formats.archive import Arrays
 from ml.scene.census import Stay
 from ml.scorers.graph.crowd import crowd_reason
 from ml.scorers.graph.cues import Cue
-from ml.tracking.table import lengths
 
 # How large each cue is when it is worth a mention, which also puts them on one scale.
 NOTABLE = {Cue.PACE: 0.3, Cue.GLIDE: 0.7, Cue.PLACE: 2.2, Cue.HEADING: 2.0}
@@ -23,7 +23,6 @@ MINOR = 0.1  # a track with less than this share of the leading one's evidence i
 AMPLE = 25.0  # unless it has this much: about a second of a clear, solid track
 FAINT = 0.25  # as MINOR, for one that is real but poorly seen
 MOST_IN_SIGNATURE = 24
-AT_ITS_BEST = 0.8  # a quantile
 
 
 class Description(NamedTuple):
@@ -40,6 +39,7 @@ class Suspect:
     reason: str
     label: str | None
     measured: OddTrack
+    is_faint: bool
 
 
 def describe(evidence: Arrays) -> Description:
@@ -49,12 +49,13 @@ def describe(evidence: Arrays) -> Description:
         return _unfamiliar(evidence)
     suspects = _suspects(evidence)
     # A part that had no look of its own may lead, so a named suspect that is no mere glimpse speaks before it.
-    first = next((each for each in suspects if each.label and not each.measured.faint), suspects[0])
+    first = next((each for each in suspects if each.label and not each.is_faint), suspects[0])
     first = suspects[0] if suspects[0].measured.kind in URGENT else first
+    # A glimpse of something without a name is most often a fragment, and would set its segment apart from all others.
+    tracks = [each.measured for each in suspects if each is first or each.measured.label or not each.is_faint]
     if first.measured.kind not in URGENT and (crowd := crowd_reason(evidence)):
-        signature = signature_of(replace(each.measured, kind="crowd") for each in suspects)
-        return Description(crowd, "crowd", signature, first.label)
-    return Description(first.reason, first.measured.kind, signature_of(each.measured for each in suspects), first.label)
+        return Description(crowd, "crowd", signature_of(replace(each, kind="crowd") for each in tracks), first.label)
+    return Description(first.reason, first.measured.kind, signature_of(tracks), first.label)
 
 
 def _unfamiliar(evidence: Arrays) -> Description:
@@ -85,12 +86,7 @@ def _suspects(evidence: Arrays) -> list[Suspect]:
 
 
 def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
-    cues, box, velocity = (np.average(own[name], 0, weights) for name in ("cues", "box", "velocity"))
-    speed = float(np.average(lengths(own["velocity"]), 0, weights))
-    # Whoever passes in front makes a track look smaller and less steady, so it is measured at its best.
-    size = np.quantile(own["box"][:, 2:] - own["box"][:, :2], AT_ITS_BEST, axis=0)
-    sway = float(np.quantile(own["sway"], 1 - AT_ITS_BEST))
-    measures = (*(box[:2] + box[2:]) / 2, *size, speed, np.arctan2(velocity[1], velocity[0]), sway)
+    cues = np.average(own["cues"], 0, weights)
     votes = np.bincount(own["label"], weights * (own["label"] > 0) * np.linspace(1, 2, len(weights)))
     label = LABEL_NAMES[votes.argmax()]
     if own["stay"].any():
@@ -101,10 +97,8 @@ def _suspect(own: Arrays, weights: np.ndarray, faint: bool) -> Suspect:
         kind, reason = "direction", _sentence(label, ["against the flow of those around it"])
     else:
         kind, reason = _kind(cues), _sentence(label, _phrases(cues, named=bool(label)))
-    x, y, width, height, speed, heading, sway = (round(float(measure), 4) for measure in measures)
-    strays = any(cues[cue] >= NOTABLE[cue] for cue in (Cue.PLACE, Cue.HEADING))
-    excess = None if strays else [round(float(cues[cue]), 2) for cue in (Cue.PACE, Cue.GLIDE, Cue.BULK)]
-    return Suspect(reason, label, OddTrack(kind, x, y, width, height, speed, heading, sway, faint, excess))
+    is_glimpsed = faint and not own["stay"].any() and np.average(own["label"] > 0, 0, weights) < 0.5
+    return Suspect(reason, label, measure(own, weights, kind, None if is_glimpsed else label), faint)
 
 
 def _sentence(label: str | None, phrases: list[str]) -> str:

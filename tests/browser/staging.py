@@ -13,17 +13,17 @@ from analysis import storage
 from analysis.models import Camera, Clip
 from analysis.services.clips import lock_clip
 from analysis.services.results import publish_result
-from ml.events.likeness import OddTrack, signature_of
+from ml.events.signature import OddTrack, signature_of
 from ml.formats.result import Boxes, Result, Segment
 
 WIDTH, HEIGHT = 96, 64
 THRESHOLD = 0.5
 # No two of these are alike, so a verdict on one quiets none of the others.
 MOVERS = {
-    "cyclist": OddTrack(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, speed=0.3),
-    "van": OddTrack(kind="size", x=0.5, y=0.5, width=0.6, height=0.4, speed=0.3),
-    "runner": OddTrack(kind="speed", x=0.5, y=0.5, width=0.02, height=0.05, speed=1.5),
-    "stray": OddTrack(kind="direction", x=0.1, y=0.1, width=0.05, height=0.14, speed=0.05, heading=3),
+    "cyclist": OddTrack(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, label="cyclist"),
+    "van": OddTrack(kind="size", x=0.5, y=0.5, width=0.6, height=0.4, label="vehicle"),
+    "runner": OddTrack(kind="speed", x=0.5, y=0.5, width=0.02, height=0.05, label="person"),
+    "stray": OddTrack(kind="direction", x=0.1, y=0.1, width=0.05, height=0.14, heading=3),
 }
 
 

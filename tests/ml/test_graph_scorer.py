@@ -6,7 +6,7 @@ import pytest
 
 from ml import pipeline
 from ml.events.incidents import KINDS
-from ml.events.likeness import quieted_by
+from ml.events.likeness import group_alike
 from ml.formats.features import Features
 from ml.runtime.progress import quiet
 from ml.scorers.graph import footage
@@ -177,7 +177,7 @@ def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, mod
     taught, unseen = case("stray", crossing(3, top=15)), case("another", crossing(3, top=18, seed=3))
     brisk = case("brisk one", crossing(3, pace=1.2, top=160))
     [dismissed], [like], [unlike] = (pipeline.rescore(path, model).segments for path in (taught, unseen, run))
-    assert quieted_by([like.signature, unlike.signature], [dismissed.signature], []) == [0, None]
+    assert group_alike([dismissed.signature, like.signature, unlike.signature]) == [0, 0, 2]
 
     interval = LabelledInterval(taught, dismissed.first_frame, dismissed.last_frame, anomalous=False)
     retrained = pipeline.train([normal], lessons=[interval, LabelledInterval(brisk, 5, 55, anomalous=True)])
@@ -186,12 +186,11 @@ def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, mod
     assert not pipeline.rescore(brisk, model).segments and pipeline.rescore(brisk, retrained).segments
 
 
-def test_a_dismissed_sprinter_quiets_a_jogger_and_not_the_reverse(tmp_path, model):
+def test_a_sprinter_and_a_jogger_are_not_alike(tmp_path, model):
     [sprinter], [jogger] = (
         segments_of(tmp_path, model, 6, [*passers_by(6, 1), crossing(3, pace=pace, top=150)]) for pace in (3.7, 1.9)
     )
-    assert quieted_by([jogger.signature], [sprinter.signature], []) == [0]
-    assert quieted_by([sprinter.signature], [jogger.signature], []) == [None]
+    assert group_alike([sprinter.signature, jogger.signature]) == [0, 1]
 
 
 def test_where_nothing_ever_moves_anybody_is_odd(tmp_path):

@@ -132,7 +132,7 @@ def test_edges_snap_to_frames_and_a_missed_incident_counts_as_confirmed(reviewer
 
 def test_dismissing_a_trimmed_segment_does_not_quiet_what_was_trimmed_away(camera, reviewer):
     both = scored_clip(camera, (10, 200, CYCLIST, VAN)).segments.get()
-    van = scored_clip(camera, (10, 40, VAN))
+    van = scored_clip(camera, (10, 40, VAN, CYCLIST))
     give(reviewer, both)
     run_pending()
     assert listed(reviewer, clip=van.pk) == []
@@ -142,7 +142,7 @@ def test_dismissing_a_trimmed_segment_does_not_quiet_what_was_trimmed_away(camer
 
 
 def test_marking_a_quieted_incident_as_missed_brings_its_like_back(camera, reviewer, segment):
-    quick = replace(CYCLIST, speed=CYCLIST.speed * 1.05)
+    quick = replace(CYCLIST, pace=CYCLIST.pace + 0.1)
     wrongly_quieted, like_it = scored_clip(camera, (10, 40, quick)), scored_clip(camera, (10, 40, quick))
     give(reviewer, segment)
     run_pending()
