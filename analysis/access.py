@@ -35,7 +35,7 @@ def visible(user: Visitor, rows: QuerySet[RowT], role: str = Role.VIEWER) -> Que
 def segments_in_order(user: Visitor) -> QuerySet[Segment]:
     """The visible segments, to take one sorted page from.
 
-    The sum hides the camera's index from SQLite, which would otherwise sort all that the user may see.
+    `camera_id + 0` keeps SQLite off the camera index, with which it would sort every visible segment.
     """
     if user.is_superuser:
         return Segment.objects.all()

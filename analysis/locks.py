@@ -1,4 +1,4 @@
-"""The one lock. Every write that touches a camera's rows takes it first, so they never deadlock or interleave."""
+"""The camera lock. Every write to a camera's rows takes it first, so writes never deadlock or interleave."""
 
 from django.http import Http404
 

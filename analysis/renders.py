@@ -25,7 +25,7 @@ PREVIEW_SECONDS = 4
 MAX_EXPORT_SECONDS = 3600
 
 # Each decoder holds several whole frames, so a page full of thumbnails must not start one for each.
-_glances = threading.Semaphore(2)
+_stills = threading.Semaphore(2)
 _previews = threading.Semaphore(2)
 _exports = threading.Semaphore(2)  # these can take minutes, which previews must not wait for
 
@@ -46,7 +46,7 @@ def _playback(clip: Clip) -> Path:
 
 def frame(clip: Clip, *, time: float, view: View | Literal["detections"], rows: int, exact: bool) -> bytes:
     video, time = _playback(clip), min(time, clip.duration or time)
-    with _glances:
+    with _stills:
         if view == "detections":
             result = result_of(clip)
             index = frame_at(result.times, time)
@@ -78,7 +78,7 @@ def _close_up(clip: Clip, time: float) -> bytes | None:
     box, whole = boxes[boxes.score.argmax(keepdims=True)], np.array([result.width, result.height])
     corner, size = np.r_[box.x, box.y] / whole, np.r_[box.w, box.h] / whole
     share = float(np.clip(2.5 * size.max(), 1 / CLOSEST, 1))
-    with _glances:
+    with _stills:
         still = still_at(_playback(clip), float(result.times[index]), round(THUMBNAIL_ROWS / share))
     pixels = np.array(still.shape[1::-1])
     left, top = ((corner + size / 2 - share / 2).clip(0, 1 - share) * pixels).astype(int)

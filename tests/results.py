@@ -23,7 +23,7 @@ def upload(client, camera, path, **more):
 
 
 def scored_clip(camera, *alarms, frames=600, name="clip.mp4", **options):
-    """An alarm is (first frame, last frame, *movers). The clip has no video."""
+    """An alarm is (first frame, last frame, *tracks). The clip has no video."""
     clip = Clip.objects.create(
         camera=camera,
         name=name,
@@ -42,9 +42,9 @@ def scored_clip(camera, *alarms, frames=600, name="clip.mp4", **options):
 def rescored(clip, *alarms, peak=0.9, provisional=False):
     scores = np.full(clip.frames, 0.1, np.float32)
     segments = []
-    for first, last, *movers in alarms:
+    for first, last, *tracks in alarms:
         scores[first : last + 1] = peak
-        signature = signature_of(movers or [CYCLIST])
+        signature = signature_of(tracks or [CYCLIST])
         segments.append(Segment(first, last, first / RATE, (last + 1) / RATE, peak, first, "Fast", "speed", signature))
     result = Result(360, 240, 0.5, [], np.arange(clip.frames) / RATE, scores, segments, provisional=provisional)
     key = f"{clip.folder}/{uuid.uuid4().hex}"

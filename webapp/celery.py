@@ -24,7 +24,7 @@ app.conf.update(
     broker_transport_options={
         "visibility_timeout": settings.BROKER_VISIBILITY_TIMEOUT,
         "socket_connect_timeout": 3,
-        "max_retries": 0,  # A sender gives up at once, since the sweep makes good a lost wake-up.
+        "max_retries": 0,  # A sender gives up at once, since idle workers also poll the database.
     },
     task_publish_retry_policy={"max_retries": 1, "interval_start": 0},  # Once, for a connection gone stale.
     broker_connection_max_retries=None,  # A worker waits for the broker for as long as it takes.

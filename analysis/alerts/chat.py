@@ -23,7 +23,7 @@ BATCH = 5000
 REST = timedelta(minutes=1)
 TITLE_MARKUP = 20  # characters, where a service puts the title into the body
 
-# Their logs quote addresses and answers. What went wrong stands in the delivery log instead.
+# These libraries log addresses, which hold passwords. Failures go to the delivery log instead.
 logging.getLogger("apprise").propagate = False
 for _library in ("urllib3", "requests_oauthlib", "oauthlib"):
     logging.getLogger(_library).setLevel(logging.ERROR)
@@ -49,7 +49,7 @@ def send(destination: Destination, deliveries: Sequence[Delivery]) -> Outcome:
     causes: SimpleQueue[str] = SimpleQueue()
     Thread(target=lambda: causes.put(_notify(service, destination.url, deliveries)), daemon=True).start()
     cause = None
-    while cause is None:  # each recipient gets the whole of the time
+    while cause is None:  # the timeout starts again with each recipient reached
         reached = len(recipients.reached)
         try:
             cause = causes.get(timeout=senders.TIMEOUT_SECONDS)
@@ -76,7 +76,7 @@ class _Recipients:
         return self.given_up or _hash(key) in (self.reached if self._is_mail else self._earlier)
 
     def _got_it(self, key: object, per_message: bool = False) -> None:
-        if type(key) is not object:  # Apprise's own mark for the message as a whole
+        if type(key) is not object:  # a bare object is Apprise's key for the whole message, not a recipient
             self.reached.add(_hash(key))
 
 

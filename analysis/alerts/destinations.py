@@ -80,7 +80,7 @@ def delete_destination(*, destination: Destination, user: User) -> None:
 
 @transaction.atomic
 def send_test(*, destination: Destination) -> Delivery:
-    """It goes the way that real alerts go, through a worker, but ahead of them and only once."""
+    """A worker sends it like a real alert, but ahead of those and with no retry."""
     item = Item(TEST_TEXT, {"lines": ["Alerts will arrive like this one."], "url": f"{site_address()}/"})
     delivery = delivery_of(item, Delivery.TEST, _lock(destination))
     delivery.save()

@@ -1,4 +1,4 @@
-"""Sending what is due. Each destination gets a thread of its own, so a dead one holds up no job and no other."""
+"""Sending what is due. Each destination gets a thread of its own, so a dead receiver delays nothing else."""
 
 import logging
 import random
@@ -58,8 +58,8 @@ def _send_next(destination_id: int) -> bool:
             leases.release(destination)
             return False
         outcome, first = _try(destination, deliveries), deliveries[0]
-        has_spoken = first.event != Delivery.TEST and (outcome.delivered or len(outcome.reached) > len(first.reached))
-        rest = {"rests_until": timezone.now() + sender_for(destination.kind).REST} if has_spoken else {}
+        has_sent = first.event != Delivery.TEST and (outcome.delivered or len(outcome.reached) > len(first.reached))
+        rest = {"rests_until": timezone.now() + sender_for(destination.kind).REST} if has_sent else {}
         with transaction.atomic():
             leases.release(destination, **rest)
             _record(destination, deliveries, outcome)

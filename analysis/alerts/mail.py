@@ -10,7 +10,7 @@ from apprise import NotifyFormat
 from apprise.conversion import convert_between
 from apprise.plugins.email import NotifyEmail
 
-# The first that fits is told.
+# The first class that matches gives the message, so subclasses come first.
 _CAUSES: list[tuple[type[OSError], str]] = [
     (smtplib.SMTPAuthenticationError, "The mail server refused the user name or password."),
     (smtplib.SMTPSenderRefused, "The mail server refused the sender. Check from= and the sign-in."),
@@ -42,7 +42,7 @@ def send(service: NotifyEmail, title: str, body: str, censor: Callable[[str], st
                     break
                 for address in set(wanted) - set(refused):
                     service.mark_delivered(address)
-            with suppress(OSError):  # the mail has been accepted, however the farewell goes
+            with suppress(OSError):  # the mail has been accepted, even if QUIT fails
                 smtp.quit()
     except UnicodeEncodeError:  # smtplib speaks ASCII only
         return "The user name, the password and the addresses must be plain ASCII."

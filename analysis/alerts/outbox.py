@@ -69,7 +69,7 @@ def prune() -> None:
 
 @transaction.atomic(savepoint=False)
 def _listening(camera: Camera, event: str) -> list[Destination]:
-    """They are locked, always all and in one order, so that none is deleted before its deliveries are committed."""
+    """The destinations that want this event. All are locked, in id order, so none is deleted before the commit."""
     chosen = Exists(Destination.cameras.through.objects.filter(destination=OuterRef("pk"), camera=camera))
     enabled = Destination.objects.filter(enabled=True).select_for_update(no_key=True).order_by("pk")
     return [

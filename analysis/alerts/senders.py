@@ -1,4 +1,4 @@
-"""What each kind of destination can do."""
+"""The interface that the webhook and chat modules implement, and the outcome of one try."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ def unexpected(error: Exception) -> Outcome:
 
 class Sender(Protocol):
     BATCH: int  # deliveries in one message
-    REST: timedelta  # after each message
+    REST: timedelta  # the pause after each message, during which events gather into a digest
 
     def service_of(self, url: str) -> str:
         """What may be shown of the address. Raises ValueError, with a sentence, if it is none. Contacts nobody."""
@@ -39,6 +39,6 @@ class Sender(Protocol):
 
 
 def sender_for(kind: str) -> Sender:
-    """By name, so that a site without such a destination never spends the time and memory to load its library."""
+    """Imported on demand, since Apprise is slow to load and many sites never use it."""
     module = "webhook" if kind == Destination.Kind.WEBHOOK else "chat"
     return cast(Sender, import_module(f"analysis.alerts.{module}"))

@@ -40,7 +40,7 @@ class ApiViewSet(viewsets.GenericViewSet):
         return self._valid(serializer(data=self.request.query_params.dict()))
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        """Filters narrow lists. They have no say about one row."""
+        """Query filters apply to lists only, not to fetching one row by its id."""
         return queryset if self.detail else super().filter_queryset(queryset)
 
     def _valid(self, serializer: serializers.BaseSerializer) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from django.db import DatabaseError
 from ml.video.notes import counted
 
 
-class KeepingCommand(BaseCommand):
+class BackupCommand(BaseCommand):
     requires_system_checks = []
 
     def execute(self, *args: Any, **options: Any) -> str | None:

@@ -53,7 +53,7 @@ def verify() -> list[str]:
 
 
 def _remedy(key: str, failed: Collection[str]) -> str:
-    """Asks for what a whole original can give. Models are left alone, or an unmounted disk would cost them all."""
+    """Have a clip's file remade from its original. Not models: an unmounted disk would retire them all."""
     if not key.startswith("clips/"):
         return ""
     if f"{key.rpartition('/')[0]}/original" in failed:

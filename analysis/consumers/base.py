@@ -27,7 +27,7 @@ class NoSuchSocket(AsyncWebsocketConsumer):
 
 
 class WatchingConsumer(AsyncJsonWebsocketConsumer):
-    """News only wakes the sender, which runs apart. So a client that stops reading makes nothing pile up."""
+    """Broker messages only wake a separate sending task, so a client that stops reading builds no backlog."""
 
     def groups_for(self, user: User) -> set[str]:
         """The channel groups that this user may listen to here. Runs in a thread."""
@@ -98,7 +98,7 @@ class WatchingConsumer(AsyncJsonWebsocketConsumer):
             if self._owes_pong:
                 self._owes_pong = False
                 await self.send_json({"type": "pong"})
-            # Looking again unprompted also covers news that the broker lost.
+            # The timeout also polls, in case the broker lost a message.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), RECHECK_SECONDS)
 

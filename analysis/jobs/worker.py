@@ -78,7 +78,7 @@ def _report(queues: list[str]) -> None:
             "download_error": weights_file.failure,
         }
     Worker.objects.update_or_create(name=name(), defaults=facts)
-    # After a laptop's sleep every job looks silent, so their workers get a moment to speak up.
+    # After a laptop's sleep every lease has expired, so live workers get a moment to renew theirs.
     if (silent := states.silent_jobs()) and not stopping.wait(2 * LOOK_SECONDS):
         for job in silent:
             states.requeue_if_still_silent(job)

@@ -32,7 +32,7 @@ def claim(queues: Sequence[str], worker: str, among: Q = ANY) -> Job | None:
             if job := leases.take(order.runnable(queues), candidate.pk, worker=worker, **start):
                 show_on_clip(job, Clip.Status.PROCESSING)
                 if job.kind == Job.Kind.TRAIN and order.unread_normal_clips().filter(camera=job.camera_id).exists():
-                    enqueue(job.kind, camera_id=job.camera_id, scorer=job.scorer)  # for those that it starts without
+                    enqueue(job.kind, camera_id=job.camera_id, scorer=job.scorer)  # for the clips still unread
                 return job
     return None
 
@@ -117,7 +117,7 @@ def _requeue(job: Job, *, attempts: int, delay: float) -> None:
         lock_camera(job.camera_id)
         if not held(job).exists():
             return
-        # A twin queued meanwhile would do the same work; this one carries the count of attempts.
+        # Cancel a duplicate that was queued meanwhile, since this row holds the count of attempts.
         Job.objects.filter(subject=job.subject, status=Job.Status.QUEUED).update(
             status=Job.Status.CANCELLED, finished_at=timezone.now()
         )

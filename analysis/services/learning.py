@@ -35,7 +35,7 @@ def request_training(*, camera: Camera, user: User | None) -> Job:
 def footage_changed(camera: Camera) -> None:
     """A normal clip of the locked camera came or went. A running training is left to finish, and another follows."""
     if not _train_soon(camera):
-        # The footage may have gone for not being normal, and the model would then pass the like of it.
+        # No footage is left. It may have been removed for holding incidents, which the model would then miss.
         states.cancel(_trainings(camera))
         _switch(camera, None, user=None)
 

@@ -23,7 +23,7 @@ def mark_missed(*, clip: Clip, start: float, end: float, note: str, user: User) 
     segment.verdict_by, segment.verdict_at = user, timezone.now()
     result = result_of(clip)
     cover(segment, result, *_frames_between(clip, result, start, end))
-    # An incident that was found but quieted lends the mark its signature, so that its like is quieted no more.
+    # A mark over a quieted segment takes its signature, so that segments like it are no longer quieted.
     overlapping = clip.segments.filter(first_frame__lte=segment.last_frame, last_frame__gte=segment.first_frame)
     if quieted := overlapping.exclude(quieted_by=None).order_by("-peak").first():
         segment.signature = quieted.signature

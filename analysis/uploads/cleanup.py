@@ -26,7 +26,7 @@ def clear_abandoned() -> None:
 
 
 def clear_orphans() -> None:
-    """Remove the files whose uploads are gone: expired by another host's sweep, or deleted with a camera or user."""
+    """Remove the files whose uploads are gone: expired by another host's worker, or deleted with a camera or user."""
     files = list(parts.folder().glob("*"))
     wanted = {str(pk) for pk in Upload.objects.filter(clip=None).values_list("pk", flat=True)}
     for file in files:

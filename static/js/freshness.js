@@ -2,7 +2,7 @@
 
 // A drop that mends within this time is not worth a banner.
 const GRACE_MS = 1500;
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 // Gravest first. base.html has the words for each.
 const TROUBLES = ["gone", "signed-out", "unreachable"];
 
@@ -35,7 +35,7 @@ export async function fetchPage() {
 }
 
 async function fetchCopy() {
-  const options = { redirect: "manual", cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) };
+  const options = { redirect: "manual", cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) };
   const response = await fetch(location.href, { headers: { Accept: "text/html" }, ...options });
   if (response.type === "opaqueredirect") return { trouble: "signed-out" };
   const page = new DOMParser().parseFromString(await response.text(), "text/html");

@@ -19,7 +19,7 @@ from ml.formats.result import Boxes, Result, Segment
 WIDTH, HEIGHT = 96, 64
 THRESHOLD = 0.5
 # No two of these are alike, so a verdict on one quiets none of the others.
-MOVERS = {
+TRACKS = {
     "cyclist": OddTrack(kind="speed", x=0.5, y=0.5, width=0.12, height=0.14, label="cyclist"),
     "van": OddTrack(kind="size", x=0.5, y=0.5, width=0.6, height=0.4, label="vehicle"),
     "runner": OddTrack(kind="speed", x=0.5, y=0.5, width=0.02, height=0.05, label="person"),
@@ -28,16 +28,16 @@ MOVERS = {
 
 
 def result_with(alarms, frames, rate, **facts):
-    """An alarm is (first frame, last frame, peak, mover). A box's x is its frame's number modulo 50."""
+    """An alarm is (first frame, last frame, peak, track). A box's x is its frame's number modulo 50."""
     scores = np.random.default_rng(0).uniform(0.05, 0.25, frames).astype(np.float32)
     segments, boxed = [], [np.zeros(0, int)]
     for first, last, peak, name in alarms:
         middle = (first + last) // 2
         scores[first : last + 1] = (THRESHOLD + peak) / 2
         scores[middle] = peak
-        mover = MOVERS[name]
+        track = TRACKS[name]
         span = (first, last, first / rate, (last + 1) / rate)
-        segments.append(Segment(*span, peak, middle, f"a {name}", mover.kind, signature_of([mover])))
+        segments.append(Segment(*span, peak, middle, f"a {name}", track.kind, signature_of([track])))
         boxed.append(np.arange(first, last + 1))
     frame = np.concatenate(boxed)
     same = np.ones(len(frame))

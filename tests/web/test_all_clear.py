@@ -33,6 +33,7 @@ def trained(camera, admin, normal, change, tmp_path):
     """A camera with a model of the scorer that trains fastest. Returns its clip to review."""
     change(scorer="pca")
     upload(admin, camera, normal, purpose="normal")
+    run_pending()  # or the next clip would first be scored against itself, which is slow
     clip = upload(admin, camera, walkway(tmp_path / "calm.mp4", seed=2)).json()["id"]
     run_pending()
     return Clip.objects.get(pk=clip)

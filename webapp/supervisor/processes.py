@@ -29,7 +29,7 @@ class Child:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     descriptors: tuple[int, ...] = ()
-    output: Path | None = None  # Keeps its standard output, which is chatter. Its standard error is ours.
+    output: Path | None = None  # A file for its standard output. Its standard error goes to ours.
 
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     started_at: float = field(default=0.0, init=False)

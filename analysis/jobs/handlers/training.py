@@ -148,7 +148,7 @@ def _rescore(attempt: Attempt, clip: Clip, model: Model | None, tuning: Tuning, 
 
 
 def _flagged(segments: list[Segment], result: Result) -> np.ndarray:
-    """To call the footage another camera's is not to find what happened in it."""
+    """Which of the segments the result flags. A wrong-view alarm does not count, since it finds no incident."""
     alarms = [(alarm.first_frame, alarm.last_frame) for alarm in result.segments if alarm.kind != Segment.WRONG_VIEW]
     return touched(segments, alarms)
 

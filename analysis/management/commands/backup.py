@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from analysis.backup.command import KeepingCommand
+from analysis.backup.command import BackupCommand
 from analysis.backup.create import back_up
 
 
-class Command(KeepingCommand):
+class Command(BackupCommand):
     help = "Copy everything stored into a folder, even while running. Run again, it copies only what is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

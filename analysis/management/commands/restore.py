@@ -3,11 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from analysis.backup.archive import Snapshot
-from analysis.backup.command import KeepingCommand
+from analysis.backup.command import BackupCommand
 from analysis.backup.restore import restore
 
 
-class Command(KeepingCommand):
+class Command(BackupCommand):
     help = "Bring a backup back, into a site that is stopped and empty."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

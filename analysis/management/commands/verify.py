@@ -4,11 +4,11 @@ from typing import Any
 
 from analysis.backup import contents
 from analysis.backup.archive import Snapshot
-from analysis.backup.command import KeepingCommand
+from analysis.backup.command import BackupCommand
 from analysis.backup.verify import verify
 
 
-class Command(KeepingCommand):
+class Command(BackupCommand):
     help = "Check that every clip, model and verdict is whole."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

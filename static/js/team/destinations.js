@@ -10,7 +10,7 @@ import { showSecretOf } from "../secrets.js";
 
 const NEW = { name: "", kind: "apprise", events: ["segment.flagged", "clip.failed", "clip.wrong_view"], cameras: null };
 const TEST_POLL_MS = 400;
-const TEST_PATIENCE_MS = 40_000;
+const TEST_TIMEOUT_MS = 40_000;
 
 const form = document.getElementById("destination-form");
 const dialog = form.closest("dialog");
@@ -67,7 +67,7 @@ onSubmit(form, async ({ name, kind, url, all_cameras: allCameras }) => {
 
 async function sendTest(destination) {
   let delivery = await api.post(`destinations/${destination}/test/`);
-  const deadline = Date.now() + TEST_PATIENCE_MS;
+  const deadline = Date.now() + TEST_TIMEOUT_MS;
   while (delivery.status === "pending" && Date.now() < deadline) {
     await new Promise((resolve) => setTimeout(resolve, TEST_POLL_MS));
     delivery = await api.get(`deliveries/${delivery.id}/`);

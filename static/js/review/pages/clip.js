@@ -96,7 +96,7 @@ async function start() {
   selection.addEventListener("select", keepSelectionInAddress);
 }
 
-// The header and notices are the server's to word, so fetch them again when the facts behind them change.
+// The server renders the header and notices, so fetch them again when the clip changes.
 let known = null;
 viewer.addEventListener("footage", async () => {
   if (!player.footage) return;

@@ -177,7 +177,7 @@ export class Decisions extends EventTarget {
   }
 
   async #sendVerdicts(changes, saved, edits, stopAssuming) {
-    // As they stand before the question is asked: what changes while it is open must be asked about again.
+    // Revisions are taken before asking, so a change made while the dialog is open gets a 409 and a new question.
     const standing = new Map(changes.map(({ id }) => [id, this.#segments.saved(id)]).filter(([, segment]) => segment));
     const theirs = [...standing.values()].filter(this.isContested);
     if (theirs.length) {
