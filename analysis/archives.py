@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 import unicodedata
 import zipfile
@@ -24,10 +25,12 @@ from analysis.locks import Gone
 from analysis.models import Camera, Clip
 from analysis.models.case_folding import folded
 from analysis.services.cameras import create_camera
-from analysis.services.clips import Outcome, add_clip, clean_name, delete_clip, lock_clip
+from analysis.services.clips import Outcome, add_clip, clean_name, delete_clip, lock_clip, path_of
+from analysis.services.times import adopt_path
 from analysis.storage.room import full_disk_explained, require_room
 from ml.runtime.progress import Progress, quiet
 from ml.video import limits
+from ml.video.dating_on_disk import full_path
 from ml.video.reader import open_video
 from ml.video.sequences import numbered_frames
 
@@ -75,7 +78,9 @@ class Importer:
     def take_path(self, path: Path) -> tuple[Clip, Outcome]:
         """A video file, or a folder of numbered frames, which is stored as a zip."""
         marks = _marks_of(path)
+        folder, _, name = full_path(path).rpartition(os.sep)
         if known := self._known(marks):
+            adopt_path(known, path_of(folder, name))
             return known, Outcome.KNOWN
         self._await_stillness(path, marks)
         size = sum(mark.size for mark in marks)
@@ -90,7 +95,7 @@ class Importer:
                 raise StillBeingWritten
             return sha256
 
-        return self._add(path.resolve().name if path.is_dir() else path.name, copy, marks)
+        return self._add(name, folder, copy, marks)
 
     def _await_stillness(self, path: Path, marks: list[Mark]) -> None:
         """A writer on this machine shows by its open file, and one elsewhere only by going on."""
@@ -131,15 +136,16 @@ class Importer:
         disposition = EmailMessage()
         disposition["Content-Disposition"] = response.headers.get("content-disposition", "")
         name = PurePosixPath(disposition.get_filename() or response.url.path).name or response.url.host
-        return self._add(name, partial(self._write, response.iter_bytes(BLOCK), size=size), marks)
+        folder = response.url.path.rpartition("/")[0]
+        return self._add(name, folder, partial(self._write, response.iter_bytes(BLOCK), size=size), marks)
 
-    def _add(self, name: str, write: Callable[[Path], str], marks: list | None) -> tuple[Clip, Outcome]:
+    def _add(self, name: str, folder: str, write: Callable[[Path], str], marks: list | None) -> tuple[Clip, Outcome]:
         """`write` puts the clip's bytes at the path that it is given, and returns their SHA-256."""
         with full_disk_explained(), storage.scratch() as scratch:
             copy = scratch / "original"
             sha256 = write(copy)
             with open_video(copy) as video:
-                recorded_at = video.recorded_at
+                header_time = video.header_time
             if marks:
                 _memo(marks).parent.mkdir(exist_ok=True)
                 _memo(marks).write_text(sha256)
@@ -151,7 +157,8 @@ class Importer:
                 purpose=self.purpose,
                 user=None,
                 sha256=sha256,
-                recorded_at=recorded_at,
+                folder=folder,
+                header_time=header_time,
             )
         for half in halves:
             with suppress(Gone), transaction.atomic():

@@ -13,6 +13,7 @@ from analysis.models.segment import gravity
 from ml.events.incidents import KINDS
 from ml.formats.result import MOTION_ONLY
 from ml.video.notes import clock_time, counted
+from ml.video.wall_clock import in_words
 
 ALARMS_NAMED = 5
 _SEGMENT_FIELDS = ("first_frame", "last_frame", "start", "end", "peak", "reason", "kind", "origin", "note", "revision")
@@ -59,7 +60,7 @@ def alarms(clip: Clip, segments: Sequence[Segment]) -> News:
         others = f" and {counted(len(segments) - 1, 'other alarm')}" if len(segments) > 1 else ""
         what, path = KINDS[named[0].kind] + others, _segment_path(named[0])
     headline = f"{clip.camera.name}: {what} in {clip.name}"
-    lines = [f"{clock_time(each.start)} {each.reason}" for each in named]
+    lines = [f"{_when(each)} {each.reason}" for each in named]
     if len(segments) > len(strongest):
         lines.append(f"and {len(segments) - len(strongest):,} more")
     if clip.provisional:
@@ -108,11 +109,19 @@ def _about(camera: Camera, clip: Clip, path: str) -> dict[str, Any]:
 
 def _segment_item(segment: Segment, remark: str, **extra: Any) -> Item:
     facts = {name: getattr(segment, name) for name in _SEGMENT_FIELDS}
-    facts |= {"id": segment.pk, "recorded_at": segment.recorded_at.isoformat(), "verdict": segment.verdict or None}
+    began = segment.camera.local(segment.recorded_at)
+    facts |= {"id": segment.pk, "recorded_at": began and began.isoformat(), "verdict": segment.verdict or None}
     facts["revision"] += extra.get("removed", False)  # receivers order a segment's events by it
     facts |= {"label": segment.label or None, "provisional": segment.clip.provisional, "caveat": segment.clip.caveat}
     data = _about(segment.camera, segment.clip, _segment_path(segment)) | {"segment": facts, **extra}
-    return Item(f"{segment.camera.name}: {segment.clip.name} at {clock_time(segment.start)}, {remark}", data)
+    return Item(f"{segment.camera.name}: {segment.clip.name} at {_when(segment)}, {remark}", data)
+
+
+def _when(segment: Segment) -> str:
+    """On the camera's clock or, if that is unknown, from the start of the clip."""
+    if segment.recorded_at:
+        return in_words(segment.recorded_at, segment.camera.zone)
+    return clock_time(segment.start)
 
 
 def _clip_path(clip: Clip) -> str:

@@ -16,12 +16,13 @@ from analysis.api.base import AdministratorViewSet, ApiViewSet, CameraScopedView
 from analysis.api.fields import BoundedList
 from analysis.api.jobs import JobSerializer
 from analysis.api.schema import file_of
+from analysis.api.times import CorrectionSerializer, chosen_clips, clock_offset, known_zone
 from analysis.errors import Conflict
 from analysis.models import Camera, Role
 from analysis.models.camera import SCORER_CHOICES
 from analysis.selectors import previews, trend
 from analysis.selectors.cameras import Overview, overviews
-from analysis.services import cameras, learning, mending, views
+from analysis.services import cameras, learning, mending, times, views
 
 MIN_BUDGET, MAX_BUDGET = 0.001, 3600
 
@@ -42,6 +43,11 @@ class CameraInputSerializer(serializers.Serializer):
     alarm_budget = Number(min_value=MIN_BUDGET, max_value=MAX_BUDGET, required=False, help_text="False alarms an hour.")
     zones = _zones(required=False)
     retention_days = serializers.IntegerField(min_value=1, max_value=36500, allow_null=True, required=False)
+    time_zone = serializers.CharField(validators=[known_zone], required=False, help_text="By default, the site's.")
+    clock_offset = clock_offset(required=False)
+    date_order = serializers.ChoiceField(
+        Camera.DateOrder.choices, allow_blank=True, required=False, help_text="Of ambiguous dates in names."
+    )
 
 
 class CameraChangeSerializer(CameraInputSerializer):
@@ -75,6 +81,9 @@ class CameraSerializer(serializers.Serializer):
     alarm_budget = serializers.FloatField(source="camera.alarm_budget")
     zones = _zones(source="camera.zones")
     retention_days = serializers.IntegerField(source="camera.retention_days", allow_null=True)
+    time_zone = serializers.CharField(source="camera.time_zone")
+    clock_offset = serializers.FloatField(source="camera.clock_offset")
+    date_order = serializers.CharField(source="camera.date_order")
     synthetic = serializers.BooleanField(source="camera.synthetic")
     poster = serializers.SerializerMethodField()
     model = serializers.IntegerField(
@@ -124,7 +133,7 @@ class SensitivitySerializer(serializers.Serializer):
 
 
 class TrendDaySerializer(serializers.Serializer):
-    day = serializers.DateField()
+    day = serializers.DateField(allow_null=True, help_text="Null for the clips of unknown time, which come first.")
     hours = serializers.FloatField()
     alarms = serializers.IntegerField()
     false_alarms = serializers.IntegerField()
@@ -208,6 +217,18 @@ class CameraViewSet(CameraScopedViewSet):
         camera = self.get_object()
         views.dismiss_notice(camera=camera, **self.read_body(NoticeSerializer))
         return _shown(self, camera)
+
+    @extend_schema(
+        request=CorrectionSerializer,
+        responses={202: inline_serializer("Corrected", {"clips": serializers.IntegerField()})},
+    )
+    @action(["post"], detail=True, url_path="correct-times")
+    def correct_times(self, request: Request, pk: str) -> Response:
+        """Gives the chosen clips a clock offset of their own, or with null the camera's again."""
+        camera, given = self.get_object(), self.read_body(CorrectionSerializer)
+        chosen = chosen_clips(camera, given)
+        count = times.correct_clocks(camera=camera, user=self.user, chosen=chosen, clock_offset=given["clock_offset"])
+        return Response({"clips": count}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=file_of("image/jpeg"))
     @action(["get"], detail=True)

@@ -1,12 +1,10 @@
 """Clips: taking them in, and their state."""
 
-import re
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet
+from django_filters.rest_framework import CharFilter, ChoiceFilter
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
@@ -14,7 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import access
-from analysis.api.base import SANE_MOMENT, CameraScopedViewSet, Id, IdFilter
+from analysis.api.base import CameraScopedViewSet, Id, IdFilter
+from analysis.api.times import ON_THE_CLOCK, MomentField, RecordedAt, TimeFilters
 from analysis.models import Clip, Role
 from analysis.services import audit, clips
 from ml.video import limits
@@ -23,36 +22,31 @@ from ml.video import limits
 class ClipSerializer(serializers.ModelSerializer):
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was skipped, repaired or assumed.")
     motion_only = serializers.BooleanField(help_text="A person down or a left object would have been missed.")
+    recorded_at = RecordedAt()
+    time_zone = serializers.CharField(source="camera.time_zone")
 
     class Meta:
         model = Clip
         read_only_fields = [
             *("id", "camera", "name", "purpose", "status", "stage", "progress", "error", "size", "sha256"),
             *("width", "height", "frames", "duration", "threshold", "provisional", "judgement", "caveat"),
-            *("playback", "recorded_at", "created_at", "revision", "moved", "former_view"),
+            *("playback", "time_source", "clock_offset", "created_at", "revision", "moved", "former_view"),
         ]
-        fields = [*read_only_fields, "notes", "motion_only"]
-
-
-class MomentField(serializers.DateTimeField):
-    def to_internal_value(self, value: Any) -> datetime:
-        if isinstance(value, str) and not re.search(r"\d[Tt ]\d", value):  # a date alone would be read as midnight
-            raise serializers.ValidationError("Give a date and a time of day, as in 2024-03-05T10:11:12+01:00.")
-        return super().to_internal_value(value)
+        fields = [*read_only_fields, "recorded_at", "time_zone", "notes", "motion_only"]
 
 
 def _recorded_at() -> MomentField:
     return MomentField(
         required=False,
         allow_null=True,
-        validators=SANE_MOMENT,
-        help_text="When the first frame was recorded. By default, what the file says.",
+        help_text=f"When it began; by default, what its name, folders or header say. {ON_THE_CLOCK}",
     )
 
 
 class NewClipSerializer(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)  # an empty one fails as a clip, with its cause
     camera = Id()
+    folder = serializers.CharField(max_length=4096, allow_blank=True, required=False, help_text="Where the file lay.")
     purpose = serializers.ChoiceField(Clip.Purpose.choices, default=Clip.Purpose.REVIEW.value)
     recorded_at = _recorded_at()
 
@@ -63,7 +57,7 @@ class ClipChangeSerializer(serializers.Serializer):
     recorded_at = _recorded_at()
 
 
-class ClipFilter(FilterSet):
+class ClipFilter(TimeFilters):
     camera = IdFilter()
     purpose = ChoiceFilter(choices=Clip.Purpose.choices)
     status = ChoiceFilter(choices=Clip.Status.choices)
@@ -73,10 +67,10 @@ class ClipFilter(FilterSet):
 
 
 class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, CameraScopedViewSet):
-    queryset = Clip.objects.all()
+    queryset = Clip.objects.prefetch_related("camera")
     serializer_class = ClipSerializer
     filterset_class = ClipFilter
-    ordering_fields = ("id", "name")
+    ordering_fields = ("id", "name", "recorded_at")
 
     def role_to_change(self, row: Clip) -> str:
         return access.role_to_upload(row.purpose) if self.action in ("retry", "cancel") else Role.ADMIN
@@ -94,6 +88,7 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Destr
         camera = access.camera_for(self.user, given.pop("camera"), access.role_to_upload(given["purpose"]))
         limits.check_bytes(file.size)
         file.flush()
+        given["folder"] = given.get("folder") or getattr(file, "folder", "")
         source = Path(file.temporary_file_path())
         clip, outcome = clips.add_clip(camera=camera, source=source, name=file.name, user=self.user, **given)
         is_new = outcome == clips.Outcome.ADDED

@@ -16,7 +16,7 @@ from analysis.api.paging import in_order, order_of
 from analysis.api.schema import file_of
 from analysis.api.segments import SegmentListing
 from analysis.api.streaming import json_list, streamed
-from analysis.models import Segment
+from analysis.models import Camera, Segment
 from analysis.services import audit
 
 BATCH = 2000
@@ -67,6 +67,10 @@ def _rows(ids: list[int]) -> list[Row]:
         *(_RENAMED.get(name, name) for name in COLUMNS)
     )
     found = {row[0]: dict(zip(COLUMNS, row, strict=True)) for row in values}
+    cameras = Camera.objects.only("time_zone").in_bulk({row["camera"] for row in found.values()})
+    for row in found.values():
+        if row["recorded_at"] and row["camera"] in cameras:
+            row["recorded_at"] = cameras[row["camera"]].local(row["recorded_at"])
     rows = (found[pk] for pk in ids if pk in found)
     return [row | {name: row[name] or None for name in ("verdict", "label")} for row in rows]
 

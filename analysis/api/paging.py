@@ -7,7 +7,7 @@ and a row that leaves the list between two pages makes no other row be skipped.
 from typing import Any
 
 from django.core import signing
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination
@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
 MAX_LIMIT = 500
+MAY_BE_NULL = "recorded_at"  # unknown times sort before all others
 _SORT_KEYS = {"camera": "camera_id", "kind": "kind__lower", "verdict": "verdict__lower"}  # as they are indexed
 
 
@@ -30,6 +31,11 @@ def order_of(request: Request, view: Any) -> str:
 
 
 def in_order(rows: QuerySet[Any], order: str) -> QuerySet[Any]:
+    if order.endswith(MAY_BE_NULL):
+        column = F(MAY_BE_NULL)
+        return rows.order_by(
+            *((column.desc(nulls_last=True), "-id") if "-" in order else (column.asc(nulls_first=True), "id"))
+        )
     return rows.order_by(*dict.fromkeys([order, "-id" if order.startswith("-") else "id"]))
 
 
@@ -43,14 +49,11 @@ class KeysetPagination(CursorPagination):
         cursor = self._read(request.query_params.get("cursor"))
         is_back = bool(cursor and cursor["back"])
         falls = self._order.startswith("-") != is_back
-        if cursor:
-            beyond, value = "lt" if falls else "gt", cursor["value"]
-            # The first term alone says the same to an index.
-            queryset = queryset.filter(
-                Q(**{f"{column}__{beyond}e": value}),
-                Q(**{f"{column}__{beyond}": value}) | Q(**{f"id__{beyond}": cursor["id"]}),
-            )
-        rows = list(in_order(queryset, f"-{column}" if falls else column)[: limit + 1])
+        rows: list[Any] = []
+        order = dict.fromkeys(f"-{name}" if falls else name for name in (column, "id"))
+        for part in _parts_beyond(cursor, column, falls=falls):
+            if len(rows) <= limit:
+                rows += queryset.filter(part).order_by(*order)[: limit + 1 - len(rows)]
         has_more = len(rows) > limit
         self._rows = rows[:limit][::-1] if is_back else rows[:limit]
         self.has_next, self.has_previous = (True, has_more) if is_back else (has_more, bool(cursor))
@@ -81,7 +84,8 @@ class KeysetPagination(CursorPagination):
 
     def _link(self, row: Any, *, back: bool) -> str:
         column = self._order.lstrip("-").partition("__")[0]
-        cursor = {"value": str(getattr(row, column)), "id": row.pk, "back": back}
+        value = getattr(row, column)
+        cursor = {"value": None if value is None else str(value), "id": row.pk, "back": back}
         return replace_query_param(self._url, "cursor", signing.Signer(salt=self._order).sign_object(cursor))
 
     def _read(self, text: str | None) -> dict[str, Any] | None:
@@ -89,6 +93,21 @@ class KeysetPagination(CursorPagination):
             return signing.Signer(salt=self._order).unsign_object(text) if text else None
         except signing.BadSignature:
             raise NotFound("This cursor does not belong to this list.") from None
+
+
+def _parts_beyond(cursor: dict[str, Any] | None, column: str, *, falls: bool) -> list[Q]:
+    """The rows after the cursor. Nulls are a part of their own: databases sort them differently, and an OR is slow."""
+    nulls, values = Q(**{f"{column}__isnull": True}), Q(**{f"{column}__isnull": False})
+    parts = [Q()] if column != MAY_BE_NULL else [values, nulls] if falls else [nulls, values]
+    if not cursor:
+        return parts
+    beyond, value = "lt" if falls else "gt", cursor["value"]
+    further = Q(**{f"id__{beyond}": cursor["id"]})
+    if value is None:
+        return [nulls & further, *parts[parts.index(nulls) + 1 :]]
+    # The first term alone says the same to an index.
+    rest = Q(**{f"{column}__{beyond}e": value}) & (Q(**{f"{column}__{beyond}": value}) | further)
+    return [rest, *parts[1:]] if falls else [rest]
 
 
 def _orders(view: Any) -> list[str]:

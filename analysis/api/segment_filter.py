@@ -3,10 +3,11 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django_filters.rest_framework import BaseInFilter, CharFilter, ChoiceFilter, FilterSet, NumberFilter
+from django_filters.rest_framework import BaseInFilter, CharFilter, ChoiceFilter, NumberFilter
 from drf_spectacular.utils import extend_schema_field
 
-from analysis.api.base import IdFilter, MomentFilter
+from analysis.api.base import IdFilter
+from analysis.api.times import TimeFilters
 from analysis.models import Segment, Verdict
 from ml.appearance.labels import LABELS
 
@@ -20,7 +21,7 @@ class IdsFilter(BaseInFilter, IdFilter):
     pass
 
 
-class SegmentFilter(FilterSet):
+class SegmentFilter(TimeFilters):
     id = IdsFilter()
     clip = IdFilter()
     camera = IdFilter()
@@ -38,8 +39,6 @@ class SegmentFilter(FilterSet):
     min_peak = NumberFilter("peak", "gte")
     min_length = NumberFilter("length", "gte")
     max_length = NumberFilter("length", "lte")
-    recorded_after = MomentFilter("recorded_at", "gte")
-    recorded_before = MomentFilter("recorded_at", "lt")
 
     def filter_queryset(self, queryset: QuerySet[Segment]) -> QuerySet[Segment]:
         self.form.cleaned_data["quieted"] = self.form.cleaned_data["quieted"] or "false"

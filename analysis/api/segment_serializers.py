@@ -9,6 +9,7 @@ from rest_framework import serializers
 
 from analysis.api.base import Id, Number
 from analysis.api.fields import BoundedList
+from analysis.api.times import RecordedAt
 from analysis.models import Clip, Segment, Verdict
 
 MAX_NOTE = 5000
@@ -29,6 +30,8 @@ class QuieterSerializer(serializers.Serializer):
 class SegmentSerializer(serializers.ModelSerializer):
     clip_name = serializers.CharField(source="clip.name")
     clip_caveat = serializers.CharField(source="clip.caveat", help_text="What of its clip was not judged, if anything.")
+    recorded_at = RecordedAt()
+    time_zone = serializers.CharField(source="camera.time_zone")
     camera_name = serializers.CharField(source="camera.name")
     label = serializers.SerializerMethodField(help_text="What it shows: `person`, `vehicle` or the like, if known.")
     verdict = serializers.SerializerMethodField()
@@ -42,13 +45,13 @@ class SegmentSerializer(serializers.ModelSerializer):
     class Meta:
         model = Segment
         read_only_fields = [
-            *("id", "clip", "camera", "first_frame", "last_frame", "start", "end", "length", "recorded_at"),
+            *("id", "clip", "camera", "first_frame", "last_frame", "start", "end", "length"),
             *("peak", "peak_time", "reason", "kind", "origin", "group", "note", "verdict_at", "revision"),
         ]
         fields = [
             *read_only_fields,
             *("clip_name", "camera_name", "verdict", "verdict_by", "moved_by", "quieted_by", "group_size"),
-            *("label", "clip_caveat", "thumbnail", "preview"),
+            *("label", "clip_caveat", "recorded_at", "time_zone", "thumbnail", "preview"),
         ]
 
     @extend_schema_field(serializers.ChoiceField(Verdict.choices, allow_null=True))

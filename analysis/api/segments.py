@@ -142,7 +142,7 @@ def _shown_by_id(ids: list[int]) -> list[dict[str, object]]:
     rows = Segment.objects.select_related("verdict_by", "moved_by").defer("signature")
     found = rows.prefetch_related(
         Prefetch("clip", Clip.objects.only("name", "revision", "playback", "caveat")),
-        Prefetch("camera", Camera.objects.only("name")),
+        Prefetch("camera", Camera.objects.only("name", "time_zone")),
         Prefetch("quieted_by", rows.select_related("clip")),
     ).in_bulk(ids)
     return shown([found[pk] for pk in ids if pk in found])

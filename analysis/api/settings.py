@@ -10,7 +10,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": [
         "analysis.api.parsers.ShallowJSONParser",
         "rest_framework.parsers.FormParser",
-        "rest_framework.parsers.MultiPartParser",
+        "analysis.api.parsers.FormWithFoldersParser",
     ],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "analysis.api.negotiation.FirstRenderer",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],

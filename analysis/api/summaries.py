@@ -8,6 +8,7 @@ SUMMARIES = {
     "cameras_create": "Create a camera",
     "cameras_retrieve": "Get a camera's settings and state",
     "cameras_partial_update": "Change a camera's settings",
+    "cameras_correct_times_create": "Correct the recording times of many clips",
     "cameras_destroy": "Delete a camera and all its footage",
     "cameras_accept_view_create": "Accept and learn a camera's new view",
     "cameras_dismiss_notice_create": "Dismiss one of a camera's notices",
@@ -91,6 +92,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "cameras_accept_view_create": {},
     "cameras_dismiss_notice_create": {"notice": "moved"},
     "cameras_create": {"name": "North gate"},
+    "cameras_correct_times_create": {"clips": [1], "clock_offset": None},
     "cameras_partial_update": {"alarm_budget": 5},
     "cameras_zones_preview_create": {"zones": [[[0, 0], [0.5, 0], [0.5, 0.2], [0, 0.2]]]},
     "clips_partial_update": {"name": "Van at the gate.mp4"},
@@ -107,7 +109,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "users_create": {"username": "ann"},
     "users_partial_update": {"active": True},
 }
-FORMS: dict[str, dict[str, Any]] = {"clips_create": {"camera": 1, "recorded_at": ""}}
+FORMS: dict[str, dict[str, Any]] = {"clips_create": {"camera": 1, "recorded_at": "", "folder": ""}}
 
 
 def add_summaries(result: dict[str, Any], **_: Any) -> dict[str, Any]:

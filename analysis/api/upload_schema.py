@@ -10,7 +10,7 @@ from ml.video.limits import MAX_BYTES
 _BYTES = {"type": "integer", "minimum": 0}
 _TEXT = {"type": "string"}
 _VERSION = {"type": "string", "enum": [protocol.VERSION]}
-_METADATA = "`filename`, `camera` and, if not `review`, `purpose`: pairs of a key and a Base64 value, between commas."
+_METADATA = "`filename`, `camera`, and perhaps `purpose` and `folder`: each with a Base64 value, between commas."
 
 _STATE = {
     "Upload-Offset": {"required": True, "schema": _BYTES, "description": "The bytes stored so far."},

@@ -34,6 +34,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.THUMBNAILS: "media.make_thumbnails",
     Job.Kind.DEMO: "media.draw_demo",
     Job.Kind.FEEDBACK: "feedback.apply_feedback",
+    Job.Kind.DATE: "dating.date_clips",
     Job.Kind.GROUP: "feedback.group_segments",
 }
 

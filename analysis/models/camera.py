@@ -1,5 +1,9 @@
 """A camera, and the models that it has learned."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
 from django.db import models
 
 from analysis.models.case_folding import FoldedName
@@ -9,7 +13,16 @@ from ml.scorers.names import DEFAULT_SCORER, SCORERS
 SCORER_CHOICES = [(name, name) for name in SCORERS]
 
 
+def site_zone() -> str:
+    return settings.TIME_ZONE
+
+
 class Camera(models.Model):
+    class DateOrder(models.TextChoices):
+        DAY_FIRST = "dmy"
+        MONTH_FIRST = "mdy"
+        YEAR_FIRST = "ymd"
+
     class Status(models.TextChoices):
         UNTRAINED = "untrained"
         TRAINING = "training"
@@ -31,6 +44,9 @@ class Camera(models.Model):
     alarm_budget = models.FloatField(default=DEFAULT_BUDGET, help_text="False alarms an hour to allow.")
     zones = models.JSONField(default=list, blank=True)
     retention_days = models.PositiveIntegerField(null=True, blank=True)
+    time_zone = models.CharField(max_length=64, default=site_zone)
+    clock_offset = models.FloatField(default=0, help_text="Seconds to add to the recorder's times.")
+    date_order = models.CharField(max_length=3, choices=DateOrder, blank=True, help_text="Of ambiguous dates in names.")
     synthetic = models.BooleanField(default=False)
     model = models.ForeignKey("ModelVersion", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     # Rises when the model, budget or zones change; clips scored under an older one are scored again.
@@ -54,6 +70,14 @@ class Camera(models.Model):
     @property
     def folder(self) -> str:
         return f"cameras/{self.pk}"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    def local(self, moment: datetime | None) -> datetime | None:
+        """For showing only: Python compares and subtracts times of one zone as if there were no summer time."""
+        return moment and moment.astimezone(self.zone)
 
 
 class FormerView(models.Model):

@@ -1,7 +1,7 @@
 """A clip, and its per-frame data. Fields ending in `_key` name files in analysis.storage."""
 
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
@@ -33,6 +33,7 @@ class Clip(models.Model):
         TOO_SHORT = "too_short"
         TOO_SMALL = "too_small"
 
+    HEADER_UNREAD = "?"  # the `header_time` of a clip from 0.2.0 whose `given_at` may be the file's own
     JUDGED = (Judgement.OK, Judgement.PARTIAL)
 
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="clips")
@@ -44,7 +45,18 @@ class Clip(models.Model):
     size = models.PositiveBigIntegerField()
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    # What is known of its start.
+    path = models.TextField(blank=True, help_text="Its name when it came, after its folders.")
+    header_time = models.CharField(max_length=50, blank=True, help_text="ISO 8601, with or without an offset.")
+    given_at = models.DateTimeField(null=True, blank=True)
+    clock_offset = models.FloatField(null=True, blank=True, help_text="In place of its camera's.")
+    # What services.times makes of that; see ml.video.dating.Start.
     recorded_at = models.DateTimeField(null=True, blank=True)
+    time_source = models.CharField(max_length=10, blank=True, help_text="`name`, `file` or `given`, if it has a time.")
+    time_note = models.TextField(blank=True)
+    rival_at = models.DateTimeField(null=True, blank=True)
+    date_order = models.CharField(max_length=12, blank=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     stage = models.CharField(max_length=100, blank=True)
@@ -81,6 +93,9 @@ class Clip(models.Model):
             models.Index(fields=["camera", "purpose", "status"]),
             models.Index(fields=["camera", "purpose", "id"]),
             models.Index(fields=["status"]),
+            models.Index(fields=["camera", "recorded_at", "id"], name="clip_by_time"),
+            models.Index(fields=["camera", "rival_at"], name="clip_by_rival_time"),
+            models.Index(fields=["camera", "date_order"], name="clip_by_date_order"),
         ]
 
     def __str__(self) -> str:
@@ -118,12 +133,11 @@ class Clip(models.Model):
     def notes(self) -> list[str]:
         # A clip that cannot be read cannot be played either, and its error says why already.
         playback_notes = [] if self.status == self.Status.FAILED else self.playback_notes
-        return list(dict.fromkeys([*self.reading_notes, *playback_notes]))
+        return list(dict.fromkeys([*self.reading_notes, *playback_notes, *filter(None, [self.time_note])]))
 
-    @property
-    def starts_at(self) -> datetime:
-        """When the first frame was recorded or, if that is unknown, uploaded."""
-        return self.recorded_at or self.created_at
+    def moment_at(self, seconds: float) -> datetime | None:
+        """When the frame this far in was recorded, if that is known."""
+        return self.recorded_at and self.recorded_at + timedelta(seconds=seconds)
 
 
 class Curve(models.Model):

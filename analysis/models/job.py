@@ -21,6 +21,7 @@ class Job(Leased):
         MEND = "mend"
         FEEDBACK = "feedback"
         GROUP = "group"
+        DATE = "date"
         CURVE = "curve"
         DEMO = "demo"
 

@@ -1,6 +1,5 @@
 """A stretch of a clip that the scorer flagged or a reviewer marked, with its verdict."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
@@ -58,7 +57,7 @@ class Segment(models.Model):
     start = models.FloatField()
     end = models.FloatField()
     length = models.FloatField()
-    recorded_at = models.DateTimeField()
+    recorded_at = models.DateTimeField(null=True)
     peak = models.FloatField()
     peak_frame = models.PositiveIntegerField()
     peak_time = models.FloatField()
@@ -134,7 +133,7 @@ class Segment(models.Model):
     def place(self, *, start: float, end: float) -> None:
         """Set its times, and the columns that follow from them."""
         self.start, self.end, self.length = start, end, end - start
-        self.recorded_at = self.clip.starts_at + timedelta(seconds=start)
+        self.recorded_at = self.clip.moment_at(start)
 
 
 class Edit(models.Model):

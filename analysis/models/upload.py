@@ -14,6 +14,7 @@ class Upload(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="uploads")
     name = models.CharField(max_length=255)
+    folder = models.TextField(blank=True)
     purpose = models.CharField(max_length=10, choices=Clip.Purpose)
     length = models.PositiveBigIntegerField()
     created_at = models.DateTimeField(auto_now_add=True)

@@ -21,7 +21,7 @@ TABS = [
     ("camera-model", "Model"),
 ]
 ADMIN_TABS = [("camera-access", "Access"), ("camera-settings", "Settings")]
-SETTINGS = ("name", "scorer", "alarm_budget", "zones", "retention_days")
+SETTINGS = ("name", "scorer", "alarm_budget", "zones", "retention_days", "time_zone", "clock_offset", "date_order")
 HELD_NOTICE_LASTS = timedelta(days=7)  # after which leaving the model off counts as the decision
 
 _TITLES: dict[str, str] = {
@@ -29,6 +29,7 @@ _TITLES: dict[str, str] = {
     Job.Kind.NEW_VIEW: "Learning the new view",
     Job.Kind.TRAIN: "Learning what is normal",
     Job.Kind.RESCORE: "Scoring past clips again",
+    Job.Kind.DATE: "Correcting recording times",
     Job.Kind.FEEDBACK: "Putting verdicts in force",
 }
 

@@ -16,6 +16,7 @@ from analysis.models.segment import gravity
 from analysis.pages.camera import camera_context
 from analysis.queue.states import CANCELLED
 from analysis.selectors.cameras import learned_footage
+from analysis.selectors.times import open_question
 from analysis.services.clips import clean_name
 from ml.events.incidents import KINDS
 from ml.formats.result import MOTION_ONLY
@@ -34,6 +35,8 @@ SUBSETS = {
     "wrong_view": ("Not this camera's view", Q(judgement=Clip.Judgement.WRONG_VIEW)),
     "moved": ("After the camera moved", Q(moved=True)),
     "unfinished": ("Not finished", UNFINISHED),
+    "undated": ("Of unknown time", Q(recorded_at=None)),
+    "doubtful": ("With a note on their time", ~Q(time_note="")),
     "problems": (
         "With a problem",
         Q(status=Clip.Status.FAILED)
@@ -113,6 +116,7 @@ def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
     context |= {
         "purpose": purpose,
         "totals": totals,
+        "question": open_question(context["camera"]),
         "unfinished": clips.filter(UNFINISHED).count(),
         "subsets": [(value, label) for value, (label, _) in SUBSETS.items()],
         "page": page,

@@ -9,6 +9,7 @@ from analysis.models import Role
 from analysis.pages.camera import camera_context
 from analysis.pages.camera_charts import motion_chart, trend_chart
 from analysis.selectors.cameras import flaws, withdrawn_footage
+from analysis.selectors.times import zone_names
 from analysis.selectors.trend import trend
 
 VERSIONS_A_PAGE = 10
@@ -61,4 +62,5 @@ def model_page(request: HttpRequest, pk: int) -> HttpResponse:
 def settings_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = camera_context(request, pk, Role.ADMIN)
     context |= {"scorers": SCORER_DESCRIPTIONS, "clip_count": context["camera"].clips.count()}
+    context["zone_names"] = sorted(zone_names() | {context["camera"].time_zone})
     return render(request, "cameras/settings.html", context)

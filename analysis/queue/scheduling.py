@@ -36,6 +36,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.THUMBNAILS: (Job.Queue.MEDIA, Job.Priority.NORMAL),
     Job.Kind.DEMO: (Job.Queue.MEDIA, Job.Priority.AWAITED),
     Job.Kind.FEEDBACK: (Job.Queue.QUICK, Job.Priority.AWAITED),
+    Job.Kind.DATE: (Job.Queue.MEDIA, Job.Priority.AWAITED),
     Job.Kind.GROUP: (Job.Queue.QUICK, Job.Priority.BACKGROUND),
 }
 

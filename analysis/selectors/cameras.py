@@ -15,7 +15,7 @@ from ml.scorers.settings import Zones
 
 # While one of these is under way, something that the camera was told is not yet in force. Most telling first.
 LEARNING = (Job.Kind.NEW_VIEW, Job.Kind.TRAIN, Job.Kind.RESCORE, Job.Kind.FEEDBACK)
-CAMERA_JOBS = (Job.Kind.DEMO, *LEARNING)
+CAMERA_JOBS = (Job.Kind.DEMO, Job.Kind.DATE, *LEARNING)
 ZONE_CELLS = 200  # along each side of the picture
 
 WITHDRAWN_FOOTAGE = "It learned from clips that are no longer normal footage, so it may pass what happens in them."

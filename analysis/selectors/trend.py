@@ -3,9 +3,7 @@
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, Q
-from django.db.models.functions import Coalesce
-from django.utils import timezone
+from django.db.models import Count, F, Q
 
 from analysis.models import Camera, Clip, Segment, Verdict
 
@@ -14,15 +12,18 @@ _COUNTS = ("alarms", "false_alarms", "confirmed", "quieted")
 
 
 def trend(camera: Camera) -> list[dict[str, Any]]:
-    """The last days that have footage, oldest first. A clip counts on the day that it starts."""
+    """The last days that have footage, oldest first, after a day of None for the clips of unknown time.
+
+    A clip counts on the day that it starts, on the camera's clock.
+    """
     scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
-    scored = scored.annotate(began=Coalesce("recorded_at", "created_at"))
-    days: dict[date, dict[str, Any]] = {}
-    day_of_clip, zone = {}, timezone.get_current_timezone()
-    for pk, began, seconds in scored.order_by("-began").values_list("pk", "began", "footage_seconds").iterator(500):
-        day = began.astimezone(zone).date()
-        if day not in days and len(days) == DAYS:
-            scored = scored.filter(began__gt=began)
+    days: dict[date | None, dict[str, Any]] = {}
+    day_of_clip, zone = {}, camera.zone
+    newest_first = scored.order_by(F("recorded_at").desc(nulls_first=True))
+    for pk, began, seconds in newest_first.values_list("pk", "recorded_at", "footage_seconds").iterator(500):
+        day = began and began.astimezone(zone).date()
+        if day not in days and len(days.keys() - {None}) == DAYS:
+            scored = scored.exclude(recorded_at__lte=began)
             break
         day_of_clip[pk] = days.setdefault(day, {"day": day, "hours": 0.0} | dict.fromkeys(_COUNTS, 0))
         days[day]["hours"] += seconds / 3600
@@ -42,4 +43,4 @@ def trend(camera: Camera) -> list[dict[str, Any]]:
         if total := day_of_clip.get(clip):  # unless it was scored just now
             for name, number in zip(_COUNTS, numbers, strict=True):
                 total[name] += number
-    return list(reversed(days.values()))
+    return sorted(days.values(), key=lambda each: each["day"] or date.min)

@@ -11,7 +11,7 @@ from analysis.errors import Conflict
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, learning, trash
+from analysis.services import audit, learning, times, trash
 
 DEMO_NAME = "Demo walkway (synthetic)"
 
@@ -47,6 +47,9 @@ def update_camera(*, camera: Camera, user: User, seen: dict[str, Any] | None = N
     _save(camera)
     audit.record(user=user, action="camera.changed", target=camera.name, camera=camera, **changes)
     learning.settings_changed(camera, changes.keys())
+    if changes.keys() & times.SETTINGS:
+        times.date_all_again(camera)
+        events.segments_changed(camera.pk)
     events.changed(camera.pk)
     return camera
 

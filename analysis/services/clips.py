@@ -1,8 +1,9 @@
 """Taking clips in, changing them and deleting them."""
 
+import re
 import unicodedata
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum, auto
 from itertools import filterfalse
 from pathlib import Path
@@ -14,12 +15,13 @@ from django.db import transaction
 from analysis import events, storage
 from analysis.errors import Conflict
 from analysis.locks import Gone, lock_camera
-from analysis.models import Camera, Clip, Job, Removal, Segment, Verdict
+from analysis.models import Camera, Clip, Job, Removal, Verdict
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, learning, mending, trash
+from analysis.services import audit, learning, mending, times, trash
 from analysis.storage.room import full_disk_explained
 from analysis.storage.temporary import link_or_copy
+from ml.video.names import FOLDERS_READ
 
 
 class Outcome(Enum):
@@ -36,10 +38,13 @@ def add_clip(
     purpose: str,
     user: User | None,
     sha256: str | None = None,
+    folder: str = "",
     recorded_at: datetime | None = None,
+    header_time: datetime | None = None,
 ) -> tuple[Clip, Outcome]:
     """Store a file as a clip and queue its work, or return the clip that the camera already has of it.
 
+    `folder` is where the file lay, which may tell its time. `recorded_at` overrules that and the file's `header_time`.
     Sending a file again mends its clip: a lost original is put back, and work that failed is tried again.
     `source` is removed, but only once the clip is safe, so that a call cut short can be made again.
     """
@@ -54,8 +59,10 @@ def add_clip(
             sha256=sha256,
             size=source.stat().st_size,
             uploaded_by=user,
-            recorded_at=recorded_at,
+            path=path_of(folder, name),
+            given_at=times.given_moment(recorded_at, camera),
         )
+        times.note_header(new, header_time)
         try:
             trash.throw_unless_claimed(new.original_key)
             _store_original(source, new)
@@ -72,6 +79,7 @@ def add_clip(
             outcome = Outcome.RESTORED
         with suppress(Conflict):  # raised if nothing has failed
             retry_clip(clip=clip)
+        times.adopt_path(clip, path_of(folder, name))
         clip.refresh_from_db()
     source.unlink(missing_ok=True)
     return clip, outcome
@@ -81,6 +89,12 @@ def clean_name(name: str) -> str:
     """The name without what a database, header or terminal would trip over."""
     printable = "".join(letter for letter in name if unicodedata.category(letter) not in ("Cc", "Cs"))
     return unicodedata.normalize("NFC", printable).strip()[:255] or "clip"
+
+
+def path_of(folder: str, name: str) -> str:
+    """The name after as many of its folders as can tell a time."""
+    parts = filter(None, re.split(r"[/\\]", f"{folder}/{name}"))
+    return "/".join(map(clean_name, list(parts)[-FOLDERS_READ - 1 :]))
 
 
 def _store_original(source: Path, clip: Clip) -> None:
@@ -124,6 +138,7 @@ def _record_upload(clip: Clip, user: User | None, **details: Any) -> None:
 
 def _accept(clip: Clip, camera: Camera) -> Clip:
     clip.save()
+    times.date_clip(clip, camera)
     trash.claim([clip.original_key])
     _record_upload(clip, clip.uploaded_by)
     enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk)
@@ -144,28 +159,25 @@ def lock_clip(clip: Clip) -> Clip:
 
 @transaction.atomic
 def update_clip(*, clip: Clip, user: User, **facts: Any) -> Clip:
-    """Change its `name`, `recorded_at` or `purpose`."""
+    """Change its `name`, `purpose` or `recorded_at`, of which None means what its name or header says."""
     clip = lock_clip(clip)
+    if "recorded_at" in facts:
+        facts["recorded_at"] = times.given_moment(facts["recorded_at"], clip.camera)
     changes = {name: [str(getattr(clip, name)), str(new)] for name, new in facts.items() if getattr(clip, name) != new}
     if "name" in changes:
         clip.name = clean_name(facts["name"])
     if "recorded_at" in changes:
-        clip.recorded_at = facts["recorded_at"]
-        _date_segments(clip)
+        clip.given_at, clip.clock_offset = facts["recorded_at"], None
     clip.save()
+    if "recorded_at" in changes:
+        times.date_clip(clip, clip.camera)
+        events.segments_changed(clip.camera_id, clip.pk)
     if "purpose" in changes:
         _repurpose(clip, facts["purpose"])
     if changes:
         audit.record(user=user, action="clip.changed", target=clip.name, camera=clip.camera, clip=clip.pk, **changes)
         events.changed(clip.camera_id, clip.pk)
     return lock_clip(clip)
-
-
-def _date_segments(clip: Clip) -> None:
-    segments = list(clip.segments.all())
-    for segment in segments:
-        segment.recorded_at = clip.starts_at + timedelta(seconds=segment.start)
-    Segment.objects.bulk_update(segments, ["recorded_at"], batch_size=500)
 
 
 def _repurpose(clip: Clip, purpose: str) -> None:

@@ -8,7 +8,9 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from analysis.models import Camera
 from ml.video.notes import counted
+from ml.video.wall_clock import in_words
 
 register = template.Library()
 
@@ -44,6 +46,20 @@ def moment(when: datetime | None) -> str:
     if when is None:
         return ""
     return format_html('<time datetime="{}">{}</time>', when.isoformat(), f"{when:%Y-%m-%d %H:%M %Z}")
+
+
+@register.filter
+def recording_time(when: datetime | None, camera: Camera) -> str:
+    """A time on the camera's clock, which the browser rewrites in the reader's style."""
+    if when is None:
+        return "Time unknown"
+    words = in_words(when, camera.zone)
+    return format_html('<time datetime="{}" data-zone="{}">{}</time>', when.isoformat(), camera.time_zone, words)
+
+
+@register.filter
+def local_iso(when: datetime | None, camera: Camera) -> str:
+    return when.astimezone(camera.zone).isoformat() if when else ""
 
 
 @register.filter

@@ -135,6 +135,7 @@ async def _create(request: Request, user: User) -> Response:
         user=user,
         camera_id=protocol.whole_number(metadata.get("camera"), "The camera in Upload-Metadata"),
         name=metadata.get("filename", ""),
+        folder=metadata.get("folder") or metadata.get("relativePath", "").rpartition("/")[0],  # the latter is Uppy's
         purpose=metadata.get("purpose") or Clip.Purpose.REVIEW,
         length=length,
     )

@@ -12,7 +12,7 @@ from analysis import access
 from analysis.errors import Refused
 from analysis.locks import lock_camera
 from analysis.models import Clip, Upload
-from analysis.services.clips import Outcome, add_clip, clean_name
+from analysis.services.clips import Outcome, add_clip, clean_name, path_of
 from analysis.storage.room import require_room
 from analysis.uploads import parts
 
@@ -20,16 +20,19 @@ LIFETIME = timedelta(hours=24)  # since the last byte arrived
 GONE = "There is no such upload. It may have expired: send the file again."
 
 
-def begin(*, user: User, camera_id: int, name: str, purpose: str, length: int) -> Upload:
+def begin(*, user: User, camera_id: int, name: str, purpose: str, length: int, folder: str = "") -> Upload:
     if purpose not in Clip.Purpose.values:
         raise Refused("The purpose must be review or normal.")
     camera = access.camera_for(user, camera_id, access.role_to_upload(purpose))
     if not length:
         raise Refused("The file is empty.")
     require_room(length)
+    folder = path_of(folder, "name").rpartition("/")[0]
     with transaction.atomic():
         camera = lock_camera(camera.pk)
-        upload = Upload.objects.create(user=user, camera=camera, name=clean_name(name), purpose=purpose, length=length)
+        upload = Upload.objects.create(
+            user=user, camera=camera, name=clean_name(name), folder=folder, purpose=purpose, length=length
+        )
         parts.create(upload.pk)
     return upload
 
@@ -63,6 +66,7 @@ def finish(upload: Upload, part: parts.Part | None) -> None:
             camera=upload.camera,
             source=part.path,
             name=upload.name,
+            folder=upload.folder,
             purpose=upload.purpose,
             user=upload.user,
             sha256=upload.sha256,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, tzinfo
 from itertools import pairwise
+from typing import NamedTuple
 
 from ml.video.names import Reading, read_name
 from ml.video.wall_clock import in_words, instants, was_skipped
@@ -28,8 +29,7 @@ class Clues:
     content: str = ""  # tells apart two files that are alike in all else
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(NamedTuple):
     at: datetime | None = None  # in UTC
     source: str = ""
     note: str = ""

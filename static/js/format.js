@@ -43,7 +43,30 @@ export function moment(isoText) {
   return dateAndTime.format(new Date(isoText));
 }
 
+const DAY_AND_TIME = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", second: "2-digit" };
+const cameraClocks = new Map();
+
+/** A time on a camera's clock, in the reader's style. The zone's name tells the two halves of a repeated hour apart. */
+export function recordingTime(isoText, timeZone, { brief = false } = {}) {
+  if (!isoText) return "Time unknown";
+  const key = `${timeZone} ${brief}`;
+  if (!cameraClocks.has(key)) {
+    const style = { ...DAY_AND_TIME, ...(brief ? {} : { year: "numeric", timeZoneName: "short" }) };
+    let clock;
+    try {
+      clock = new Intl.DateTimeFormat(undefined, { ...style, timeZone });
+    } catch {
+      clock = new Intl.DateTimeFormat(undefined, { ...style, timeZoneName: "short" }); // a zone newer than the browser
+    }
+    cameraClocks.set(key, clock);
+  }
+  return cameraClocks.get(key).format(new Date(isoText));
+}
+
 /** Rewrites the <time> elements that the server wrote. */
 export function localizeTimes(root) {
-  for (const time of root.querySelectorAll("time[datetime]")) time.textContent = moment(time.dateTime);
+  for (const time of root.querySelectorAll("time[datetime]")) {
+    const { zone } = time.dataset;
+    time.textContent = zone ? recordingTime(time.dateTime, zone) : moment(time.dateTime);
+  }
 }

@@ -107,8 +107,13 @@ def test_everything_reads_as_it_did(released, source):
         site.manage("restore", released / "backup")
     accounts = accounts_on(site, released)
     with serving(site):
-        changes = []
-        for path, old in document(released, "answers").items():
+        changes, answers = [], document(released, "answers")
+        # 0.2.0 passed the time of upload off as a segment's own. It is now unknown, as its clip's always was.
+        undated = {clip["id"] for clip in answers["clips/"]["results"] if clip["recorded_at"] is None}
+        for path in filter(lambda path: path.startswith("segments/"), answers):
+            for segment in answers[path]["results"]:
+                segment["recorded_at"] = None if segment["clip"] in undated else segment["recorded_at"]
+        for path, old in answers.items():
             answer = site.api.get(path).raise_for_status()
             new = answer.json() if isinstance(old, dict) else hashlib.sha256(answer.content).hexdigest()
             changes += differences(old, new, path, PASSING | PASSING_IN.get(path, set()))

@@ -61,6 +61,7 @@ def call_rules(ids, hook, file):
         ("POST", "demo/"): Rule(ADMIN),
         ("PATCH", "cameras/{id}/"): Rule(CAMERA_ADMIN, {"alarm_budget": 5}),
         ("DELETE", "cameras/{id}/"): Rule(CAMERA_ADMIN),
+        ("POST", "cameras/{id}/correct-times/"): Rule(CAMERA_ADMIN, {"clips": [ids["clips"]], "clock_offset": 5}),
         ("POST", "cameras/{id}/train/"): Rule(CAMERA_ADMIN),
         ("POST", "cameras/{id}/accept-view/"): Rule(CAMERA_ADMIN, statuses=CONFLICT),  # its view has not changed
         ("POST", "cameras/{id}/dismiss-notice/"): Rule(CAMERA_ADMIN, {"notice": "moved"}),

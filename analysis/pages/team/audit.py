@@ -31,6 +31,7 @@ CAMERA_TOPICS = [
 SITE_TOPICS = [("user", "Users"), ("token", "Tokens"), ("destination", "Alerts")]
 # The others read well as they are: "Clip deleted".
 DEEDS = {
+    "camera.times_corrected": "Recording times corrected",
     "camera.training": "Training asked for",
     "camera.view_accepted": "New view accepted",
     "destination.retried": "Alert sent again",

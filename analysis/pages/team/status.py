@@ -19,6 +19,7 @@ KINDS: dict[str, str] = {
     Job.Kind.NEW_VIEW: "Learn a new view",
     Job.Kind.RESCORE: "Score past clips again",
     Job.Kind.FEEDBACK: "Put verdicts in force",
+    Job.Kind.DATE: "Correct recording times",
     Job.Kind.GROUP: "Group like segments",
     Job.Kind.CURVE: "Compare a scorer",
     Job.Kind.DEMO: "Draw the demo",

@@ -1,14 +1,14 @@
 // Acting on one clip of the list, or on all that are ticked.
 
 import { api } from "../api.js";
-import { confirmAction, onSubmit } from "../dialogs.js";
+import { confirmAction } from "../dialogs.js";
 import { on } from "../dom.js";
 import { counted } from "../format.js";
 import { refreshRegions } from "../regions.js";
 import { attempt, toast } from "../toast.js";
 
 const tickBoxes = () => [...document.querySelectorAll(".clip input[type=checkbox]")];
-const tickedClips = () =>
+export const tickedClips = () =>
   tickBoxes()
     .filter((box) => box.checked)
     .map((box) => box.closest(".clip").dataset);
@@ -80,36 +80,3 @@ on("click", "[data-clip-action]", async (button) => {
     await refreshRegions();
   });
 });
-
-// A clip's name and recording time
-
-const editor = document.getElementById("clip-editor");
-let opened;
-
-/** A date as a datetime-local field takes it. */
-function localInput(isoText) {
-  const date = new Date(isoText);
-  return new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 19);
-}
-
-on("click", "[data-edit-clip]", (button) => {
-  const { id, name, recordedAt } = button.closest(".clip").dataset;
-  editor.dataset.clip = id;
-  opened = { name, recorded_at: recordedAt && localInput(recordedAt) };
-  for (const field of Object.keys(opened)) {
-    editor.elements[field].value = opened[field];
-    opened[field] = editor.elements[field].value; // the browser drops seconds that are zero
-  }
-  editor.closest("dialog").showModal();
-});
-
-if (editor) {
-  onSubmit(editor, async ({ name, recorded_at: recordedAt }) => {
-    // Only what was edited is sent, so that the other field keeps any change made elsewhere meanwhile.
-    const changes = name === opened.name ? {} : { name };
-    if (recordedAt !== opened.recorded_at) changes.recorded_at = recordedAt ? new Date(recordedAt) : null;
-    await api.patch(`clips/${editor.dataset.clip}/`, changes);
-    editor.closest("dialog").close();
-    refreshRegions();
-  });
-}

@@ -6,6 +6,7 @@ import { toast, toastError } from "../toast.js";
 import { clipsAmong, droppedFiles, pickedFiles } from "../upload/gather.js";
 import { UploadPanel } from "../upload/panel.js";
 import "./clip-actions.js";
+import "./clip-times.js";
 import { cameraId } from "./common.js";
 
 const SEARCH_PAUSE_MS = 200;

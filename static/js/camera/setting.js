@@ -43,7 +43,7 @@ export class Setting {
       return this.resolve({ seen, mine, theirs, message });
     }
     this.show(this.saved);
-    toast(message, { tone: "good" });
+    if (message) toast(message, { tone: "good" });
     await refreshRegions();
   }
 

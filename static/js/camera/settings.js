@@ -2,7 +2,8 @@
 
 import { api } from "../api.js";
 import { confirmAction, onSubmit } from "../dialogs.js";
-import { counted } from "../format.js";
+import { counted, duration } from "../format.js";
+import { readOffset, showOffset } from "./clock-offset.js";
 import { cameraPath, stopFollowing } from "./common.js";
 import { Setting } from "./setting.js";
 
@@ -22,6 +23,27 @@ for (const [id, name, message] of [
   setting.reset();
   onSubmit(form, () => setting.save(message));
 }
+
+const clockForm = document.getElementById("clock");
+const choiceOf = (name) => ({
+  read: () => clockForm.elements[name].value,
+  show: (value) => (clockForm.elements[name].value = value),
+  inWords: (value) => `“${[...clockForm.elements[name].options].find((option) => option.value === value)?.text}”`,
+});
+const clock = [
+  new Setting("time_zone", choiceOf("time_zone")),
+  new Setting("date_order", choiceOf("date_order")),
+  new Setting("clock_offset", {
+    read: () => readOffset(clockForm),
+    show: (offset) => showOffset(clockForm, offset),
+    inWords: (offset) => (offset ? `${duration(Math.abs(offset))} ${offset < 0 ? "fast" : "slow"}` : "right"),
+  }),
+];
+clock.forEach((setting) => setting.reset());
+onSubmit(clockForm, async () => {
+  const edited = clock.filter(({ isEdited }) => isEdited);
+  for (const setting of edited) await setting.save(setting === edited.at(-1) && "Clock saved.");
+});
 
 const retentionForm = document.getElementById("retention");
 const { expires, retention_days: days } = retentionForm.elements;

@@ -43,8 +43,8 @@ const isHidden = ({ file, folder }) => /(^|\/)(\.|__MACOSX|@eaDir)/.test(`${fold
 const isFrame = (file) => PICTURE.test(file.name) && /\d/.test(file.name.replace(PICTURE, ""));
 export const byName = new Intl.Collator("en", { numeric: true }).compare;
 
-function singleFile(file) {
-  return { name: file.name, size: file.size, modified: file.lastModified, read: async () => file };
+function singleFile(folder, file) {
+  return { name: file.name, folder, size: file.size, modified: file.lastModified, read: async () => file };
 }
 
 function packedFrames(folder, frames) {
@@ -52,6 +52,7 @@ function packedFrames(folder, frames) {
   const entries = frames.map((file) => ({ input: file, name: file.name, lastModified: PACKED_AT }));
   return {
     name: folder.split("/").at(-1) || `${frames[0].name} to ${frames.at(-1).name}`,
+    folder: folder.split("/").slice(0, -1).join("/"),
     size: frames.reduce((sum, file) => sum + file.size, 0),
     modified: frames.reduce((latest, file) => Math.max(latest, file.lastModified), 0),
     read: () => downloadZip(entries).blob(),
@@ -59,7 +60,7 @@ function packedFrames(folder, frames) {
 }
 
 /**
- * Sorts files into `clips`, each {name, size, modified, read()}, and the names of those `skipped`.
+ * Sorts files into `clips`, each {name, folder, size, modified, read()}, and the names of those `skipped`.
  * The numbered pictures of one folder are one clip, unless they lie beside videos as a recorder's snapshots.
  */
 export function clipsAmong(files) {
@@ -75,7 +76,7 @@ export function clipsAmong(files) {
     for (const file of all.filter((file) => !(framesAreClip && isFrame(file)))) {
       // A file that was chosen by itself is always sent, so that a refusal can name its cause.
       if (folder && (PICTURE.test(file.name) || NOT_FOOTAGE.test(file.name))) skipped.push(file.name);
-      else clips.push(singleFile(file));
+      else clips.push(singleFile(folder, file));
     }
   }
   return { clips, skipped };

@@ -26,7 +26,7 @@ export class Transfer {
 
   constructor({ clip, camera, purpose, onChange }) {
     Object.assign(this, { clip, camera, purpose, onChange, name: clip.name, size: clip.size });
-    this.fingerprint = JSON.stringify([camera, purpose, clip.name, clip.size, clip.modified]);
+    this.fingerprint = JSON.stringify([camera, purpose, clip.folder, clip.name, clip.size, clip.modified]);
   }
 
   get isUnderWay() {
@@ -63,7 +63,7 @@ export class Transfer {
     return {
       endpoint: apiUrl("uploads/"),
       onBeforeRequest: (request) => request.setHeader("X-CSRFToken", csrfToken()),
-      metadata: { filename: this.name, camera: String(this.camera), purpose: this.purpose },
+      metadata: { filename: this.name, folder: this.clip.folder, camera: String(this.camera), purpose: this.purpose },
       chunkSize: PIECE_BYTES,
       retryDelays: RETRY_DELAYS_MS,
       fingerprint: async () => this.fingerprint,

@@ -38,7 +38,6 @@ export class QueueFilters {
   /** The parameters of the API's segment list. */
   get query() {
     const { show, similar, ...query } = Object.fromEntries(new FormData(this.#form));
-    for (const name of ["recorded_after", "recorded_before"]) query[name] &&= new Date(query[name]).toISOString();
     return { ...query, ...SHOWN[show] };
   }
 

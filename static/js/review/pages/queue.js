@@ -1,5 +1,6 @@
 // The queue: the segments of every camera, one key a decision.
 
+import { api } from "../../api.js";
 import { counted } from "../../format.js";
 import { onEvent } from "../../live.js";
 import { refreshRegions } from "../../regions.js";
@@ -51,7 +52,21 @@ const isDecided = (id) => decisions.hasTouched(id) && Boolean(segments.get(id)?.
 const refresh = oneAtATime(() => feed.reload(), REST_MS);
 const refreshUnjudged = oneAtATime(refreshRegions, REST_MS);
 
+/** A filter by time cannot rule out what has no time, so the page says how much of that there is. */
+const countUndated = oneAtATime(async () => {
+  const { recorded_after: after, recorded_before: before, ...others } = filters.query;
+  const query = { ...others, undated: "true" };
+  const { count } = after || before ? await api.get("segments/count/", query).catch(() => ({})) : {};
+  const address = new URLSearchParams(location.search);
+  for (const name of ["recorded_after", "recorded_before"]) address.delete(name);
+  address.set("undated", "true");
+  for (const link of document.querySelectorAll("a[data-field=undated]")) link.search = address;
+  fill(document, { undated: `${counted(count ?? 0, "segment")} ${count === 1 ? "is" : "are"}` });
+  reveal(document, { undated: count });
+}, REST_MS);
+
 function start() {
+  countUndated();
   feed?.removeEventListener("change", bench.render);
   feed = new QueueFeed(segments, filters.query, { isDecided, holds: selection.holds });
   feed.addEventListener("change", bench.render);
@@ -100,7 +115,7 @@ function render() {
 }
 
 onEvent(({ type }) => {
-  if (["segments", "connected"].includes(type)) refresh();
+  if (["segments", "connected"].includes(type)) [refresh, countUndated].forEach((update) => update());
   if (["changed", "connected"].includes(type) && shownVacancy === "caught-up") refreshUnjudged();
 });
 defineCommands({

@@ -1,7 +1,7 @@
 // The panel about the current segment: why it was flagged, what has been decided, and what is like it.
 
 import { el, icon } from "../../dom.js";
-import { clock, counted, duration, moment } from "../../format.js";
+import { clock, counted, duration, moment, recordingTime } from "../../format.js";
 import { fill, keepAttribute, reasonsOf, reveal } from "../common/fields.js";
 import { segmentUrl, STANDINGS, standingOf } from "./segments.js";
 
@@ -33,10 +33,8 @@ function renderSimilar(root, similar, hasMore) {
   });
 }
 
-function renderSegment(root, segment, clip) {
+function renderSegment(root, segment) {
   const [reason, ...furtherReasons] = reasonsOf(segment);
-  // Where the file had no date, the API counts from the upload.
-  const isUndated = clip?.id === segment.clip && !clip.recorded_at;
   const standing = standingOf(segment);
   const quieter = segment.quieted_by;
   root.querySelector("[data-field=standing]").className = `badge ${STANDINGS[standing].tone}`;
@@ -46,8 +44,7 @@ function renderSegment(root, segment, clip) {
     by: segment.verdict ? byWhom(segment) : "",
     camera: segment.camera_name,
     clip: segment.clip_name,
-    "dated-as": isUndated ? "Uploaded" : "Recorded",
-    date: moment(isUndated ? clip.created_at : segment.recorded_at),
+    date: recordingTime(segment.recorded_at, segment.time_zone),
     span: `${clock(segment.start, 1)} – ${clock(segment.end, 1)} (${duration(segment.length)})`,
     peak: segment.peak.toFixed(2),
     "saved-note": segment.note,
@@ -91,5 +88,5 @@ export function renderInspector(root, { selection, decisions, clip, similar, has
     "last-step": lastStep ? `Last: ${lastStep.label.toLowerCase()}` : "",
   });
   renderSimilar(root, similar, hasMoreSimilar);
-  if (segment) renderSegment(root, segment, clip);
+  if (segment) renderSegment(root, segment);
 }

@@ -1,6 +1,6 @@
 // The list of segments. Only the rows in view are in the page, so that its length costs nothing.
 
-import { clock, duration } from "../../format.js";
+import { clock, duration, recordingTime } from "../../format.js";
 import { fill, keepAttribute, reasonsOf, reveal } from "../common/fields.js";
 import { preferences } from "../common/preferences.js";
 import { startPreview, stopPreview } from "./previews.js";
@@ -10,13 +10,6 @@ const ROW_REMS = 4.75;
 const SPARE_ROWS = 1;
 // The next page is asked for while this many rows are still to come.
 const ROWS_AHEAD = 15;
-
-const briefMoment = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
 
 export class SegmentList {
   #root;
@@ -106,7 +99,7 @@ export class SegmentList {
     const { acrossClips, canJudge, countSimilar } = this.#options;
     const standing = standingOf(segment);
     const when = acrossClips
-      ? briefMoment.format(new Date(segment.recorded_at))
+      ? recordingTime(segment.recorded_at, segment.time_zone, { brief: true })
       : `${clock(segment.start, 1)} – ${clock(segment.end, 1)}`;
     const similar = isWaiting(segment) && countSimilar?.(segment);
     const caveat = acrossClips && segment.clip_caveat;

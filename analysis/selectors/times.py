@@ -1,0 +1,45 @@
+"""Finding footage by the time on its camera's clock."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django.db.models import Q
+
+from analysis.models import Camera
+from ml.video.dating import UNSETTLED
+from ml.video.names import read_name
+from ml.video.wall_clock import spans_before
+
+
+@cache
+def zone_names() -> frozenset[str]:
+    return frozenset(available_timezones() - {"Factory", "localtime"})
+
+
+def recorded(moment: datetime, cameras: Iterable[Camera], *, before: bool) -> Q:
+    """Clips or segments from this moment on, or before it. With no offset, it is read on each camera's own clock."""
+    if moment.tzinfo:
+        return Q(recorded_at__lt=moment) if before else Q(recorded_at__gte=moment)
+    by_zone = defaultdict(list)
+    for camera in cameras:
+        by_zone[camera.zone].append(camera.pk)
+    chosen = Q(pk__in=[])
+    for zone, ids in by_zone.items():
+        (_, first), *again = spans_before(moment, zone)
+        when = Q(recorded_at__lt=first) if before else Q(recorded_at__gte=first)
+        for start, end in again:
+            second_time = Q(recorded_at__gte=start, recorded_at__lt=end)
+            when = when | second_time if before else when & ~second_time
+        chosen |= when & Q(camera__in=ids) if len(by_zone) > 1 else when
+    return chosen
+
+
+def open_question(camera: Camera) -> dict[str, Any] | None:
+    """If some clips' dates are ambiguous: how many, and what one of them could mean."""
+    unsettled = camera.clips.filter(date_order=UNSETTLED)
+    clip = unsettled.only("camera", "name", "path", "created_at").first()
+    return clip and {"count": unsettled.count(), "clip": clip, "readings": read_name(clip.path, clip.created_at.date())}
