@@ -28,7 +28,7 @@ def seed(clips: int) -> None:
     from analysis.models import Camera, Clip, Segment
 
     rng, now = np.random.default_rng(0), timezone.now()
-    signature = {"version": 1, "movers": [{"kind": "speed", **{f"measure {n}": rng.random() for n in range(8)}}]}
+    signature = {"version": 2, "tracks": [["speed", *(round(rng.random(), 3) for _ in range(8)), "person", "A" * 172]]}
     with transaction.atomic():
         cameras = Camera.objects.bulk_create(Camera(name=f"Camera {number}") for number in range(CAMERAS))
         rows = Clip.objects.bulk_create(

@@ -9,12 +9,13 @@ from analysis.selectors.cameras import has_blind_spot, learned_footage
 from analysis.selectors.matching import matches
 from analysis.services import feedback, trash, views
 from ml.events.incidents import URGENT
+from ml.events.likeness import shows_the_same
 from ml.formats import result as ml
 
 LEARNED_AS_NORMAL = "The model learned this clip as normal"
 BLIND_SPOT = "A removed zone is still ignored"
 MOVED_NOTE = "The camera has moved"  # the camera has one notice of it, in place of a note on each clip
-MORE_MAY_FOLLOW = 0.5  # seconds: grouping reads all of a camera's segments, so once serves a batch of results
+MORE_MAY_FOLLOW = 0.5  # seconds, so that one round of grouping serves a batch of results
 
 
 def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: int) -> None:
@@ -81,31 +82,39 @@ def _caveats(clip: Clip, result: ml.Result) -> Iterator[str]:
 def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
     """Bring the clip's segments in line with the result, and return those that are new.
 
-    A reviewed segment stays exactly as it is. A waiting one keeps its id for as long as an alarm overlaps it.
+    A reviewed segment stays as it is, but for its signature. A waiting one keeps its id while an alarm overlaps it.
     """
     existing = list(clip.segments.all())
     clip.segments.update(alarm_index=None)
     flagged = [(each.first_frame, each.last_frame, each.kind) for each in result.segments]
     matched = list(matches(flagged, existing, result.times))
-    flagged_again: dict[int, int] = {}
+    signatures = {segment.pk: segment.signature for segment in existing}
+    flagged_again: dict[Segment, int] = {}
     alarms = []
     for index, (alarm, segment) in enumerate(zip(result.segments, matched, strict=True)):
         if segment and segment.is_reviewed:
-            flagged_again.setdefault(segment.pk, index)
+            flagged_again.setdefault(segment, index)
         else:
             alarms.append(segment or Segment(clip=clip, camera=clip.camera))
             _describe(alarms[-1], alarm, index, result)
 
     gone = {segment for segment in existing if not segment.is_reviewed} - set(matched)
     Segment.objects.filter(pk__in=[segment.pk for segment in gone]).delete()
-    for pk, index in flagged_again.items():
-        Segment.objects.filter(pk=pk).update(alarm_index=index)
-    quieters = feedback.quieters(clip.camera_id, [segment.signature for segment in alarms])
+    for segment, index in flagged_again.items():
+        # So that the verdict is compared with other segments as the present model measures them.
+        if shows_the_same(segment.signature, result.segments[index].signature):
+            segment.signature = result.segments[index].signature
+        segment.alarm_index = index
+        segment.save(update_fields=["alarm_index", "signature"])
+    changed = [each.pk for each in existing if each in gone or each.signature != signatures[each.pk]]
+    feedback.ungroup(clip.camera_id, changed)
+    quieters = feedback.quieters(clip, [segment.signature for segment in alarms])
     for segment, quieter in zip(alarms, quieters, strict=True):
         segment.quieted_by_id = quieter
     fresh = [segment for segment in alarms if segment.pk is None]
     for segment in alarms:
         if segment.pk is not None:
+            segment.refresh_from_db(fields=["group"])
             segment.save()
     return Segment.objects.bulk_create(fresh)
 

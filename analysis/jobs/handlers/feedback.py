@@ -2,10 +2,13 @@
 
 from analysis import events
 from analysis.jobs.attempt import Attempt
+from analysis.models import Job
+from analysis.queue.scheduling import enqueue
 from analysis.services import feedback
 
 
 def apply_feedback(attempt: Attempt) -> None:
+    group_segments(attempt)
     changes = feedback.quieting_changes(attempt.job.camera_id)
     with attempt.publishing() as camera:
         feedback.apply_quieting(camera.pk, changes)
@@ -14,8 +17,11 @@ def apply_feedback(attempt: Attempt) -> None:
 
 
 def group_segments(attempt: Attempt) -> None:
-    changes = feedback.grouping_changes(attempt.job.camera_id)
-    with attempt.publishing() as camera:
-        feedback.apply_grouping(changes)
-        if changes:
+    with attempt.holding() as camera:
+        if feedback.release_leaderless(camera) and attempt.job.kind != Job.Kind.FEEDBACK:
+            enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)  # what a false alarm covers may change with its group
+    while True:
+        with attempt.holding() as camera:
+            if not feedback.group_some(camera):
+                return
             events.segments_changed(camera.pk)
