@@ -75,7 +75,7 @@ def _close_up(clip: Clip, time: float) -> bytes | None:
     boxes = result.boxes.between(index, index)
     if not len(boxes):
         return None
-    box, whole = boxes[boxes.score.argmax(keepdims=True)], np.array([result.width, result.height])
+    box, whole = boxes[boxes.score.argsort()[-1:]], np.array([result.width, result.height])
     corner, size = np.r_[box.x, box.y] / whole, np.r_[box.w, box.h] / whole
     share = float(np.clip(2.5 * size.max(), 1 / CLOSEST, 1))
     with _stills:

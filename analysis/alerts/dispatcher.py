@@ -10,7 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from analysis.alerts.senders import Outcome, sender_for, unexpected
-from analysis.jobs.attempt import stopping
+from analysis.jobs.chores import stopping
 from analysis.models import Delivery, Destination
 from analysis.queue import leases
 from analysis.services import audit

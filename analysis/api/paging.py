@@ -20,7 +20,7 @@ _SORT_KEYS = {"camera": "camera_id", "kind": "kind__lower", "verdict": "verdict_
 
 
 def order_of(request: Request, view: Any) -> str:
-    """The list's column, with a minus if it falls. A view gives its `ordering` and any `ordering_fields`."""
+    """The list's column, with a minus for descending order. A view gives its `ordering` and any `ordering_fields`."""
     choices = _orders(view)
     asked = request.query_params.get("ordering") if choices else None
     if asked and asked not in choices:
@@ -48,10 +48,10 @@ class KeysetPagination(CursorPagination):
         limit, column = self.get_page_size(request) or MAX_LIMIT, self._order.lstrip("-")
         cursor = self._read(request.query_params.get("cursor"))
         is_back = bool(cursor and cursor["back"])
-        falls = self._order.startswith("-") != is_back
+        descends = self._order.startswith("-") != is_back
         rows: list[Any] = []
-        order = dict.fromkeys(f"-{name}" if falls else name for name in (column, "id"))
-        for part in _parts_beyond(cursor, column, falls=falls):
+        order = dict.fromkeys(f"-{name}" if descends else name for name in (column, "id"))
+        for part in _parts_beyond(cursor, column, descends=descends):
             if len(rows) <= limit:
                 rows += queryset.filter(part).order_by(*order)[: limit + 1 - len(rows)]
         has_more = len(rows) > limit
@@ -71,7 +71,7 @@ class KeysetPagination(CursorPagination):
             "limit": (f"Rows a page, at most {MAX_LIMIT}.", {"type": "integer"}),
         }
         if choices := _orders(view):
-            schemas["ordering"] = ("A minus sorts falling.", {"type": "string", "enum": choices})
+            schemas["ordering"] = ("A minus sorts in descending order.", {"type": "string", "enum": choices})
         return [
             {"name": name, "in": "query", "required": False, "description": description, "schema": schema}
             for name, (description, schema) in schemas.items()
@@ -95,19 +95,19 @@ class KeysetPagination(CursorPagination):
             raise NotFound("This cursor does not belong to this list.") from None
 
 
-def _parts_beyond(cursor: dict[str, Any] | None, column: str, *, falls: bool) -> list[Q]:
+def _parts_beyond(cursor: dict[str, Any] | None, column: str, *, descends: bool) -> list[Q]:
     """The rows after the cursor. Nulls are a part of their own: databases sort them differently, and an OR is slow."""
     nulls, values = Q(**{f"{column}__isnull": True}), Q(**{f"{column}__isnull": False})
-    parts = [Q()] if column != MAY_BE_NULL else [values, nulls] if falls else [nulls, values]
+    parts = [Q()] if column != MAY_BE_NULL else [values, nulls] if descends else [nulls, values]
     if not cursor:
         return parts
-    beyond, value = "lt" if falls else "gt", cursor["value"]
+    beyond, value = "lt" if descends else "gt", cursor["value"]
     further = Q(**{f"id__{beyond}": cursor["id"]})
     if value is None:
         return [nulls & further, *parts[parts.index(nulls) + 1 :]]
-    # The first term alone says the same to an index.
+    # The first term is redundant, but lets the database use an index.
     rest = Q(**{f"{column}__{beyond}e": value}) & (Q(**{f"{column}__{beyond}": value}) | further)
-    return [rest, *parts[1:]] if falls else [rest]
+    return [rest, *parts[1:]] if descends else [rest]
 
 
 def _orders(view: Any) -> list[str]:

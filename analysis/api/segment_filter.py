@@ -14,7 +14,7 @@ from ml.appearance.labels import LABELS
 
 @extend_schema_field(str)
 class WordFilter(ChoiceFilter):
-    """Otherwise the schema takes its type from a column of a like name."""
+    """A choice of strings. A plain ChoiceFilter would get its schema type from the model field of its name."""
 
 
 class IdsFilter(BaseInFilter, IdFilter):

@@ -33,7 +33,9 @@ class SegmentSerializer(serializers.ModelSerializer):
     recorded_at = RecordedAt()
     time_zone = serializers.CharField(source="camera.time_zone")
     camera_name = serializers.CharField(source="camera.name")
-    label = serializers.SerializerMethodField(help_text="What it shows: `person`, `vehicle` or the like, if known.")
+    label = serializers.SerializerMethodField(  # type: ignore[assignment]  # DRF moves it off the class
+        help_text="What it shows: `person`, `vehicle` or the like, if known."
+    )
     verdict = serializers.SerializerMethodField()
     verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
     moved_by = serializers.CharField(source="moved_by.username", allow_null=True, help_text="Who last moved its edges.")

@@ -1,6 +1,5 @@
 """One try at a job, as its handler sees it."""
 
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from django.db import transaction
 
 from analysis import events, storage
+from analysis.jobs.chores import stopping
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job
 from analysis.queue import leases, states
@@ -19,8 +19,6 @@ from ml.appearance import weights
 from ml.runtime.errors import InputError
 
 REPORT_SECONDS = 0.25
-
-stopping = threading.Event()  # the worker has been told to shut down
 
 
 class Withdrawn(Exception):

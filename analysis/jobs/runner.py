@@ -12,7 +12,8 @@ from django.utils.module_loading import import_string
 
 from analysis import storage
 from analysis.errors import DiskFull, is_disk_full
-from analysis.jobs.attempt import Attempt, Interrupted, ModelLost, Withdrawn, stopping
+from analysis.jobs.attempt import Attempt, Interrupted, ModelLost, Withdrawn
+from analysis.jobs.chores import stopping
 from analysis.locks import Gone
 from analysis.models import Camera, Clip, Job, Worker
 from analysis.queue import leases, states
@@ -137,7 +138,7 @@ class _TimeSharing:
         if job.queue in (Job.Queue.TRAINING, Job.Queue.AUTOENCODERS):
             return Q(kind=Job.Kind.TRAIN, camera__in=self._cameras_to_train_first(), attempts=0)
         size = Clip.objects.filter(jobs=job).values_list("size", flat=True).first()
-        # Much smaller, so that few are paused inside each other. Never tried, since it may have killed a worker.
+        # Only much smaller jobs, which limits nesting, and only first attempts, since a retry may have killed a worker.
         is_small = Q(clip__size__lte=size // 4) | Q(kind=Job.Kind.RESCORE) if size else Q(clip__size__lte=SMALL_BYTES)
         is_due = Q(priority=Job.Priority.AWAITED)
         if job.priority != Job.Priority.AWAITED or time.monotonic() - self._began >= AWAITED_TURN_SECONDS:

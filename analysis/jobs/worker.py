@@ -1,28 +1,22 @@
 """What a worker does beside its jobs: prove that it lives, find work that no wake-up announced, and tidy up."""
 
-import logging
 import os
 import socket
 import sys
-import threading
-from collections.abc import Callable
 from typing import Any
 
 from celery import signals
-from django.db import connection
 from django.utils import timezone
 
 from analysis.alerts import dispatcher
 from analysis.jobs import housekeeping, weights
-from analysis.jobs.attempt import stopping
+from analysis.jobs.chores import every, stopping
 from analysis.models import Job, Worker
 from analysis.queue import leases, order, scheduling, states
 from analysis.services import renewal
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
 from ml.appearance import weights as weights_file
-
-logger = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1
 HEARTBEAT_SECONDS = 5
@@ -88,17 +82,3 @@ def _device() -> str:
     """Empty until the worker has loaded torch, which some never do."""
     describe = getattr(sys.modules.get("ml.runtime.device"), "describe_device", None)
     return describe() if describe else ""
-
-
-def every(seconds: float, chore: Callable[[], object]) -> None:
-    def repeat() -> None:
-        while True:
-            try:
-                chore()
-            except Exception:
-                logger.exception("A worker's chore failed, and will be tried again")
-                connection.close()  # it may be what broke
-            if stopping.wait(seconds):
-                return
-
-    threading.Thread(target=repeat, daemon=True).start()

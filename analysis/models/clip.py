@@ -35,6 +35,8 @@ class Clip(models.Model):
 
     HEADER_UNREAD = "?"  # the `header_time` of a clip from 0.2.0 whose `given_at` may be the file's own
     JUDGED = (Judgement.OK, Judgement.PARTIAL)
+    UNFINISHED = (Status.QUEUED, Status.PROCESSING)
+    SCORED = models.Q(purpose=Purpose.REVIEW, status=Status.DONE)
 
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="clips")
     former_view = models.ForeignKey(FormerView, null=True, on_delete=models.SET_NULL, related_name="clips")

@@ -85,7 +85,7 @@ def _strange_view(camera: Camera) -> dict[str, Any] | None:
     newest = clips.order_by("pk").last()
     if newest is None:
         return None
-    later = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE, pk__gt=newest.pk)
+    later = camera.clips.filter(Clip.SCORED, pk__gt=newest.pk)
     waiting = Segment.objects.filter(clip=OuterRef("pk"), verdict="", kind=Segment.WRONG_VIEW)
     is_open = not later.exists() or clips.filter(Exists(waiting)).exists()
     return {"newest": newest, "count": clips.count()} if is_open else None

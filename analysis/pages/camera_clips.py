@@ -25,7 +25,7 @@ PAGE_SIZE = 25
 STRIP_CELLS = 100  # the width of the strip's viewBox
 FATES = ("dismissed", "quieted", "confirmed", "waiting")  # in the order drawn, so the later ones lie on top
 
-UNFINISHED = Q(status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])
+UNFINISHED = Q(status__in=Clip.UNFINISHED)
 _SEGMENTS = Segment.objects.filter(clip=OuterRef("pk"))
 SUBSETS = {
     "": ("All clips", Q()),
@@ -93,7 +93,7 @@ class Row:
 
     @property
     def can_cancel(self) -> bool:
-        return self.clip.status in (Clip.Status.QUEUED, Clip.Status.PROCESSING)
+        return self.clip.status in Clip.UNFINISHED
 
 
 def clips_page(request: HttpRequest, pk: int) -> HttpResponse:

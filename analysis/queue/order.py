@@ -15,7 +15,7 @@ UPLOAD_IN_FLIGHT = timedelta(seconds=10)
 
 
 def unread_normal_clips() -> QuerySet[Clip]:
-    return Clip.objects.filter(purpose=Clip.Purpose.NORMAL, status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])
+    return Clip.objects.filter(purpose=Clip.Purpose.NORMAL, status__in=Clip.UNFINISHED)
 
 
 def runnable(queues: Sequence[str]) -> QuerySet[Job]:

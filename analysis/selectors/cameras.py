@@ -1,7 +1,8 @@
-"""How cameras stand."""
+"""A camera's status, model, poster and queue count, as the pages and the API show them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
@@ -13,7 +14,7 @@ from ml.events.incidents import KINDS, URGENT
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import Zones
 
-# While one of these is under way, something that the camera was told is not yet in force. Most telling first.
+# While one of these is under way, a verdict or setting is not yet in force. Pages show the first that applies.
 LEARNING = (Job.Kind.NEW_VIEW, Job.Kind.TRAIN, Job.Kind.RESCORE, Job.Kind.FEEDBACK)
 CAMERA_JOBS = (Job.Kind.DEMO, Job.Kind.DATE, *LEARNING)
 ZONE_CELLS = 200  # along each side of the picture
@@ -102,7 +103,7 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
     """In a fixed number of queries, however many cameras there are."""
     cameras = list(cameras)
     # Jobs are read first: one that ends in between has then left its model to be found.
-    jobs = _telling_jobs(cameras)
+    jobs = _camera_jobs(cameras)
     current = (
         Camera.objects.select_related("model")
         .annotate(poster=_poster(), withdrawn=Exists(withdrawn_footage(OuterRef("model"), OuterRef("pk"))))
@@ -110,7 +111,7 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
     )
     in_queue = Segment.objects.filter(camera__in=cameras, verdict="", quieted_by=None)
     counts = {"count": Count("pk")} | {kind: Count("pk", filter=Q(kind=kind)) for kind in URGENT}
-    waiting = {row["camera"]: row for row in in_queue.values("camera").annotate(**counts)}
+    waiting: dict[int, Any] = {row["camera"]: row for row in in_queue.values("camera").annotate(**counts)}
     roles = dict(Grant.objects.filter(user__pk=user.pk or 0).values_list("camera", "role"))
 
     found = []
@@ -146,12 +147,12 @@ def _poster() -> Coalesce:
     return Coalesce(*(Subquery(clips.filter(choice).order_by("-pk").values("pk")[:1]) for choice in choices))
 
 
-def _telling_jobs(cameras: list[Camera]) -> list[Job]:
-    """The active jobs of whole cameras, and the last one of each kind; most telling first."""
+def _camera_jobs(cameras: list[Camera]) -> list[Job]:
+    """The active jobs of whole cameras, and the last one of each kind; in the order of CAMERA_JOBS."""
     jobs = Job.objects.filter(camera__in=cameras, kind__in=CAMERA_JOBS)
     last = jobs.values("camera", "kind").annotate(last=Max("pk")).values("last")
-    telling = jobs.filter(status__in=Job.ACTIVE).union(Job.objects.filter(pk__in=last))
-    return sorted(telling, key=lambda job: (CAMERA_JOBS.index(Job.Kind(job.kind)), job.pk))
+    found = jobs.filter(status__in=Job.ACTIVE).union(Job.objects.filter(pk__in=last))
+    return sorted(found, key=lambda job: (CAMERA_JOBS.index(Job.Kind(job.kind)), job.pk))
 
 
 def _status(camera: Camera, jobs: list[Job]) -> str:

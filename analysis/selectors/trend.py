@@ -16,7 +16,7 @@ def trend(camera: Camera) -> list[dict[str, Any]]:
 
     A clip counts on the day that it starts, on the camera's clock.
     """
-    scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
+    scored = camera.clips.filter(Clip.SCORED)
     days: dict[date | None, dict[str, Any]] = {}
     day_of_clip, zone = {}, camera.zone
     newest_first = scored.order_by(F("recorded_at").desc(nulls_first=True))

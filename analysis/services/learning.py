@@ -127,5 +127,5 @@ def retune(camera: Camera) -> None:
     camera.tuning_revision += 1
     camera.awaits_rescoring = False
     camera.save(update_fields=["tuning_revision", "awaits_rescoring"])
-    if camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).exists():
+    if camera.clips.filter(Clip.SCORED).exists():
         enqueue(Job.Kind.RESCORE, camera_id=camera.pk)

@@ -129,7 +129,7 @@ async def _create(request: Request, user: User) -> Response:
     length = protocol.whole_number(request.headers.get("upload-length"), "Upload-Length")
     limits.check_bytes(length)
     metadata = protocol.metadata_in(request.headers)
-    await _in_thread(cleanup.clear_orphans)  # the sweep may run on another host, which cannot see this disk
+    await _in_thread(cleanup.clear_orphans)  # housekeeping may run on another host, which cannot see this disk
     upload = await _in_thread(
         records.begin,
         user=user,

@@ -100,17 +100,8 @@ def _normal_copy(attempt: Attempt, clip: Clip) -> Clip:
     twin, kind = copy(clip), SCORERS[attempt.job.scorer]
     twin.pk, twin.uid, twin.purpose = None, uuid.uuid4(), Clip.Purpose.NORMAL
     twin.reading_notes = Features(features := _features(attempt, clip, attempt.progress)).facts.notes
-    for name in (
-        "result_key",
-        "revision",
-        "threshold",
-        "judgement",
-        "caveat",
-        "playback",
-        "playback_key",
-        "poster_key",
-    ):
-        setattr(twin, name, Clip._meta.get_field(name).get_default())
+    twin.result_key = twin.caveat = twin.playback_key = twin.poster_key = ""
+    twin.revision, twin.threshold, twin.judgement, twin.playback = 0, None, Clip.Judgement.OK, Clip.Playback.PENDING
     twin.feature_keys = {kind: attempt.keep(_staged(attempt, features), twin.folder, kind)}
     attempt.keep_as(_staged(attempt, inputs.original_of(clip)), twin.original_key)
     return twin

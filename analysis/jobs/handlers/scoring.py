@@ -72,7 +72,7 @@ def process_clip(attempt: Attempt) -> None:
 def rescore_camera(attempt: Attempt) -> None:
     """One turn at bringing clips up to the camera's present model, budget and zones, from their stored features."""
     camera = Camera.objects.select_related("model").get(pk=attempt.job.camera_id)
-    scored = camera.clips.filter(purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).order_by("-pk")
+    scored = camera.clips.filter(Clip.SCORED).order_by("-pk")
     is_behind = Q(former_view=None) | Q(tuning_revision__lt=F("former_view__tuning_revision"))
     stale = scored.filter(is_behind, tuning_revision__lt=camera.tuning_revision)
     urgent = _urgent(scored, stale)
@@ -169,7 +169,7 @@ def _rescore(attempt: Attempt, camera: Camera, clip: Clip, progress: Progress) -
     result, former = _in_own_view(camera, clip, features, result, progress)
     key = keep_result(attempt, clip, result)
     with attempt.holding() as locked:
-        current = locked.clips.filter(pk=clip.pk, purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE).first()
+        current = locked.clips.filter(Clip.SCORED, pk=clip.pk).first()
         if current is not None:
             if former != clip.former_view:
                 current.former_view = former

@@ -103,7 +103,7 @@ def train_on(attempt: Attempt, clips: QuerySet[Clip], judged: QuerySet[Clip], pr
 def _judged_clips(camera: Camera) -> QuerySet[Clip]:
     """The scored clips that hold verdicts, with just those segments. Another view says nothing about this one."""
     judged = Segment.objects.filter(camera=camera).exclude(verdict="").exclude(kind=Segment.WRONG_VIEW).order_by("pk")
-    clips = camera.clips.filter(pk__in=judged.values("clip"), purpose=Clip.Purpose.REVIEW, status=Clip.Status.DONE)
+    clips = camera.clips.filter(Clip.SCORED, pk__in=judged.values("clip"))
     return clips.filter(former_view=None).order_by("pk").prefetch_related(Prefetch("segments", judged))
 
 

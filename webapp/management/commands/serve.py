@@ -13,7 +13,7 @@ from django.core.management import BaseCommand
 from django.db import connection
 
 from analysis import address, storage
-from analysis.jobs.worker import every
+from analysis.jobs.chores import every
 from analysis.storage import upkeep
 from ml.runtime.imports import collector_paused
 from webapp.installation import password_notice, require_bucket
