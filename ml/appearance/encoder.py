@@ -64,10 +64,12 @@ class ImageEncoder:
         return functional.layer_norm(x, [WIDTH], self._weights[f"{name}.weight"], self._weights[f"{name}.bias"], 1e-6)
 
     def _mlp(self, x: Tensor, name: str) -> Tensor:
-        return self._linear(functional.gelu(self._linear(x, f"{name}.fc1"), approximate="tanh"), f"{name}.fc2")
+        # It was trained with GELU's tanh form, which differs by under 0.001 and is far slower on a CPU.
+        return self._linear(functional.gelu(self._linear(x, f"{name}.fc1")), f"{name}.fc2")
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Multi-head attention over rows of [n, WIDTH]."""
-    query, key, value = (part.unflatten(1, (HEADS, -1)).transpose(0, 1)[None] for part in (query, key, value))
-    return functional.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1).flatten(1)
+    query, key, value = (part.unflatten(1, (HEADS, -1)).transpose(0, 1) for part in (query, key, value))
+    weights = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1)
+    return (weights @ value).transpose(0, 1).flatten(1)

@@ -6,7 +6,9 @@ import logging
 import os
 import time
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from ml.runtime.atomic_write import written_whole
@@ -70,8 +72,6 @@ def _is_whole(path: Path) -> bool:
 
 def _download(path: Path, progress: Progress) -> None:
     import httpx
-    import safetensors.torch
-    import torch
 
     url = f"{os.environ.get('HF_ENDPOINT') or 'https://huggingface.co'}/{REPOSITORY}/resolve/{REVISION}/{HUB_FILE}"
     data, timeout = bytearray(), httpx.Timeout(60, connect=5)
@@ -86,12 +86,20 @@ def _download(path: Path, progress: Progress) -> None:
     if hashlib.sha256(data).hexdigest() != SHA256:
         raise ValueError("what arrived has the wrong checksum")
 
-    tensors = {}
-    for name, entry in json.loads(data[: len(HEADER)]).items():
-        if name.startswith("vision_model."):
-            start, stop = (len(HEADER) + HEADER.stop + offset - TOWER.start for offset in entry["data_offsets"])
-            values = torch.frombuffer(data, dtype=torch.float32, offset=start, count=(stop - start) // 4)
-            tensors[name] = values.reshape(entry["shape"]).bfloat16()
-    del data, values
+    _store(path, json.loads(data[: len(HEADER)]), np.frombuffer(data, np.uint32, offset=len(HEADER)))
+
+
+def _store(path: Path, header: dict[str, Any], tower: np.ndarray) -> None:
+    """Write the tower's float32 bits as bfloat16, their rounded upper halves. NumPy's safetensors lacks that type."""
+    start = TOWER.start - HEADER.stop
+    entries = {
+        name: entry | {"dtype": "BF16", "data_offsets": [(offset - start) // 2 for offset in entry["data_offsets"]]}
+        for name, entry in header.items()
+        if name.startswith("vision_model.")
+    }
+    encoded = json.dumps(entries).encode()
+    encoded += b" " * (-len(encoded) % 64 + 56)  # so that the tensors can be mapped into memory where they lie
     with written_whole(path) as file:
-        file.write(safetensors.torch.save(tensors))
+        file.write(len(encoded).to_bytes(8, "little") + encoded)
+        for bits in np.array_split(tower, 100):
+            file.write(((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype("<u2").tobytes())

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import charset_normalizer
 
+from ml.events.incidents import KINDS
 from ml.runtime.errors import InputError
 
 COLUMNS = ("clip", "first_frame", "last_frame", "label")
@@ -27,6 +28,8 @@ class Label:
     first_frame: int
     last_frame: int
     label: str
+    kind: str = ""  # of the segment that must report it
+    box: tuple[int, ...] = ()  # x, y, w and h of where it happens
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -66,17 +69,23 @@ def _label(place: str, cells: dict[str, str]) -> Label:
         raise InputError(f"{place}, has no {missing[0]}.")
     if cells["label"].casefold() not in LABELS:
         raise InputError(f"{place}: the label “{cells['label']}” must be anomaly, unsure or normal.")
-    first, last = _frame(place, cells["first_frame"]), _frame(place, cells["last_frame"])
+    first, last = _whole(place, cells["first_frame"]), _whole(place, cells["last_frame"])
     if last < first:
         raise InputError(f"{place}: last_frame {last} comes before first_frame {first}.")
-    return Label(place, cells["clip"], first, last, LABELS[cells["label"].casefold()])
+    kind = cells.get("kind", "").casefold().replace(" ", "_")
+    if kind and kind not in KINDS:
+        raise InputError(f"{place}: the kind “{cells['kind']}” must be one of {', '.join(KINDS)}.")
+    box = tuple(_whole(place, cells[name], "number of pixels") for name in "xywh" if cells.get(name))
+    if len(box) not in (0, 4):
+        raise InputError(f"{place}: a box takes all of x, y, w and h.")
+    return Label(place, cells["clip"], first, last, LABELS[cells["label"].casefold()], kind, box)
 
 
-def _frame(place: str, text: str) -> int:
+def _whole(place: str, text: str, what: str = "frame number") -> int:
     if whole := _WHOLE.fullmatch(text):
         return int(whole[1])
     if re.fullmatch(r"\d+[.,]000", text):
         raise InputError(f"{place}: “{text}” could be {text[:-4]} or {text[:-4]}000; write it with digits alone.")
     if _GROUPED.fullmatch(text):
         return int(re.sub(r"[.,]0{1,2}$|\D", "", text))
-    raise InputError(f"{place}: “{text}” is not a frame number, which is a whole number from 0.")
+    raise InputError(f"{place}: “{text}” is not a {what}, which is a whole number from 0.")

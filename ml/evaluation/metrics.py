@@ -5,21 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn import metrics
 
-from ml.evaluation.truth import Truth, within
-from ml.formats.result import Boxes, Result
+from ml.evaluation.truth import Interval, Truth, within
+from ml.formats.result import Boxes, Result, Segment
 from ml.runtime.errors import InputError
+from ml.tracking.geometry import areas, centres, overlaps
 from ml.video.frame_times import frame_lengths
 
 Figures = dict[str, float | None]
 
 FOUND_SHARE = 0.4  # of a frame's marked pixels, by UCSD's criterion
 ON_TARGET_SHARE = 0.25  # of a box
+LOOSEST_BOX = 6  # times the area of a labelled one
 
 
 def measure(results: Sequence[Result], truths: Sequence[Truth], every_box: Sequence[Result] | None = None) -> Figures:
     """`every_box` are the same clips at the lowest threshold, from which the pixel-level curve is swept."""
     return (
-        _frame_figures(results, truths) | _box_figures(results, truths, every_box or results) | _alarms(results, truths)
+        _frame_figures(results, truths)
+        | _box_figures(results, truths, every_box or results)
+        | _event_figures(results, truths)
     )
 
 
@@ -51,22 +55,39 @@ def _equal_error_rate(anomalous: np.ndarray, scores: np.ndarray) -> float:
     return float(np.interp(0, false_rate - (1 - true_rate), false_rate))
 
 
-def _alarms(results: Sequence[Result], truths: Sequence[Truth]) -> Figures:
+def _event_figures(results: Sequence[Result], truths: Sequence[Truth]) -> Figures:
     found = false_alarms = 0
-    normal_seconds = 0.0
+    normal_seconds = unjudged_seconds = 0.0
     for result, truth in zip(results, truths, strict=True):
         numbers = truth.numbers(result.times)
-        alarms = [(int(numbers[each.first_frame]), int(numbers[each.last_frame])) for each in result.segments]
-        found += sum(bool(within(numbers, alarms)[within(numbers, [span])].any()) for span in truth.incidents)
+        alarms = [each for each in result.segments if each.kind != "view"]
+        found += sum(_is_found(incident, truth, alarms, result.boxes, numbers) for incident in truth.incidents)
         normal = ~within(numbers, truth.incidents + truth.unsure)
-        false_alarms += sum(bool(normal[each.first_frame : each.last_frame + 1].all()) for each in result.segments)
+        false_alarms += sum(bool(normal[each.first_frame : each.last_frame + 1].all()) for each in alarms)
         normal_seconds += float(frame_lengths(result.times)[normal].sum())
+        unjudged_seconds += sum(each.end - each.start for each in result.segments if each.kind == "view")
     return {
         "incidents": sum(len(truth.incidents) for truth in truths),
         "incidents_found": found,
         "false_alarms": false_alarms,
         "false_alarms_per_hour": false_alarms * 3600 / normal_seconds if normal_seconds else None,
+        "unjudged_seconds": unjudged_seconds,
     }
+
+
+def _is_found(incident: Interval, truth: Truth, alarms: list[Segment], boxes: Boxes, numbers: np.ndarray) -> bool:
+    during = within(numbers, [incident])
+    kinds = {each.kind for each in alarms if during[each.first_frame : each.last_frame + 1].any()}
+    if not kinds or (incident in truth.kinds and truth.kinds[incident] not in kinds):
+        return False
+    if incident not in truth.boxes:
+        return True
+    x, y, w, h = truth.boxes[incident]
+    place, boxes = np.array([x, y, x + w, y + h]), boxes[during[boxes.frame]]
+    corners = np.column_stack([boxes.x, boxes.y, boxes.x + boxes.w, boxes.y + boxes.h])
+    is_centred = ((centres(corners) >= place[:2]) & (centres(corners) <= place[2:])).all(axis=1)
+    covers = (overlaps(corners, place) >= w * h / 2) & (areas(corners) <= LOOSEST_BOX * w * h)
+    return bool((is_centred | covers).any())
 
 
 def _box_figures(results: Sequence[Result], truths: Sequence[Truth], every_box: Sequence[Result]) -> Figures:

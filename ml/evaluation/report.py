@@ -19,6 +19,7 @@ TITLES = {
     "incidents_found": "Incidents found",
     "false_alarms": "False alarms",
     "false_alarms_per_hour": "False alarms an hour",
+    "unjudged_seconds": "Not judged (s)",
     "training_seconds": "Training (s)",
     "training_cpu_seconds": "Training (CPU s)",
     "frames_per_second": "Frames scored a CPU second",

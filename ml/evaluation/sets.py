@@ -75,9 +75,12 @@ def _add_labels(path: Path, clips: Sequence[Path], truths: Sequence[Truth]) -> N
         if len(named) != 1:
             problem = "more than one test clip is" if named else "no test clip is"
             raise InputError(f"{label.place}: {problem} called “{label.clip}”.")
-        spans = {"anomaly": named[0].incidents, "unsure": named[0].unsure}.get(label.label, [])
-        if (label.first_frame, label.last_frame) not in spans:  # a row pasted twice is one incident
-            spans.append((label.first_frame, label.last_frame))
+        truth, frames = named[0], (label.first_frame, label.last_frame)
+        intervals = {"anomaly": truth.incidents, "unsure": truth.unsure}.get(label.label, [])
+        if frames not in intervals:  # a row pasted twice is one incident
+            intervals.append(frames)
+        truth.kinds |= {frames: label.kind} if label.kind else {}
+        truth.boxes |= {frames: label.box} if label.box else {}
 
 
 def _read_masks(path: Path) -> np.ndarray:

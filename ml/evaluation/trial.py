@@ -51,6 +51,7 @@ def evaluate(
     processes: int | None = None,
 ) -> Evaluation:
     """Labels are read only by the metrics: they choose no weights and no threshold."""
+    pipeline.fetch_weights(scorer)
     scorer_class(scorer)  # loaded now, so that importing torch is not timed as training
     with TemporaryDirectory() as train_folder, TemporaryDirectory() as test_folder:
         test = _extract(labelled.test, Path(test_folder), scorer, part_of(progress, 0, 0.1), processes)

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ml.evaluation.truth import Span, Truth
+from ml.evaluation.truth import Interval, Truth
 from ml.runtime.errors import InputError
 from ml.video.sequences import numbered_frames
 
@@ -29,7 +29,7 @@ def add_labels(script: Path, clips: Sequence[Path], truths: Sequence[Truth]) -> 
             truth.masks = partial(_read_masks, folder)
 
 
-def _spans(script: Path, ranges: str) -> list[Span]:
+def _spans(script: Path, ranges: str) -> list[Interval]:
     spans = []
     for part in re.sub(r"\s*:\s*", ":", ranges).replace(",", " ").split():
         if not (ends := re.fullmatch(r"(\d+)(?::(\d+))?", part)):

@@ -22,11 +22,11 @@ ALIKE = 0.01  # the share of pixels in which two backgrounds may differ, for one
 @dataclass(frozen=True)
 class Backgrounds:
     pictures: np.ndarray  # [n, row, column, BGR]; there are none if the footage had no stills
-    flutter: np.ndarray  # [n, row, column] how far each pixel strays with nothing in view, as water and leaves do
+    flutter: np.ndarray  # [row, column] how far each pixel strays with nothing in view, as water and leaves do
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(np.zeros((0, 2, 2, 3), np.uint8), np.zeros((0, 2, 2), np.uint8))
+        return cls(np.zeros((0, 2, 2, 3), np.uint8), np.zeros((2, 2), np.uint8))
 
     @classmethod
     def fit(cls, clips: Sequence[Features]) -> Self:
@@ -41,10 +41,11 @@ class Backgrounds:
         chosen = [int(unlike.sum(axis=1).argmin())]
         while len(chosen) < MOST_BACKGROUNDS and (gaps := unlike[chosen].min(axis=0)).max() > ALIKE:
             chosen.append(int(gaps.argmax()))
-        return cls(pictures[chosen], flutter[chosen])
+        # What strays in only some of the footage is a passer-by, and must not dull the camera there.
+        return cls(pictures[chosen], np.sort(flutter, axis=0)[(len(flutter) - 1) // 2])
 
     def for_picture(self, picture: np.ndarray, homography: np.ndarray) -> tuple[list[np.ndarray], np.ndarray | None]:
-        """The backgrounds in a picture's own frame, and the flutter of the nearest.
+        """The backgrounds in a picture's own frame, and the flutter.
 
         `homography` takes that picture to the learned view, in picture heights.
         """
@@ -58,9 +59,7 @@ class Backgrounds:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             return cv2.warpPerspective(source, matrix, (columns, rows), outside.copy(), flags, cv2.BORDER_TRANSPARENT)
 
-        pictures = [warped(each, picture) for each in self.pictures]
-        nearest = int(np.argmin([cv2.norm(each, picture, cv2.NORM_L1) for each in pictures]))
-        return pictures, warped(self.flutter[nearest], np.zeros((rows, columns), np.uint8))
+        return [warped(each, picture) for each in self.pictures], warped(self.flutter, np.zeros_like(picture[..., 0]))
 
     def register(self, picture: np.ndarray) -> np.ndarray | None:
         """The homography from a picture to the learned view, if it shows that view."""

@@ -28,6 +28,7 @@ NUDGE = 1  # thumbnail pixels (2 to 3% of the picture) that a camera may sway an
 SAME_VIEW = 0.35  # the likeness at which two pictures show one view
 SAME_LOOK = 0.8  # ... and at which one can stand for the other
 HALF_MARGIN = 0.15  # half a picture needs this much more to show the view, when something large fills the rest
+DOUBTFUL = 0.2  # as a margin over the least likeness
 BLANK = 0.25  # half a picture with under this share of its usual detail is covered
 FIRST_RETRY, LONGEST_RETRY = 0.4, 30.0  # seconds between tries at registering a strange picture
 MOST_LOOKS = 24
@@ -114,13 +115,12 @@ class KnownViews:
         whole, *halves = ((seen @ known.T).max(axis=1) for seen, known in parts)
         return np.maximum(whole, np.max(halves, axis=0) - HALF_MARGIN)
 
-    def covered_in(self, thumbnails: np.ndarray) -> np.ndarray:
-        return (_detail(thumbnails) < BLANK * self._least_detail).any(axis=1)
-
-    def shown_in(self, thumbnails: np.ndarray) -> np.ndarray:
+    def margin(self, thumbnails: np.ndarray) -> np.ndarray:
+        """How much more alike each is than it must be to show the view; minus infinity if it is covered."""
         if not len(thumbnails):
-            return np.zeros(0, bool)
-        return (self.likeness(thumbnails) >= self.least_likeness) & ~self.covered_in(thumbnails)
+            return np.zeros(0)
+        is_covered = (_detail(thumbnails) < BLANK * self._least_detail).any(axis=1)
+        return np.where(is_covered, -np.inf, self.likeness(thumbnails) - self.least_likeness)
 
     @cached_property
     def _least_detail(self) -> np.ndarray:
@@ -155,15 +155,14 @@ class ViewWatch:
         thumbnails = chunk.view["thumbnails"]
         is_new = np.ones(len(thumbnails), bool)  # a still scene repeats its thumbnail
         is_new[1:] = (thumbnails[1:] != thumbnails[:-1]).any(axis=(1, 2))
-        usual = self._views.shown_in(thumbnails[is_new])[np.cumsum(is_new) - 1]
+        margins = self._views.margin(thumbnails[is_new])[np.cumsum(is_new) - 1]
         self._stills.add(chunk)
-        for frame, thumbnail, is_usual in zip(chunk.view["frames"].tolist(), thumbnails, usual.tolist(), strict=True):
+        for frame, thumbnail, margin in zip(chunk.view["frames"].tolist(), thumbnails, margins.tolist(), strict=True):
             time = float(chunk.times[frame - chunk.first_frame])
             self._stills.seek(time)
-            homography = self._homography(thumbnail, time, is_usual)
+            homography = self._homography(thumbnail, time, margin)
             if homography is not None:
                 self.registration.change(frame, time, homography)
-                self._wait = FIRST_RETRY
             if (homography is None) == len(self._changes) % 2:
                 self._doubts.clear()
                 continue
@@ -175,19 +174,20 @@ class ViewWatch:
         if chunk.last and self._doubts[:1] == [0]:  # a short clip that never showed the view
             self._changes.append(0)
 
-    def _homography(self, thumbnail: np.ndarray, time: float, is_usual: bool) -> np.ndarray | None:
+    def _homography(self, thumbnail: np.ndarray, time: float, margin: float) -> np.ndarray | None:
         """From this picture to the camera's view, or None if it shows another."""
-        if self._moved and self._moved[0].shown_in(thumbnail[None])[0]:
-            return self._moved[1]
-        if is_usual:
-            return IDENTITY
-        if time < self._try_at or self._stills.time is None or self._views.covered_in(thumbnail[None])[0]:
-            return None
-        self._try_at, self._wait = time + self._wait, min(2 * self._wait, LONGEST_RETRY)
-        homography = self._backgrounds.register(shrink(self._stills.picture()))
-        if homography is not None:
-            self._moved = KnownViews(thumbnail[None], self._views.least_likeness), homography
-        return homography
+        homography = IDENTITY
+        if self._moved and (as_moved := float(self._moved[0].margin(thumbnail[None])[0])) > margin:
+            homography, margin = self._moved[1], as_moved
+        # A bump can leave enough of a scene's long lines in place for it to pass, so a poor likeness is checked too.
+        if margin > DOUBTFUL:
+            self._wait = FIRST_RETRY
+        elif margin > -np.inf and time >= self._try_at and self._stills.time is not None:
+            self._try_at, self._wait = time + self._wait, min(2 * self._wait, LONGEST_RETRY)
+            if (found := self._backgrounds.register(shrink(self._stills.picture()))) is not None:
+                self._moved = KnownViews(thumbnail[None], self._views.least_likeness), found
+                return found
+        return homography if margin >= 0 else None
 
     @property
     def settled_until(self) -> int:

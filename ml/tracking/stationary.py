@@ -9,7 +9,6 @@ import numpy as np
 from ml.tracking.foreground import FEWEST_PIXELS, BackgroundModel, Blobs, Foreground
 from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes, union
 from ml.tracking.scale import PersonHeight
-from ml.tracking.stills import INTERVAL
 
 # In seconds.
 AT_REST, ON_THE_SPOT = 1.5, 5.0  # how long a pixel must be unchanged, or only covered, to have settled
@@ -18,9 +17,11 @@ MEMORY = 12.0  # of how things got where they are
 
 MOST = 24
 UNCHANGED, MOTIONLESS = 0.6, 0.9  # correlations: with its pinned template, and from one still to the next
-ACTIVE = 0.25  # the share of it that changes from still to still
+ACTIVE = 0.22  # the share of it that changes from still to still
+TOPPED = 0.12  # a share of the room above it
 LOWERED = 0.72  # of its height when upright
 SMALLEST, JOINED = 0.03, 0.2  # in a person's height: the least area, squared; the gap between parts of one thing
+BODY = 1.3  # the longest that one is, in a person's height
 GROWTH = 3.0  # a blob with this many times a thing's area is not that thing alone
 
 
@@ -34,43 +35,46 @@ class Stationary:
     moved_at: float  # when it last stirred
     reshaped_at: float  # when its box last did
     active: float = 0.0  # seconds in which much of it changed from still to still, less those in which little did
+    active_since: float = 0.0  # when that last was 0
     arrived: bool = False  # it was seen to come here
     stood: float = 0.0  # its height when it was last upright, if nothing has parted from it since
     stood_at: float = -np.inf
     origin: tuple[np.ndarray, np.ndarray] | None = (
         None  # its first box and how that looked, if it was there from the start
     )
-    patch: np.ndarray | None = None  # its box in the last still
+    is_topped: bool = False  # there is foreground where its head was, so it may be only the legs
+    last: tuple[np.ndarray, np.ndarray] | None = None  # its box in the last still, and how that looked
     template: tuple[np.ndarray, np.ndarray] | None = None  # its box when it was pinned, with it and without
     is_gone: bool = False  # its box looks as it did without it
 
     @property
     def is_lowered(self) -> bool:
-        return bool(sizes(self.box)[1] < LOWERED * self.stood)
+        return bool(sizes(self.box)[1] < LOWERED * self.stood and not self.is_topped)
 
     @property
     def grace(self) -> float:
         return GRACE if self.template is None or self.is_gone else LONG_GRACE
 
-    def is_scenery(self, foreground: Foreground) -> bool:
-        """What was just seen upright may blend in with the ground now, so it is only tested for being a gap."""
-        return foreground.is_scenery(self.box, self.pixels, only_gaps=self.is_lowered)
+    def is_scenery(self, foreground: Foreground, is_known: bool = False) -> bool:
+        """What is known to be a thing may blend in with the scene for a while, so it is only tested for being a gap."""
+        return foreground.is_scenery(self.box, self.pixels, only_gaps=is_known or self.is_lowered)
 
-    def follow(self, foreground: Foreground, model: BackgroundModel, time: float) -> None:
+    def follow(self, foreground: Foreground, model: BackgroundModel, time: float, seconds: float) -> None:
         """Note whether it has stirred since the last still. A correlation ignores changes of light."""
-        before, self.patch = self.patch, foreground.gray(self.box)
-        if before is None or before.shape != self.patch.shape:
-            before = self.patch
-        if _correlation(self.patch, before) < MOTIONLESS:
-            self.moved_at = time
+        has_stirred = self.last is not None and _correlation(foreground.gray(self.last[0]), self.last[1]) < MOTIONLESS
+        self.last = self.box, foreground.gray(self.box)
+        self.moved_at = time if has_stirred else self.moved_at
+        above = np.array([self.box[0], self.box[3] - self.stood, self.box[2], self.box[1] - 0.01])
+        self.is_topped = above[1] < above[3] and foreground.mask[foreground.blobs.window(above)].mean() > TOPPED
         if self.origin is None and self.since <= model.began and not self.arrived:
-            self.origin = self.box, self.patch
+            self.origin = self.last
         elif (
             self.origin and self.arrived and _correlation(foreground.gray(self.origin[0]), self.origin[1]) > MOTIONLESS
         ):
             self.arrived, self.stood = False, 0.0  # somebody has only passed it
         changing = np.mean((model.rested.ravel()[self.pixels] == 0) & foreground.mask.ravel()[self.pixels])
-        self.active = max(0, self.active + INTERVAL * (1 if changing > ACTIVE else -0.5))
+        self.active = max(0, self.active + seconds * (1 if has_stirred and changing > ACTIVE else -0.5))
+        self.active_since = self.active_since if self.active > seconds else time - seconds
 
     def pin(self, foreground: Foreground) -> None:
         """Hold it as it is now for as long as it looks the same, whatever the light does to the foreground."""
@@ -95,6 +99,7 @@ class StationaryTracker:
 
     def update(self, model: BackgroundModel, foreground: Foreground, time: float) -> None:
         blobs = foreground.blobs
+        seconds = min(time - self._history[-1][0], AT_REST) if self._history else 0.0
         solid = blobs.areas >= FEWEST_PIXELS
         self._history.append((time, blobs.boxes[solid], blobs.areas[solid]))
         while self._history[0][0] < time - MEMORY:
@@ -115,9 +120,8 @@ class StationaryTracker:
                     self._begin(model, foreground, box, pixels, time)
                 continue
             free = [thing for thing in free if thing not in touched]
-            if len(pixels) < GROWTH * sum(len(it.pixels) for it in touched) and not any(
-                it in unchanged for it in touched
-            ):
+            is_alone = len(pixels) < GROWTH * sum(len(thing.pixels) for thing in touched)
+            if (is_alone or sizes(box).max() < BODY * self._person.at(box)) and not set(touched) & set(unchanged):
                 heir = max(touched, key=lambda thing: overlaps(thing.box, box))
                 has_changed = overlaps(heir.box, box) < 0.7 * max(areas(heir.box), areas(box))
                 heir.box, heir.pixels, heir.seen_at, heir.template = box, pixels, time, None
@@ -134,7 +138,7 @@ class StationaryTracker:
         if specks.any():
             model.absorb(foreground.picture, np.flatnonzero(specks))
         for thing in self.things:
-            thing.follow(foreground, model, time)
+            thing.follow(foreground, model, time, seconds)
             if self._has_parted(thing, time):
                 thing.stood = 0.0
 
@@ -159,7 +163,9 @@ class StationaryTracker:
         """Follow its blob back in time, to see whether it came from elsewhere and how tall it stood."""
         box, height, present = thing.box, self._person.at(thing.box), self._history[-1][1]
         for time, boxes, counts in reversed(self._history):
-            shared = overlaps(boxes, box + OUTWARDS * JOINED * height) * (counts < 2 * GROWTH * len(thing.pixels))
+            shared = overlaps(boxes, box + OUTWARDS * JOINED * height) * (
+                (counts < 2 * GROWTH * len(thing.pixels)) | (sizes(boxes).max(axis=1) < BODY * height)
+            )
             if not shared.any():
                 return
             box, count = boxes[shared.argmax()], counts[shared.argmax()]
@@ -201,7 +207,7 @@ def _candidates(
             joined = union(np.array([box, blobs.boxes[row]]))
             is_near = overlaps(blobs.boxes[row], box + JOINED * height * OUTWARDS) > 0
             is_limb = blobs.areas[row] > blobs.areas[parts[0]] / 6
-            if is_near and is_limb and sizes(joined).max() <= max(1.3 * height, sizes(box).max()):
+            if is_near and is_limb and sizes(joined).max() <= max(BODY * height, sizes(box).max()):
                 box = joined
                 parts.append(row)
                 left.remove(row)

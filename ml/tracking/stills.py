@@ -20,7 +20,7 @@ TILE = 32  # whole JPEG blocks, so that tiles do not bleed into each other
 SAMPLES = 8  # across a tile, where change is looked for
 LEAST_CHANGE = 7  # gray levels
 QUALITY = 85
-DARK, COLOURLESS = 60, 2.0  # a mean gray level, and a mean difference between the channels
+DARK, COLOURLESS = 60, 2.0  # a mean gray level, and how much the differences between the channels vary
 
 
 class Lighting(IntEnum):
@@ -31,7 +31,7 @@ class Lighting(IntEnum):
     @classmethod
     def of(cls, picture: np.ndarray) -> "Lighting":
         sample = picture[::16, ::16]
-        if np.ptp(sample, axis=2).mean() < COLOURLESS:
+        if np.diff(sample.astype(np.int16), axis=2).std(axis=(0, 1)).max() < COLOURLESS:
             return cls.INFRARED
         return cls.NIGHT if sample.mean() < DARK else cls.DAY
 
@@ -63,7 +63,8 @@ class StillSampler:
         if interval == self._interval or (still_since is not None and still_since <= self._taken_at):
             return
         self._taken_at = frame.time
-        small = _padded(frame.luma(max(1, self._size[1] * SAMPLES // TILE)), *self._stored.shape)
+        columns, rows = (-(-side * SAMPLES // TILE) for side in self._size)
+        small = _padded(cv2.resize(frame.luma(rows), (columns, rows)), self._shape, SAMPLES)
         change = small.astype(np.int16) - self._stored
         sample = change[::5, ::5]
         noise = np.median(abs(sample - np.median(sample)))
@@ -73,7 +74,7 @@ class StillSampler:
         if frame.time - self._whole_at >= WHOLE_EVERY:
             tiles[:], self._whole_at = True, frame.time
         _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
-        picture = _padded(frame.bgr(self._size[1]), *(count * TILE for count in self._shape))
+        picture = _padded(frame.bgr(self._size[1]), self._shape, TILE)
         strip = _tiled(picture, TILE)[tiles].reshape(-1, TILE, 3)
         jpeg = cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
         self._patches.append(Patch(frame.index, frame.time, tiles, jpeg))
@@ -140,7 +141,8 @@ def lighting_at(chunk: Chunk, frames: np.ndarray) -> np.ndarray:
     return stills["lighting"][np.searchsorted(stills["frames"], frames, side="right")]
 
 
-def _padded(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
+def _padded(picture: np.ndarray, tiles: tuple[int, ...], side: int) -> np.ndarray:
+    rows, columns = (count * side for count in tiles)
     picture = picture[:rows, :columns]
     return cv2.copyMakeBorder(picture, 0, rows - picture.shape[0], 0, columns - picture.shape[1], cv2.BORDER_REPLICATE)
 

@@ -38,6 +38,28 @@ def test_an_alarm_is_false_only_if_it_touches_no_label():
     assert figures["false_alarms_per_hour"] == pytest.approx(2 * 3600 / 72)
 
 
+def test_an_incident_with_a_kind_and_a_box_is_found_only_by_both():
+    def found(kind, box):
+        result = result_of([0] * 10, alarms=[(2, 6)], boxes=[(3, *box, 1)])
+        result.segments[0].kind = kind
+        truth = Truth("a", [(3, 5)], kinds={(3, 5): "person_down"}, boxes={(3, 5): (0, 0, 4, 4)})
+        return measure([result], [truth])["incidents_found"]
+
+    assert [found("person_down", (1, 1, 2, 2)), found("stay", (1, 1, 2, 2)), found("person_down", (6, 6, 3, 3))] == [
+        1,
+        0,
+        0,
+    ]
+
+
+def test_another_view_is_no_find_and_no_false_alarm():
+    result = result_of([0] * 10, alarms=[(0, 1), (4, 6)])
+    for segment in result.segments:
+        segment.kind = "view"
+    figures = measure([result], [Truth("a", [(5, 5)])])
+    assert (figures["incidents_found"], figures["false_alarms"], figures["unjudged_seconds"]) == (0, 0, 5)
+
+
 def test_a_set_without_anomalies_has_no_auc():
     figures = measure([result_of([0.1, 0.9])], [Truth("a")])
     assert (figures["auc"], figures["sensitivity"], figures["specificity"]) == (None, None, 50)

@@ -32,8 +32,9 @@ class Command(FileCommand):
         labelled = open_set(options["set"])
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
+        scorer = options["scorer"] or DEFAULT_SCORER
+        self.fetch_weights(scorer)
         with progress_bar("Reading") as progress:
-            scorer = options["scorer"] or DEFAULT_SCORER
             evaluation = evaluate(labelled, scorer, range(seed, seed + seeds), progress, options["jobs"])
         self.stdout.write(json.dumps(as_json(evaluation), indent=2) if options["json"] else as_table(evaluation))
         if plots:

@@ -7,14 +7,16 @@ import numpy as np
 from ml.appearance.looks import Look, Ration
 from ml.scorers.objects.sight import Sight
 from ml.tracking.foreground import SAME_PLACE
-from ml.tracking.geometry import areas, overlaps, sizes, union
+from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes, union
 from ml.tracking.table import lengths
 from ml.tracking.tracks import Tracks
 
 LOST_AFTER = 1.0  # seconds without a track
 MOST_LOOKS = 3  # that are averaged
 ALIKE = 0.5  # the share of the speed by which the velocities of one object's parts may differ
+APART = 0.25  # in a person's height, the most between the parts of an object that is not seen whole
 MERGED = 1.4  # times its area at the still before
+PLAINLY = 0.8  # a share that outweighs earlier looks, in which a rider was hidden in a crowd
 COMPACT = 0.4  # the share of its box that one large object fills
 SURELY_NUISANCE, LIKELY_NOTHING = 0.6, 0.4  # shares; the second is enough where nothing solid is seen
 
@@ -39,16 +41,16 @@ class MovingObject:
     @property
     def is_nothing(self) -> bool:
         """Small or dark figures often read as nothing, so that alone clears no solid object."""
-        if not self.look or min(look.nothing for look in self.looks) < LIKELY_NOTHING:
+        if not self.look or min(look.nothing + look.share("other") for look in self.looks) < LIKELY_NOTHING:
             return False
         return not self.is_solid or self.look.share("nuisance") > SURELY_NUISANCE
 
 
 class MovingObjects:
-    def __init__(self, sight: Sight) -> None:
+    def __init__(self, sight: Sight, knows_people: bool = False) -> None:
         self.objects: list[MovingObject] = []
-        self._sight = sight
-        self._for_odd, self._routine = Ration(1.0, 6, 6), Ration(6.0, 3, 1)
+        self._sight, self._knows_people = sight, knows_people
+        self._for_odd, self._routine = Ration(1.0, 6, 6), Ration(10.0 if knows_people else 6.0, 3, 1)
         self._last_was_nothing = False
 
     def update(self, tracks: Tracks, odd: np.ndarray, is_new_still: bool) -> list[MovingObject | None]:
@@ -97,6 +99,10 @@ class MovingObjects:
         own = free & ((known & (inside > 0)) | is_part | (alike & (inside > 0.3)))
         if not own.any():
             return
+        if not each.is_whole or each.is_coasting:  # what only passed it must not take its label along
+            first = own & (tracks.id == each.id)
+            main = tracks.box[np.argmax((first if first.any() else own) * tracks.points)]
+            own &= overlaps(tracks.box, main + OUTWARDS * APART * self._sight.person.at(main)) > 0
         each.box, each.time = box, time
         if refit:
             own |= free & self._fit(each, tracks, own, alike)
@@ -131,17 +137,20 @@ class MovingObjects:
         return on_blob & alike
 
     def _wants_look(self, each: MovingObject, time: float) -> bool:
-        is_named = each.look is not None and each.look.label is not None
+        is_named = each.look is not None and each.look.label not in (None, "person")  # who may yet prove a rider
         is_settled = each.look_count >= (2 if is_named else MOST_LOOKS) and not each.is_nothing
         is_settled &= each.was_in_view or not self._sight.shows_whole(each.box)
         return self._sight.can_look and time >= each.look_due and not (is_settled or each.is_scenery)
 
     def _look(self, each: MovingObject, time: float) -> None:
         is_whole_in_view = self._sight.shows_whole(each.box)
+        look = self._sight.look(each.box + self._lag(each))
         if is_whole_in_view and not each.was_in_view:  # looks at the part that came in first would only mislead
             each.looks, each.look_count = [], 0
+        elif look.label and look.label != "person" and look.share_of(look.label) > PLAINLY:
+            each.looks = [it for it in each.looks if it.label == look.label]
         each.was_in_view |= is_whole_in_view
-        each.looks = [*each.looks, self._sight.look(each.box + self._lag(each))][-MOST_LOOKS:]
+        each.looks = [*each.looks, look][-MOST_LOOKS:]
         each.look = Look.mean(each.looks)
         each.look_due = time + min(0.5 * 2**each.look_count, 4)
         each.look_count = min(each.look_count + 1, 10)
@@ -160,7 +169,9 @@ class MovingObjects:
         box = blobs.boxes[under[row]]
         height = self._sight.person.at(box)
         is_large = sizes(box).max() > (0.5 if self._sight.shows_whole(box) else 2) * height
-        if is_large and foreground.is_solid(int(under[row])) and self._routine.take(time):
+        width, tall = sizes(box).tolist()
+        is_walker = self._knows_people and 1.2 * width < tall < 1.5 * height
+        if is_large and not is_walker and foreground.is_solid(int(under[row])) and self._routine.take(time):
             each = self._begin(row, tracks, owners)
             each.box = each.box if each.is_whole else box - self._lag(each)
             self._look(each, time)

@@ -18,7 +18,9 @@ def without_lying(still: np.ndarray, picture: np.ndarray) -> np.ndarray:
     for box in _salient(picture):
         if look_at(crop(still, box, 0, QUICK)).share("lying") > PERHAPS:
             shares = [look_at(crop(still, box, 0, CLOSE, zoom)).share("lying") for zoom in (1, 0.72)]
-            left, top, right, bottom = np.rint(box * len(picture)).clip(0).astype(int)
+            left, top, right, bottom = (
+                np.rint((box + OUTWARDS * (box[2] - box[0]) / 2) * len(picture)).clip(0).astype(int)
+            )
             hole[top:bottom, left:right] |= np.mean(shares) > SURELY
     return cv2.inpaint(picture, hole, 3, cv2.INPAINT_TELEA)
 

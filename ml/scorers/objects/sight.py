@@ -40,7 +40,7 @@ class Sight:
     def seek(self, time: float, homography: np.ndarray, learned: Backgrounds) -> bool:
         """Move on to the still nearest this time, and say whether there is a new foreground."""
         is_new = self._stills.seek(time + INTERVAL / 2 - 0.01)
-        if self._stills.time is None or not (is_new or time - self.time > INTERVAL - 0.01):
+        if self._stills.time is None or not (is_new or time - self.time > 0.75 * INTERVAL):
             return False
         is_first = self._picture is None
         if is_new or self._picture is None:
@@ -70,10 +70,9 @@ class Sight:
     def look(self, box: np.ndarray, pixels: int = QUICK, zoom: float = 1) -> Look:
         return look_at(crop(self._stills.picture(), box, CONTEXT * self.person.at(box), pixels, zoom))
 
-    def look_without(self, box: np.ndarray, pixels: np.ndarray, zoom: float) -> Look:
-        """A close look at the same place, with these pixels of the foreground given back to the empty scene."""
-        still, mask = self._stills.picture(), np.zeros(self.foreground.mask.shape, np.float32)
-        mask.ravel()[pixels] = 1
+    def look_without(self, box: np.ndarray, zoom: float) -> Look:
+        """A close look at the same place, with all the foreground given back to the empty scene."""
+        still, mask = self._stills.picture(), self.foreground.mask.astype(np.float32)
         size = still.shape[1::-1]
         hole = cv2.resize(cv2.blur(cv2.dilate(mask, np.ones((7, 7), np.uint8)), (3, 3)), size)
         empty = cv2.blendLinear(

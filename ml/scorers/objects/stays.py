@@ -20,6 +20,8 @@ PERHAPS, SURELY = 0.06, 0.55  # shares
 # The log-odds of lying that it takes: for what was just there, what was seen to come, and what was seen to go down
 # and has since been motionless for long.
 UNSEEN, ARRIVED, FALLEN = 0.3, -0.2, -2.0
+# Times the share of the other postures. Crouching and bending come close, but nobody holds those for long.
+CLEARLY, SLUMPED = 1.5, 0.4
 EMPTY_GROUND = -3.0  # what a place with nobody in it usually gets
 # In a person's height.
 SMALLEST, LARGEST = 0.3, 2.5  # of anybody who lies, with their shadow
@@ -69,7 +71,8 @@ class Stays:
         for each in sorted(self._staying.values(), key=self._urgency):
             thing = each.thing
             if sight.can_look and self._wants_look(each, time):
-                if each.way not in (Stay.DOWN, Stay.LEFT) and thing.is_scenery(sight.foreground):
+                is_live = thing.template or (each.way and time - thing.moved_at < LOOK_AGAIN)
+                if not is_live and thing.is_scenery(sight.foreground, each.way is not None):
                     self._dismiss(each)
                     continue
                 if (self._for_newcomers if thing.arrived or each.look else self._for_others).take(time):
@@ -83,19 +86,19 @@ class Stays:
         return not each.thing.is_lowered, bool(each.look), abs(np.log(self._size(each.thing).max() / 0.8))
 
     def _wants_look(self, each: Staying, time: float) -> bool:
-        thing, is_low = each.thing, self._is_low(each.thing)
-        if each.looked_at >= thing.reshaped_at or each.way == Stay.DOWN:
-            return time - each.looked_at >= each.wait
+        thing, waited = each.thing, time - each.looked_at
+        if each.way in (Stay.DOWN, Stay.LEFT):
+            return waited >= (each.wait if thing.template else 2 * LOOK_AGAIN)
+        if each.looked_at >= thing.reshaped_at:
+            return waited >= each.wait
         # Somebody who only pauses is not worth a look. What is low or wide may be somebody down, and is urgent.
-        has_settled = time - thing.reshaped_at >= (LOOK_AGAIN if is_low else A_WHILE / 2)
-        return (has_settled and (is_low or not each.look)) or time - max(thing.since, each.looked_at) >= max(
-            each.wait, A_WHILE
-        )
+        has_settled = time - thing.reshaped_at >= (LOOK_AGAIN if self._is_low(thing) else A_WHILE / 2)
+        return has_settled or min(time - thing.since, waited) >= max(each.wait, A_WHILE)
 
     def _look(self, each: Staying, time: float) -> None:
         thing = each.thing
-        if thing.reshaped_at > each.looked_at and self._is_low(thing):
-            each.looks, each.wait, each.without = [], 0, None
+        if thing.reshaped_at > each.looked_at:
+            each.looks, each.wait, each.without = [], 0 if self._is_low(thing) else each.wait, None
         look = self._sight.look(thing.box, CLOSE if self._may_lie(each) else QUICK, ZOOMS[len(each.looks) % len(ZOOMS)])
         each.looks = [*each.looks, look][-len(ZOOMS) :]
         each.look, each.looked_at = Look.mean(each.looks), time
@@ -107,10 +110,12 @@ class Stays:
     def _decide(self, each: Staying, time: float) -> None:
         thing, way = each.thing, self._way(each, time)
         is_watched = way in (Stay.DOWN, Stay.LEFT) or (thing.is_lowered and each.may_be_body)
-        if is_watched and thing.template is None and time - thing.moved_at >= LOOK_AGAIN:
+        if is_watched and thing.template is None and thing.moved_at < each.looked_at:
             thing.pin(self._sight.foreground)
+        elif way not in (Stay.DOWN, Stay.LEFT) and thing.moved_at == time:
+            thing.template = None
         if way == Stay.ACTIVE:
-            each.since = time - thing.active
+            each.since = thing.active_since
         elif way != each.way:
             each.since = max(thing.reshaped_at, 0) if way in (Stay.DOWN, Stay.LEFT) else thing.since
         each.way = way
@@ -119,7 +124,8 @@ class Stays:
         thing, look = each.thing, each.look
         if look is None:
             return Stay.STANDING if thing.arrived and not self._sight.can_look else None
-        if each.way in (Stay.DOWN, Stay.LEFT) and thing.template and (each.way == Stay.LEFT or time > thing.moved_at):
+        is_up = each.way == Stay.DOWN and each.looks[-1].share("upright", "seated") > SURELY
+        if each.way in (Stay.DOWN, Stay.LEFT) and thing.template and not is_up:
             return each.way
         if self._is_down(each, time):
             return Stay.DOWN
@@ -133,7 +139,7 @@ class Stays:
         if look.share_of("person") > SURELY and (
             thing.arrived or thing.moved_at > thing.since or look.share("upright") > SURELY
         ):
-            return Stay.ACTIVE if thing.active > A_WHILE / 2 else Stay.STANDING
+            return Stay.ACTIVE if thing.active > max(A_WHILE, time - thing.active_since) / 2 else Stay.STANDING
         # A figure too small or dark to name still counts if it walked here and is as tall as it was.
         is_somebody = thing.arrived and thing.stood and not thing.is_lowered and look.share("nuisance") < 0.3
         return Stay.STANDING if is_somebody else None
@@ -147,21 +153,25 @@ class Stays:
             or not SMALLEST < self._size(thing).max() < LARGEST
         ):
             return was_down
-        bar = ARRIVED if thing.arrived else UNSEEN
-        if was_down or thing.is_lowered:
-            bar = FALLEN if was_down else float(np.interp(time - thing.moved_at, (0, 2 * A_WHILE), (bar, FALLEN)))
+        motionless = time - thing.moved_at
+        bar, lead = ARRIVED if thing.arrived else UNSEEN, CLEARLY
+        if was_down:
+            bar, lead = FALLEN, SLUMPED
+        elif thing.is_lowered:
+            bar = float(np.interp(motionless, (0, 2 * A_WHILE), (bar, FALLEN)))
+            lead = float(np.interp(motionless, (1.5 * A_WHILE, 3 * A_WHILE), (CLEARLY, SLUMPED)))
         look = _at_best(each.looks, "lying")
         lying = look.log_odds("lying")
-        if lying < bar or look.share("upright", "seated") > look.share("lying") * (3 if was_down else 1):
+        if lying < bar or look.share("lying") < lead * look.share("upright", "seated"):
             return False
         if was_down:
             return True
         # A heap of bin bags can read as somebody lying, but then it did so before anything changed.
         bias = max(self._without(each).log_odds("lying") - EMPTY_GROUND, 0)
-        return bool(lying - bias * (0.25 if thing.is_lowered else 0.75) >= bar)
+        return bool(lying - bias * (0.4 if thing.is_lowered else 0.75) >= bar)
 
     def _without(self, each: Staying) -> Look:
-        each.without = each.without or self._sight.look_without(each.thing.box, each.thing.pixels, ZOOMS[0])
+        each.without = each.without or self._sight.look_without(each.thing.box, ZOOMS[0])
         return each.without
 
     def _is_alone(self, bag: Staying) -> bool:
@@ -194,7 +204,7 @@ class Stays:
 
     def _is_low(self, thing: Stationary) -> bool:
         width, height = self._size(thing).tolist()
-        return (height < max(1.3 * width, 0.6) or thing.is_lowered) and max(width, height) < LARGEST
+        return (height < max(1.3 * width, 0.7) or thing.is_lowered) and max(width, height) < LARGEST
 
     def _size(self, thing: Stationary) -> np.ndarray:
         """Its width and height, in a person's height."""

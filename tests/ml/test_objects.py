@@ -1,0 +1,188 @@
+"""What the stills add to motion, with the real appearance model on a drawn yard."""
+
+import cv2
+import numpy as np
+import pytest
+
+from ml import pipeline
+from ml.scene.census import Census, Stay
+from ml.scorers.graph import lighting
+from ml.scorers.model import Model
+from ml.scorers.settings import Tuning
+from ml.tracking.stills import Lighting
+from ml.video.reader import open_video
+from tests.ml.yard import HEIGHT, MIDDLE, WIDTH, falling, leaving_a_suitcase, person, walking, yard
+
+WALKERS = [walking(middle, y) for middle, y in zip(range(4, 40, 6), (205, 190, 215, 200, 210, 195), strict=True)]
+
+
+def features_of(clip):
+    pipeline.extract(clip, clip.with_suffix(".features"))
+    return clip.with_suffix(".features")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("yard")
+
+
+@pytest.fixture(scope="module")
+def normal(folder):
+    return features_of(yard(folder / "normal.mp4", 40, *WALKERS))
+
+
+@pytest.fixture(scope="module")
+def model(normal):
+    return pipeline.train([normal])
+
+
+@pytest.fixture(scope="module")
+def fall(folder):
+    return features_of(yard(folder / "fall.mp4", 22, falling(4, until=14)))
+
+
+def scored(tmp_path, model, seconds, *figures, zones=(), **options):
+    return pipeline.score(yard(tmp_path / "clip.mp4", seconds, *figures, **options), model, tuning=Tuning(zones=zones))[
+        0
+    ]
+
+
+def of_kind(result, kind):
+    return [segment for segment in result.segments if segment.kind == kind]
+
+
+def test_a_person_is_down_for_as_long_as_they_lie_there(model, fall):
+    result = pipeline.rescore(fall, model)
+    [down] = of_kind(result, "person_down")
+    assert down.start < 9 and 14 < down.end < 18.5
+    assert down.label == "person" and down.reason.startswith("A person has been lying on the ground for 1")
+    [box] = result.boxes.between(120, 120).as_json()
+    assert abs(box["x"] - MIDDLE) < 12 and 50 < box["w"] < 100 and box["h"] < 60
+
+
+@pytest.mark.parametrize("trained", [True, False], ids=["with a model", "with no normal footage"])
+def test_a_person_down_is_named_when_the_clip_starts_with_them_lying_there(tmp_path, model, trained):
+    [down] = scored(tmp_path, model if trained else None, 7, falling(-5)).segments
+    assert down.kind == "person_down" and down.end == pytest.approx(7)
+
+
+def test_a_fall_is_the_same_when_the_stream_is_stored_and_resumed_all_along(tmp_path, model, fall):
+    expected, stream, updates = pipeline.rescore(fall, model), pipeline.Stream(WIDTH, HEIGHT, model), []
+    with open_video(fall.with_suffix(".mp4")) as video:
+        for frame in video:
+            stream.add(frame)
+            if frame.index % 17 == 0:
+                updates.append(stream.advance()[1])
+                stream.save(tmp_path / "state")
+                stream = pipeline.Stream.resume(tmp_path / "state", model)
+    updates.append(stream.advance(last=True)[1])
+    np.testing.assert_allclose(np.concatenate([update.scores for update in updates]), expected.scores, atol=1e-4)
+    reasons = [each.reason for update in updates for each in update.incidents if each.closed]
+    assert reasons == [segment.reason for segment in expected.segments]
+
+
+def test_a_fall_needs_no_normal_footage(fall):
+    assert len(of_kind(pipeline.rescore(fall, None), "person_down")) == 1
+
+
+def test_one_fall_in_the_normal_footage_excuses_no_other(normal, fall):
+    assert of_kind(pipeline.rescore(fall, pipeline.train([normal, fall])), "person_down")
+
+
+@pytest.mark.parametrize("trained", [True, False], ids=["with a model", "with no normal footage"])
+def test_a_bag_is_left_only_once_its_owner_has_gone(tmp_path, model, trained):
+    result = scored(tmp_path, model if trained else None, 32, leaving_a_suitcase(4, waits=12))
+    [left] = of_kind(result, "left_object")
+    assert left.start > 22 and left.end == pytest.approx(32) and left.label == "luggage"
+
+
+def test_a_zone_hides_a_person_down_and_follows_a_bumped_camera(tmp_path, model):
+    def bumped(picture, time):
+        return cv2.warpAffine(
+            picture, np.float32([[1, 0, -70], [0, 1, 20]]), (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT
+        )
+
+    result = scored(tmp_path, model, 7, falling(-5), change=bumped)
+    assert (result.moved, result.judgement, [each.kind for each in result.segments]) == (True, "ok", ["person_down"])
+    assert sum("camera has moved" in note for note in result.notes) == 1
+    assert abs(result.boxes.x[-1] - (MIDDLE - 70)) < 12
+    where_they_lie = [[0.52, 0.6], [0.7, 0.6], [0.7, 0.85], [0.52, 0.85]]
+    assert scored(tmp_path, model, 7, falling(-5), change=bumped, zones=[where_they_lie]).segments == []
+
+
+def test_a_camera_bumped_part_way_raises_nothing(tmp_path, model):
+    result = scored(tmp_path, model, 10, walking(6), change=lambda it, time: np.roll(it, 50 * (time > 3), axis=1))
+    assert result.moved and result.segments == [] and "moved at 0:03" in result.notes[0]
+
+
+def web(picture, time):
+    x = 300 + 60 * np.sin(5 * time)
+    strand = np.array([(x + 30 * np.sin(y / 70 + 3 * time), y) for y in range(0, HEIGHT, 10)], np.int32)
+    glow = cv2.polylines(np.zeros_like(picture), [strand], False, (150, 150, 150), 5)
+    return cv2.add(picture, cv2.GaussianBlur(glow, (0, 0), 2))
+
+
+def passing_light(picture, time):
+    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    return cv2.convertScaleAbs(picture * (1 + 0.6 * np.exp(-((x - 150 * time) ** 2 + (y - 60) ** 2) / 4000))[..., None])
+
+
+def van_before_the_lens(picture, time):
+    cv2.rectangle(picture, (0, 0), (int(np.interp(time, (0, 1, 4, 5), (0, 220, 220, 0))), HEIGHT), (200, 120, 40), -1)
+    for y in range(0, HEIGHT, 30):
+        cv2.line(picture, (0, y), (int(np.interp(time, (0, 1, 4, 5), (0, 220, 220, 0))), y + 12), (20, 20, 20), 6)
+    return picture
+
+
+@pytest.mark.parametrize("change", [web, passing_light])
+def test_what_is_no_thing_raises_nothing(tmp_path, model, change):
+    assert scored(tmp_path, model, 6, change=change).segments == []
+
+
+def test_a_large_object_is_no_change_of_view(tmp_path, model):
+    assert not of_kind(scored(tmp_path, model, 6, change=van_before_the_lens), "view")
+
+
+def test_a_reason_names_the_thing(tmp_path, model):
+    [run] = scored(tmp_path, model, 5, lambda picture, time: person(picture, 170 * (time - 1), 205, 14 * time)).segments
+    assert run.label == "person" and run.reason.startswith("A person, at ")
+
+
+def test_without_the_weights_no_result_is_an_all_clear(tmp_path, monkeypatch, model, normal, fall):
+    monkeypatch.setenv("ODDFRAME_WEIGHTS", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    result = pipeline.rescore(fall, model)
+    assert (result.judgement, result.caveat) == ("partial", "Motion only") and not of_kind(result, "person_down")
+    assert pipeline.train([normal]).summary()["motion_only"] and not model.summary()["motion_only"]
+
+
+def test_day_and_infrared_each_get_their_own_normal(tmp_path, monkeypatch, normal):
+    def infrared(picture, time):
+        return cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+
+    monkeypatch.setattr(lighting, "FEWEST_SECONDS", 20)
+    night = features_of(yard(tmp_path / "night.mp4", 25, change=infrared))
+    pipeline.train([normal, night]).save(tmp_path / "model")
+    model = Model.load(tmp_path / "model")
+    assert list(model.trained.motions) == [Lighting.DAY, Lighting.INFRARED]
+    assert scored(tmp_path, model, 6, walking(3)).segments == []
+    assert scored(tmp_path, model, 6, walking(3), change=infrared).segments
+
+
+def test_parked_cars_excuse_no_loiterer_and_no_dwell_time_has_a_ceiling():
+    here, there = np.array([0.3, 0.5]), np.array([1.4, 0.5])
+    census = Census(passers=200, stays=[(Stay.PARKED, *here, 800.0)] * 2 + [(Stay.STANDING, *there, 300.0)])
+    assert census.dwell_time(Stay.STANDING, here) < 20
+    assert census.dwell_time(Stay.PARKED, here) == 1600 and census.dwell_time(Stay.STANDING, there) == 600
+
+
+def test_lying_is_normal_only_where_it_is_a_habit():
+    lawn, road = np.array([0.3, 0.5]), np.array([1.4, 0.5])
+    census = Census(stays=[(Stay.DOWN, *lawn, 60.0)] * 3 + [(Stay.DOWN, *road, 60.0)] * 2)
+    assert census.dwell_time(Stay.DOWN, lawn) == np.inf and census.dwell_time(Stay.DOWN, road) < 5
+
+
+def test_a_kind_is_new_only_as_far_as_the_evidence_goes():
+    assert Census(labels={}).is_new("boat") and not Census(labels={"boat": 1}).is_new("boat")
+    assert not Census(labels={"person": 3}).is_new("vehicle") and Census(labels={"person": 30}).is_new("vehicle")
+    assert not Census(labels=None).is_new("boat")

@@ -1,0 +1,42 @@
+"""The event figures on real cameras, with the defaults that every camera gets."""
+
+from functools import cache
+
+import pytest
+
+from ml.evaluation.sets import open_set
+from ml.evaluation.trial import evaluate
+from tests.recordings import AWKWARD
+
+SHARED = AWKWARD.parent
+FIELD = ("driveway", "lane", "platform", "lake", "highway", "avenue", "clouds", "tree", "shaky-road")
+
+pytestmark = [
+    pytest.mark.skipif(not (SHARED / "field").exists(), reason="the real footage is not in ../shared"),
+    pytest.mark.timeout(900),
+]
+
+
+@cache
+def figures(name):
+    return evaluate(open_set(SHARED / name), "graph", processes=1).runs[0].figures
+
+
+def test_the_field_cameras_find_their_incidents_and_little_else():
+    def total(key):
+        return sum(figures(f"field/{name}")[key] for name in FIELD)
+
+    assert total("incidents") == 7 and total("incidents_found") >= 6
+    assert total("false_alarms") <= 1 and total("unjudged_seconds") <= 3
+
+
+@pytest.mark.parametrize("name", ["driveway", "platform"])
+def test_the_collapse_by_day_and_the_left_suitcase_are_named(name):
+    assert figures(f"field/{name}")["incidents_found"] == 1
+
+
+@pytest.mark.parametrize("name", ["ped2", "umn-lawn", "umn-hall"])
+def test_the_benchmarks_find_every_incident_with_no_false_alarm(name):
+    measured = figures(f"footage/{name}")
+    assert measured["incidents_found"] == measured["incidents"] and measured["false_alarms"] == 0
+    assert measured["auc"] > 99
