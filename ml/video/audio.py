@@ -129,7 +129,8 @@ def sound_plays_as_is(container: InputContainer) -> bool:
     if not container.streams.audio:
         return True
     track = container.streams.audio[0]
-    if not has_sound(container) or track.codec_context.name != "aac":
+    # The sound may move to a second track midway, which only making a copy notices.
+    if len(container.streams.audio) > 1 or not has_sound(container) or track.codec_context.name != "aac":
         return False
     end = 0.0
     for packet in packets_of(container, track):

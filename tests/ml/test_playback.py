@@ -89,6 +89,20 @@ def test_sound_that_is_lost_midway_gets_a_note(tmp_path, second):
     assert "no sound (at 0:03)" in note
 
 
+def test_sound_that_moves_to_a_second_track_of_an_mp4_gets_a_note(tmp_path):
+    source, both = clips.numbered(tmp_path / "a.mp4", frames=70, sound="aac"), tmp_path / "both.mp4"
+    with av.open(str(source)) as container, av.open(str(both), "w") as output:
+        picture, sound = container.streams
+        video, first, second = map(output.add_stream_from_template, (picture, sound, sound))
+        for packet in filter(lambda packet: packet.size, container.demux()):
+            is_early = packet.pts * packet.time_base < 3.5
+            packet.stream = video if packet.stream is picture else first if is_early else second
+            output.mux(packet)
+    assert plays_as_is(source) and not plays_as_is(both)
+    [note] = make_playback(both, tmp_path / "copy.mp4")
+    assert "no sound (at 0:03)" in note
+
+
 def test_damage_is_encoded_away(tmp_path):
     broken = spoiled(clips.numbered(tmp_path / "a.mp4", frames=60), 49)
     assert not plays_as_is(broken)
