@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--clips", type=int, default=50_000)
     with TemporaryDirectory() as folder:
         site = Site(Path(folder, "data"))
-        site.make_user("admin", admin=True)
+        site.manage("token", "admin")  # makes the database
         print(site.shell(f"from benchmarks.dating import measure; measure({parser.parse_args().clips})"))
 
 

@@ -46,8 +46,11 @@ def date_clip(clip: Clip, camera: Camera) -> None:
     batch = sorted([clip, *near.values()], key=lambda each: each.pk)
     known = settled | {each.date_order for each in near.values()}
     starts = date_clips([_clues(each, camera) for each in batch], camera.zone, camera.date_order, known)
-    _store(clip, starts[batch.index(clip)])
-    moves_others = any(_start(each) != start for each, start in zip(batch, starts, strict=True))
+    own = starts[batch.index(clip)]
+    moves_others = any(_start(each) != start for each, start in zip(batch, starts, strict=True) if each is not clip)
+    # What decided between its two times may lie beyond these few, so only the whole camera may overturn that.
+    if not (moves_others and own.rival and (own.at, own.rival) == (clip.rival_at, clip.recorded_at)):
+        _store(clip, own)
     if moves_others or clip.date_order == UNSETTLED or clip.date_order not in {"", was, *settled}:
         date_all_again(camera)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, tzinfo
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from ml.video.names import Reading, read_name
@@ -41,16 +42,13 @@ class Start(NamedTuple):
 class _Clip:
     clues: Clues
     readings: list[Reading]
+    length: float
     order: str = ""
     source: str = ""
     shown: datetime | None = None  # what the source says
     options: list[datetime] = field(default_factory=list)  # two in the hour that comes twice
     rival: datetime | None = None
     notes: list[str] = field(default_factory=list)
-
-    @property
-    def length(self) -> float:
-        return self.clues.duration or 1.0
 
     @property
     def folder(self) -> str:
@@ -65,7 +63,10 @@ class _Clip:
 
 def date_clips(clues: Sequence[Clues], zone: tzinfo, order: str = "", settled: Iterable[str] = ()) -> list[Start]:
     """A start for each clip. `order` is a person's word on ambiguous dates, and `settled` has other clips' orders."""
-    clips = {each: _Clip(each, read_name(each.path, each.today)) for each in dict.fromkeys(clues)}
+    usual = median([each.duration for each in clues if each.duration] or [1.0])  # for clips not yet opened
+    clips = {
+        each: _Clip(each, read_name(each.path, each.today), each.duration or usual) for each in dict.fromkeys(clues)
+    }
     every = list(clips.values())
     _settle_orders([clip for clip in every if clip.readings and clip.readings[0].order], order, set(settled))
     for clip in every:

@@ -35,6 +35,19 @@ def test_an_export_is_dated_and_corrected(stack, page, tmp_path):
     expect(march_4).to_contain_text("2:35:00 AM EST (corrected)")
     expect(page.locator(".clip", has_text="Mar 5, 2025")).to_contain_text("2:25:00")
 
+    for clip in stack.get("clips/", camera=camera)["results"]:
+        stack.finished_clip(clip["id"])
+        stack.wait_for(f"clips/{clip['id']}/", playback="ready")
+        stack.api.post("segments/", json={"clip": clip["id"], "start": 0, "end": 0.5}).raise_for_status()
+    page.goto(
+        f"/queue/?camera={camera}&show=confirmed&recorded_after=2025-03-04T02:30&recorded_before=2025-03-04T02:40"
+    )
+    expect(page.locator(".segment-row:visible")).to_contain_text(["Mar 4, 2:35:00"])
+    expect(page.locator(".segment-row:visible")).to_have_count(1)
+    page.get_by_role("link", name="1 segment is").click()
+    expect(page.locator(".segment-row:visible")).to_contain_text(["Time unknown"])
+
+    page.goto(f"/cameras/{camera}/")
     page.get_by_role("button", name="Actions for Test004.mp4").click()
     page.get_by_role("button", name="Edit name and time").click()
     page.get_by_label("Recording began").fill("2025-11-02T01:30")

@@ -129,6 +129,24 @@ def test_neighbours_that_come_later_decide_between_name_and_file(camera, admin):
     assert "15:01:00 CEST" in note and "The file's time is taken, as it fits the neighbouring files" in note
 
 
+def test_a_choice_that_distant_clips_settled_stands_when_a_clip_is_read_again(camera, admin, monkeypatch):
+    monkeypatch.setattr(times, "NEIGHBOURS", 2)
+    *second_time_round, _ = (arrive(camera, f"20251026_{2 + m // 60:02}{m % 60:02}00.mp4") for m in range(50, 61))
+    settle()
+    clip = Clip.objects.get(pk=second_time_round[0].pk)
+    with transaction.atomic():
+        times.date_clip(clip, camera)
+    assert clip.recorded_at == datetime(2025, 10, 26, 1, 50, tzinfo=UTC)
+
+
+def test_a_header_counts_before_the_clip_is_scored(camera, admin, tmp_path):
+    video = clips.numbered(tmp_path / "a.mp4", frames=2, metadata={"creation_time": START.isoformat()})
+    clip = upload(admin, camera, video).json()["id"]
+    run_next([Job.Queue.MEDIA], "test")
+    shown = admin.get(f"/api/v1/clips/{clip}/").json()
+    assert (shown["status"], shown["recorded_at"]) == ("queued", "2025-06-20T12:00:00+02:00")
+
+
 def test_the_clock_is_corrected_for_all_clips_or_for_some(camera, admin):
     some = [arrive(camera, f"2025062{day}_120000.mp4") for day in range(4)]
     admin.patch(f"/api/v1/clips/{some[3].pk}/", {"recorded_at": "2025-06-23T08:00:00"})

@@ -7,10 +7,11 @@ from analysis.jobs.attempt import Attempt
 from analysis.jobs.inputs import UNREADABLE, original_of
 from analysis.models import Clip, Job
 from analysis.queue.scheduling import enqueue
-from analysis.services import trash
+from analysis.services import times, trash
 from analysis.services.clips import add_clip
 from ml.demo import write_demo
 from ml.video.container import open_container, packets_of
+from ml.video.dating_on_disk import clues_in
 from ml.video.playback import make_playback, plays_as_is
 from ml.video.stills import still_at, to_jpeg
 
@@ -29,7 +30,14 @@ def make_playback_copy(attempt: Attempt) -> None:
     poster.write_bytes(to_jpeg(still_at(video, 0, POSTER_ROWS)))
     poster_key = attempt.keep(poster, clip.folder, poster.name)
     playback_key = attempt.keep(video, clip.folder, video.name) if is_copy else clip.original_key
-    with attempt.publishing():
+    # Scoring may be hours behind in a large import, so the header's time and length are put to use here.
+    clues = clues_in(original_of(clip)) if clip.duration is None else None
+    with attempt.publishing() as camera:
+        if clues and (unread := camera.clips.filter(pk=clip.pk, duration=None).first()):
+            unread.duration = clues.duration
+            times.note_header(unread, clues.header)
+            unread.save(update_fields=["duration", "header_time", "given_at"])
+            times.date_clip(unread, camera)
         for superseded in {clip.playback_key, clip.poster_key} - {clip.original_key}:
             trash.throw_superseded(superseded)
         Clip.objects.filter(pk=clip.pk).update(
