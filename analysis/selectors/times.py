@@ -41,5 +41,11 @@ def recorded(moment: datetime, cameras: Iterable[Camera], *, before: bool) -> Q:
 def open_question(camera: Camera) -> dict[str, Any] | None:
     """If some clips' dates are ambiguous: how many, and what one of them could mean."""
     unsettled = camera.clips.filter(date_order=UNSETTLED)
-    clip = unsettled.only("camera", "name", "path", "created_at").first()
-    return clip and {"count": unsettled.count(), "clip": clip, "readings": read_name(clip.path, clip.created_at.date())}
+    clip = unsettled.only("camera", "path", "created_at").first()
+    if clip is None:
+        return None
+    today, parts = clip.created_at.date(), clip.path.split("/")
+    # The folders above the one with the date may be the server's own.
+    tails = ("/".join(parts[-count:]) for count in range(1, len(parts)))
+    path = next((tail for tail in tails if read_name(tail, today)), clip.path)
+    return {"count": unsettled.count(), "clip": clip, "path": path, "readings": read_name(clip.path, today)}

@@ -201,7 +201,8 @@ def _settle_disputes(clips: list[_Clip], zone: tzinfo) -> None:
             for clip, named, stated in group
         )
         if not lead:  # with pauses between all files, the time that is not far from them all
-            name_off, file_off = (min(undisputed.distance(each[side]) for each in group) for side in (1, 2))
+            name_off = min(undisputed.distance(named) for _, named, _ in group)
+            file_off = min(undisputed.distance(stated) for _, _, stated in group)
             lead = (file_off > max(DAY, 4 * name_off)) - (name_off > max(DAY, 4 * file_off))
         # Copying and converting a file rewrite its header more often than its name.
         why = "as it fits the neighbouring files" if lead else "as no neighbouring file speaks against it"

@@ -98,7 +98,7 @@ def _dates_file(text: str, end: int) -> bool:
 
 def _written(text: str, today: date) -> list[Reading]:
     """Of all the dates that have a time of day, the one nearest to the file, and then the surest and the first."""
-    ranked, days_above, long_spans = [], set[date](), []
+    ranked, days_above, long_spans = [], set[date](), list[tuple[int, int]]()
     for sureness, found, days in _dates(text, today):
         is_short = "c" in found.re.groupindex
         # In "5 May 2021_061530" the year belongs to the date before it, unless a whole time follows the other.
