@@ -1,3 +1,3 @@
 """The site: settings, routing, sign-in and the processes that serve it."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

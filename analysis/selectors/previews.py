@@ -12,7 +12,7 @@ from analysis.models.segment import gravity
 from analysis.selectors.cameras import zone_cells
 from analysis.selectors.matching import Frames, matches, touched
 from analysis.selectors.results import load_result
-from ml.events.incidents import find_spans
+from ml.events.incidents import find_incidents
 from ml.formats.result import Result
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import Zones
@@ -65,7 +65,7 @@ def preview_budget(camera: Camera, budget: float, mend: Mend) -> Preview:
 
 def _try_threshold(outcome: Preview, clip: Clip, result: Result) -> None:
     segments = list(clip.segments.all())
-    now, then = (find_spans(result.times, result.scores, each) for each in (result.threshold, outcome.threshold))
+    now, then = (find_incidents(result.times, result.scores, each) for each in (result.threshold, outcome.threshold))
     matched = list(matches([(*span, _kind_of(span, result)) for span in then], segments, result.times))
     queued = [segment for segment in segments if not segment.verdict and segment.quieted_by_id is None]
     confirmed = [segment for segment in segments if segment.verdict == Verdict.CONFIRMED]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -41,11 +41,11 @@ class Look:
     def share_of(self, label: str) -> float:
         return self.share("upright", "seated", "lying") if label == "person" else self.share(label)
 
-    @property
+    @cached_property
     def nothing(self) -> float:
         return self.share("nuisance", "unclear")
 
-    @property
+    @cached_property
     def label(self) -> str | None:
         best = max(LABELS, key=self.share_of)
         if best in ON_WHEELS and self.share_of(best) < SURELY_ON_WHEELS:

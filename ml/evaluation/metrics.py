@@ -60,10 +60,10 @@ def _event_figures(results: Sequence[Result], truths: Sequence[Truth]) -> Figure
     normal_seconds = unjudged_seconds = 0.0
     for result, truth in zip(results, truths, strict=True):
         numbers = truth.numbers(result.times)
-        alarms = [each for each in result.segments if each.kind != "view"]
-        found += sum(_is_found(incident, truth, alarms, result.boxes, numbers) for incident in truth.incidents)
+        flagged = [each for each in result.segments if each.kind != "view"]
+        found += sum(_is_found(incident, truth, flagged, result.boxes, numbers) for incident in truth.incidents)
         normal = ~within(numbers, truth.incidents + truth.unsure)
-        false_alarms += sum(bool(normal[each.first_frame : each.last_frame + 1].all()) for each in alarms)
+        false_alarms += sum(bool(normal[each.first_frame : each.last_frame + 1].all()) for each in flagged)
         normal_seconds += float(frame_lengths(result.times)[normal].sum())
         unjudged_seconds += sum(each.end - each.start for each in result.segments if each.kind == "view")
     return {
@@ -75,9 +75,9 @@ def _event_figures(results: Sequence[Result], truths: Sequence[Truth]) -> Figure
     }
 
 
-def _is_found(incident: Interval, truth: Truth, alarms: list[Segment], boxes: Boxes, numbers: np.ndarray) -> bool:
+def _is_found(incident: Interval, truth: Truth, flagged: list[Segment], boxes: Boxes, numbers: np.ndarray) -> bool:
     during = within(numbers, [incident])
-    kinds = {each.kind for each in alarms if during[each.first_frame : each.last_frame + 1].any()}
+    kinds = {each.kind for each in flagged if during[each.first_frame : each.last_frame + 1].any()}
     if not kinds or (incident in truth.kinds and truth.kinds[incident] not in kinds):
         return False
     if incident not in truth.boxes:

@@ -30,12 +30,12 @@ def add_labels(script: Path, clips: Sequence[Path], truths: Sequence[Truth]) -> 
 
 
 def _spans(script: Path, ranges: str) -> list[Interval]:
-    spans = []
+    intervals = []
     for part in re.sub(r"\s*:\s*", ":", ranges).replace(",", " ").split():
         if not (ends := re.fullmatch(r"(\d+)(?::(\d+))?", part)):
             raise InputError(f"{script.name}: “{part}” is not a range of frames such as 60:152.")
-        spans.append((int(ends[1]) - 1, int(ends[2] or ends[1]) - 1))  # MATLAB counts from 1
-    return spans
+        intervals.append((int(ends[1]) - 1, int(ends[2] or ends[1]) - 1))  # MATLAB counts from 1
+    return intervals
 
 
 def _read_masks(folder: Path) -> np.ndarray:

@@ -106,7 +106,7 @@ def _is_lasting(incident: Incident) -> bool:
     return incident.end - incident.start >= SHORTEST - 1e-6 or incident.first_frame == 0
 
 
-def find_spans(times: np.ndarray, scores: np.ndarray, threshold: float) -> list[tuple[int, int]]:
+def find_incidents(times: np.ndarray, scores: np.ndarray, threshold: float) -> list[tuple[int, int]]:
     """The first and last frame of each incident in a whole curve."""
     times, scores = np.asarray(times), np.asarray(scores)
     wrong_view = scores == 1  # no scorer reaches 1

@@ -2,12 +2,13 @@
 
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ml.tracking.foreground import FEWEST_PIXELS, BackgroundModel, Blobs, Foreground
-from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes, union
+from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes
 from ml.tracking.scale import PersonHeight
 
 # In seconds.
@@ -25,6 +26,17 @@ BODY = 1.3  # the longest that one is, in a person's height
 GROWTH = 3.0  # a blob with this many times a thing's area is not that thing alone
 
 
+class Glimpse(NamedTuple):
+    """How a box looked in one still."""
+
+    box: np.ndarray
+    gray: np.ndarray
+
+    def is_as_before(self, foreground: Foreground) -> bool:
+        """By correlation, which ignores changes of light."""
+        return _correlation(foreground.gray(self.box), self.gray) > MOTIONLESS
+
+
 @dataclass(eq=False)
 class Stationary:
     id: int  # negative, apart from the ids of moving tracks
@@ -39,13 +51,12 @@ class Stationary:
     arrived: bool = False  # it was seen to come here
     stood: float = 0.0  # its height when it was last upright, if nothing has parted from it since
     stood_at: float = -np.inf
-    origin: tuple[np.ndarray, np.ndarray] | None = (
-        None  # its first box and how that looked, if it was there from the start
-    )
+    origin: Glimpse | None = None  # the first, if it was there from the start
     is_topped: bool = False  # there is foreground where its head was, so it may be only the legs
-    last: tuple[np.ndarray, np.ndarray] | None = None  # its box in the last still, and how that looked
+    last: Glimpse | None = None  # in the last still
     template: tuple[np.ndarray, np.ndarray] | None = None  # its box when it was pinned, with it and without
     is_gone: bool = False  # its box looks as it did without it
+    is_absorbed: bool = False  # it is part of the background, and followed by its template alone
 
     @property
     def is_lowered(self) -> bool:
@@ -60,17 +71,15 @@ class Stationary:
         return foreground.is_scenery(self.box, self.pixels, only_gaps=is_known or self.is_lowered)
 
     def follow(self, foreground: Foreground, model: BackgroundModel, time: float, seconds: float) -> None:
-        """Note whether it has stirred since the last still. A correlation ignores changes of light."""
-        has_stirred = self.last is not None and _correlation(foreground.gray(self.last[0]), self.last[1]) < MOTIONLESS
-        self.last = self.box, foreground.gray(self.box)
+        """Note whether it has stirred since the last still."""
+        has_stirred = self.last is not None and not self.last.is_as_before(foreground)
+        self.last = Glimpse(self.box, foreground.gray(self.box))
         self.moved_at = time if has_stirred else self.moved_at
         above = np.array([self.box[0], self.box[3] - self.stood, self.box[2], self.box[1] - 0.01])
         self.is_topped = above[1] < above[3] and foreground.mask[foreground.blobs.window(above)].mean() > TOPPED
-        if self.origin is None and self.since <= model.began and not self.arrived:
+        if self.origin is None and self.since <= model.began + 0.01 and not self.arrived:
             self.origin = self.last
-        elif (
-            self.origin and self.arrived and _correlation(foreground.gray(self.origin[0]), self.origin[1]) > MOTIONLESS
-        ):
+        elif self.origin and self.arrived and self.origin.is_as_before(foreground):
             self.arrived, self.stood = False, 0.0  # somebody has only passed it
         changing = np.mean((model.rested.ravel()[self.pixels] == 0) & foreground.mask.ravel()[self.pixels])
         self.active = max(0, self.active + seconds * (1 if has_stirred and changing > ACTIVE else -0.5))
@@ -110,13 +119,13 @@ class StationaryTracker:
 
         unchanged = [thing for thing in self.things if thing.compare(foreground)]
         for thing in self.things:
-            if thing in unchanged or foreground.mask.ravel()[thing.pixels].mean() > 0.3:
+            if thing in unchanged or (not thing.is_absorbed and foreground.mask.ravel()[thing.pixels].mean() > 0.3):
                 thing.seen_at = time
-        free = list(self.things)
+        followed = free = [thing for thing in self.things if not thing.is_absorbed]
         for box, pixels in _candidates(foreground, settled, model.occupied >= AT_REST, self._person):
             touched = [thing for thing in free if _shared(thing.box, box) > 0.3]
             if not touched:
-                if not any(_shared(thing.box, box) > 0.7 for thing in self.things):
+                if not any(_shared(thing.box, box) > 0.7 for thing in followed):
                     self._begin(model, foreground, box, pixels, time)
                 continue
             free = [thing for thing in free if thing not in touched]
@@ -130,13 +139,7 @@ class StationaryTracker:
                     heir.moved_at = heir.reshaped_at = time
                     self._trace(heir)
         self.things = [thing for thing in self.things if time - thing.seen_at <= thing.grace]
-        specks = model.rested.ravel() > MEMORY
-        for thing in self.things:
-            specks.reshape(settled.shape)[blobs.window(thing.box + OUTWARDS * JOINED * self._person.at(thing.box))] = (
-                False
-            )
-        if specks.any():
-            model.absorb(foreground.picture, np.flatnonzero(specks))
+        self._absorb_specks(model, foreground)
         for thing in self.things:
             thing.follow(foreground, model, time, seconds)
             if self._has_parted(thing, time):
@@ -148,6 +151,19 @@ class StationaryTracker:
         others = np.concatenate([thing.pixels[:0], *(other.pixels for other in self.things)])
         model.absorb(foreground.picture, np.setdiff1d(thing.pixels, others))
 
+    def absorb(self, thing: Stationary, model: BackgroundModel, foreground: Foreground) -> None:
+        """Go on following something large, but as background, so that whoever falls beside it stands out."""
+        thing.pin(foreground)
+        thing.is_absorbed = True
+        model.absorb(foreground.picture, thing.pixels)
+
+    def _absorb_specks(self, model: BackgroundModel, foreground: Foreground) -> None:
+        specks = model.rested > (MEMORY if self.things else ON_THE_SPOT)
+        for thing in self.things:
+            specks[foreground.blobs.window(thing.box + OUTWARDS * JOINED * self._person.at(thing.box))] = False
+        if specks.any():
+            model.absorb(foreground.picture, np.flatnonzero(specks))
+
     def _begin(
         self, model: BackgroundModel, foreground: Foreground, box: np.ndarray, pixels: np.ndarray, time: float
     ) -> None:
@@ -155,7 +171,7 @@ class StationaryTracker:
         self._trace(thing := Stationary(self._next_id, box, pixels, since, time, since, since))
         if thing.is_scenery(foreground):
             model.absorb(foreground.picture, pixels)
-        elif len(self.things) < MOST:
+        elif len(self.things) < MOST * (2 if thing.is_lowered else 1):
             self.things.append(thing)
             self._next_id -= 1
 
@@ -163,9 +179,8 @@ class StationaryTracker:
         """Follow its blob back in time, to see whether it came from elsewhere and how tall it stood."""
         box, height, present = thing.box, self._person.at(thing.box), self._history[-1][1]
         for time, boxes, counts in reversed(self._history):
-            shared = overlaps(boxes, box + OUTWARDS * JOINED * height) * (
-                (counts < 2 * GROWTH * len(thing.pixels)) | (sizes(boxes).max(axis=1) < BODY * height)
-            )
+            could_be_it = (counts < 2 * GROWTH * len(thing.pixels)) | (sizes(boxes).max(axis=1) < BODY * height)
+            shared = overlaps(boxes, box + OUTWARDS * JOINED * height) * could_be_it
             if not shared.any():
                 return
             box, count = boxes[shared.argmax()], counts[shared.argmax()]
@@ -196,21 +211,23 @@ def _candidates(
     # Somebody who stands with restless arms is one thing. A bag with a crowd passing it is not the crowd.
     is_settled = GROWTH * np.bincount(whole.labels[settled], minlength=len(whole.areas) + 1)[1:] > whole.areas
     blobs = Blobs.of(settled | (lingering & np.r_[False, is_settled][whole.labels]))
-    left = np.argsort(-blobs.areas, kind="stable")[: 4 * MOST].tolist()
+    left = np.argsort(-blobs.areas, kind="stable")[: 4 * MOST]
     found = []
-    while left and blobs.areas[left[0]] >= FEWEST_PIXELS / 2:
-        parts = [left.pop(0)]
-        box = blobs.boxes[parts[0]]
+    while len(left) and blobs.areas[left[0]] >= FEWEST_PIXELS / 2:
+        parts, box, left = [left[0]], blobs.boxes[left[0]], left[1:]
         height = person.at(box)
         # Clothes that match the ground break a person into parts, which together are no larger than one.
-        for row in np.compress(overlaps(blobs.boxes[left], box + height * OUTWARDS) > 0, left).tolist():
-            joined = union(np.array([box, blobs.boxes[row]]))
-            is_near = overlaps(blobs.boxes[row], box + JOINED * height * OUTWARDS) > 0
-            is_limb = blobs.areas[row] > blobs.areas[parts[0]] / 6
-            if is_near and is_limb and sizes(joined).max() <= max(BODY * height, sizes(box).max()):
-                box = joined
-                parts.append(row)
-                left.remove(row)
+        limbs = left[blobs.areas[left] > blobs.areas[parts[0]] / 6]
+        while len(limbs):
+            boxes = blobs.boxes[limbs]
+            joined = np.hstack([np.minimum(boxes[:, :2], box[:2]), np.maximum(boxes[:, 2:], box[2:])])
+            is_near = overlaps(boxes, box + JOINED * height * OUTWARDS) > 0
+            fits = np.flatnonzero(is_near & (sizes(joined).max(axis=1) <= max(BODY * height, sizes(box).max())))
+            if not len(fits):
+                break
+            box = joined[fits[0]]
+            parts.append(limbs[fits[0]])
+            limbs, left = limbs[limbs != parts[-1]], left[left != parts[-1]]
         if blobs.areas[parts].sum() >= max(FEWEST_PIXELS, SMALLEST * (height * rows) ** 2):
             window = blobs.window(box)
             y, x = np.nonzero(np.isin(blobs.labels[window], np.add(parts, 1)))

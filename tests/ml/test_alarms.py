@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.events.incidents import find_spans
+from ml.events.incidents import find_incidents
 from ml.runtime.errors import ModelError
 from ml.scorers.calibration import DEFAULT_BUDGET, Calibration
 
@@ -21,7 +21,7 @@ def normal_curve(seconds, seed):
 def test_fresh_footage_raises_about_as_many_alarms_as_the_budget(budget):
     calibration = Calibration.fit([normal_curve(4 * 3600, 0)])
     times, raw = normal_curve(20 * 3600, 1)
-    alarms = find_spans(times, calibration.scale(raw), calibration.threshold_for(budget))
+    alarms = find_incidents(times, calibration.scale(raw), calibration.threshold_for(budget))
     assert len(alarms) / 20 == pytest.approx(budget, rel=0.5)
 
 
@@ -59,7 +59,9 @@ def test_too_little_footage_for_the_budget_is_said():
 
 
 def spans(marks, times=None):
-    return find_spans(np.arange(len(marks)) / 10 if times is None else times, np.array([m == "#" for m in marks]), 0.5)
+    return find_incidents(
+        np.arange(len(marks)) / 10 if times is None else times, np.array([m == "#" for m in marks]), 0.5
+    )
 
 
 def test_a_dip_is_bridged_and_a_flicker_dropped():

@@ -11,7 +11,7 @@ from ml.scorers.model import Model
 from ml.scorers.settings import Tuning
 from ml.tracking.stills import Lighting
 from ml.video.reader import open_video
-from tests.ml.yard import HEIGHT, MIDDLE, WIDTH, falling, leaving_a_suitcase, person, walking, yard
+from tests.ml.yard import HEIGHT, MIDDLE, WIDTH, falling, leaving_a_suitcase, parking, person, walking, yard
 
 WALKERS = [walking(middle, y) for middle, y in zip(range(4, 40, 6), (205, 190, 215, 200, 210, 195), strict=True)]
 
@@ -83,6 +83,10 @@ def test_a_fall_is_the_same_when_the_stream_is_stored_and_resumed_all_along(tmp_
 
 def test_a_fall_needs_no_normal_footage(fall):
     assert len(of_kind(pipeline.rescore(fall, None), "person_down")) == 1
+
+
+def test_somebody_who_falls_beside_a_van_that_has_just_parked_is_not_taken_for_part_of_it(tmp_path, model):
+    assert of_kind(scored(tmp_path, model, 19, parking(2), falling(11)), "person_down")
 
 
 def test_one_fall_in_the_normal_footage_excuses_no_other(normal, fall):

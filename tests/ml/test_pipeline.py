@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ml import pipeline
-from ml.events.incidents import find_spans
+from ml.events.incidents import find_incidents
 from ml.runtime.errors import ModelError
 from ml.scorers.model import Model
 from ml.scorers.settings import Tuning
@@ -64,7 +64,7 @@ def test_an_incident_is_one_segment_with_boxes_on_it(model, race):
     assert (len(result.times), len(result.scores), result.judgement, result.notes) == (105, 105, "ok", [])
     (segment,) = result.segments
     assert abs(segment.first_frame - RACER[0]) <= 10 and abs(segment.last_frame - RACER[-1]) <= 10
-    assert [(segment.first_frame, segment.last_frame)] == find_spans(result.times, result.scores, result.threshold)
+    assert [(segment.first_frame, segment.last_frame)] == find_incidents(result.times, result.scores, result.threshold)
     assert set(result.boxes.frame) == set(range(segment.first_frame, segment.last_frame + 1))
     (box,) = result.boxes.between(60, 60).as_json()
     assert box["x"] < racer_left(60, RACER) + SIDE / 2 < box["x"] + box["w"]

@@ -57,6 +57,22 @@ def suitcase(picture, x, y=205):
         cv2.circle(picture, (x + 8 * side, y - 2), 3, DARK, -1)
 
 
+def parking(at):
+    """A van drives up, and stops with its nose at the middle of the yard."""
+
+    def draw(picture, time):
+        nose = round(MIDDLE + 5 + 2 * PACE * min(time - at, 0))
+        body = np.array([(-190, 195), (-190, 115), (-55, 115), (-28, 150), (0, 160), (0, 195)]) + np.array([nose, 0])
+        cv2.fillPoly(picture, [body], (235, 235, 235), cv2.LINE_AA)
+        for left, right in ((-180, -140), (-132, -92), (-84, -52)):
+            cv2.rectangle(picture, (nose + left, 124), (nose + right, 150), (90, 70, 50), -1)
+        for wheel in (-150, -38):
+            cv2.circle(picture, (nose + wheel, 195), 16, DARK, -1, cv2.LINE_AA)
+            cv2.circle(picture, (nose + wheel, 195), 7, (170, 170, 170), -1, cv2.LINE_AA)
+
+    return draw
+
+
 def walking(middle, y=205):
     """Passes the middle of the yard at this time."""
     return lambda picture, time: person(picture, MIDDLE + PACE * (time - middle), y, 6 * (time - middle))

@@ -48,17 +48,15 @@ class Sight:
         elif not self.foreground.mask.any():
             return False
         now = self._stills.time if is_new else time
-        if (
-            is_first
-            or (now - self._clear_at > LONGEST_FLOOD and self.is_flooded)
-            or (homography != self.homography).any()
-        ):
+        has_other_light = now - self._clear_at > LONGEST_FLOOD and not is_first and self.is_flooded
+        if is_first or has_other_light or (homography != self.homography).any():
             self.homography, self._clear_at = homography, now
             scenes, flutter = learned.for_picture(self._picture, homography)
             if is_first and self.can_look and not scenes:
                 scenes = [without_lying(self._stills.picture(), self._picture)]
             self.background = BackgroundModel(self._picture, scenes, flutter, now)
-        self.foreground = self.background.update(self._picture, min(max(now - self.time, 0), 2 * INTERVAL))
+        seconds = 0 if is_first else min(max(now - self.time, 0), 2 * INTERVAL)
+        self.foreground = self.background.update(self._picture, seconds)
         self.time = now
         self._clear_at = self._clear_at if self.is_flooded else now
         return True
@@ -75,9 +73,8 @@ class Sight:
         still, mask = self._stills.picture(), self.foreground.mask.astype(np.float32)
         size = still.shape[1::-1]
         hole = cv2.resize(cv2.blur(cv2.dilate(mask, np.ones((7, 7), np.uint8)), (3, 3)), size)
-        empty = cv2.blendLinear(
-            cv2.resize(self.foreground.background, size, interpolation=cv2.INTER_CUBIC), still.copy(), hole, 1 - hole
-        )
+        background = cv2.resize(self.foreground.background, size, interpolation=cv2.INTER_CUBIC)
+        empty = cv2.blendLinear(background, still.copy(), hole, 1 - hole)
         return look_at(crop(empty, box, CONTEXT * self.person.at(box), CLOSE, zoom))
 
     def shows_whole(self, box: np.ndarray) -> bool:

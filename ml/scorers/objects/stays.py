@@ -13,7 +13,6 @@ from ml.tracking.stationary import Stationary, StationaryTracker
 # In seconds.
 LOOK_AGAIN, LONGEST_BETWEEN_LOOKS = 1.0, 120.0  # the wait doubles from the one to the other
 A_WHILE = 8.0  # longer than somebody pauses, or keeps quite still while sitting
-LONGEST_PARKED = 900.0  # after which a vehicle is part of the scene
 
 ZOOMS = (0.72, 1, 0.55)  # looks at one thing take in more or less around it, so that their mean is worth more
 PERHAPS, SURELY = 0.06, 0.55  # shares
@@ -69,7 +68,8 @@ class Stays:
         self._tracker.update(sight.background, sight.foreground, time)
         self._staying = {it.id: self._staying.get(it.id) or Staying(it) for it in self._tracker.things}
         for each in sorted(self._staying.values(), key=self._urgency):
-            thing = each.thing
+            if (thing := each.thing).is_absorbed:
+                continue
             if sight.can_look and self._wants_look(each, time):
                 is_live = thing.template or (each.way and time - thing.moved_at < LOOK_AGAIN)
                 if not is_live and thing.is_scenery(sight.foreground, each.way is not None):
@@ -78,7 +78,9 @@ class Stays:
                 if (self._for_newcomers if thing.arrived or each.look else self._for_others).take(time):
                     self._look(each, time)
             self._decide(each, time)
-            if self._is_of_no_interest(each, time):
+            if each.way == Stay.PARKED and thing.moved_at < time:
+                self._tracker.absorb(thing, sight.background, sight.foreground)
+            elif not each.way and self._is_of_no_interest(each, time):
                 self._dismiss(each)
 
     def _urgency(self, each: Staying) -> tuple[bool, bool, float]:
@@ -93,6 +95,7 @@ class Stays:
             return waited >= each.wait
         # Somebody who only pauses is not worth a look. What is low or wide may be somebody down, and is urgent.
         has_settled = time - thing.reshaped_at >= (LOOK_AGAIN if self._is_low(thing) else A_WHILE / 2)
+        has_settled &= thing.moved_at < time or thing.is_lowered
         return has_settled or min(time - thing.since, waited) >= max(each.wait, A_WHILE)
 
     def _look(self, each: Staying, time: float) -> None:
@@ -117,7 +120,7 @@ class Stays:
         if way == Stay.ACTIVE:
             each.since = thing.active_since
         elif way != each.way:
-            each.since = max(thing.reshaped_at, 0) if way in (Stay.DOWN, Stay.LEFT) else thing.since
+            each.since = thing.reshaped_at if way in (Stay.DOWN, Stay.LEFT) else thing.since
         each.way = way
 
     def _way(self, each: Staying, time: float) -> Stay | None:
@@ -130,15 +133,13 @@ class Stays:
         if self._is_down(each, time):
             return Stay.DOWN
         if (luggage := _at_best(each.looks, "luggage").share("luggage")) > (0.8 if thing.origin else SURELY):
-            is_left = (
-                len(each.looks) > 1 and self._is_alone(each) and self._without(each).share("luggage") < luggage / 2
-            )
+            is_alone = len(each.looks) > 1 and self._is_alone(each)
+            is_left = is_alone and self._without(each).share("luggage") < luggage / 2
             return Stay.LEFT if is_left or each.way == Stay.LEFT else None
         if look.label in ("vehicle", "boat"):
             return Stay.PARKED if thing.arrived and self._size(thing).max() > 1 else None
-        if look.share_of("person") > SURELY and (
-            thing.arrived or thing.moved_at > thing.since or look.share("upright") > SURELY
-        ):
+        is_alive = thing.arrived or thing.moved_at > thing.since
+        if (look.share_of("person") if is_alive else look.share("upright")) > SURELY:
             return Stay.ACTIVE if thing.active > max(A_WHILE, time - thing.active_since) / 2 else Stay.STANDING
         # A figure too small or dark to name still counts if it walked here and is as tall as it was.
         is_somebody = thing.arrived and thing.stood and not thing.is_lowered and look.share("nuisance") < 0.3
@@ -147,11 +148,8 @@ class Stays:
     def _is_down(self, each: Staying, time: float) -> bool:
         """The surer it is that somebody went down here, the less they need to look like a body."""
         thing, was_down = each.thing, each.way == Stay.DOWN
-        if (
-            len(each.looks) < 2
-            or each.looked_at < thing.reshaped_at
-            or not SMALLEST < self._size(thing).max() < LARGEST
-        ):
+        has_looks = len(each.looks) > 1 and each.looked_at >= thing.reshaped_at
+        if not (has_looks and SMALLEST < self._size(thing).max() < LARGEST):
             return was_down
         motionless = time - thing.moved_at
         bar, lead = ARRIVED if thing.arrived else UNSEEN, CLEARLY
@@ -182,15 +180,10 @@ class Stays:
 
     def _is_of_no_interest(self, each: Staying, time: float) -> bool:
         thing, look = each.thing, each.look
-        if each.way:
-            return each.way == Stay.PARKED and time - thing.since > LONGEST_PARKED
         if look is None:
             return not self._sight.can_look and time - thing.since > A_WHILE
-        is_settled = (
-            len(each.looks) == len(ZOOMS)
-            and look.label != "luggage"
-            and time - thing.moved_at > 4 * A_WHILE * thing.arrived
-        )
+        has_had_time = not thing.arrived or time - thing.moved_at > 4 * A_WHILE
+        is_settled = has_had_time and len(each.looks) == len(ZOOMS) and look.label != "luggage"
         return is_settled or not (each.is_in_doubt or each.was_person or thing.stood)
 
     def _dismiss(self, each: Staying) -> None:
