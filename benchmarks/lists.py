@@ -57,7 +57,7 @@ def seed(clips: int) -> None:
                         **{"start": start, "end": start + length, "length": length},
                         **{"peak": rng.uniform(0.5, 1), "peak_frame": start * 30, "peak_time": start},
                         **{"verdict": verdict, "verdict_at": now if verdict else None},
-                        recorded_at=clip.starts_at + timedelta(seconds=start),
+                        recorded_at=clip.moment_at(start),
                         reason="2.6× the usual speed here",
                         kind=rng.choice(["speed", "direction", "crowd"], p=[0.8, 0.19, 0.01]),
                         group=clip.camera_id * 1000 + int(rng.geometric(0.05)),

@@ -37,6 +37,8 @@ HANDLERS: dict[str, str] = {
     Job.Kind.FEEDBACK: "feedback.apply_feedback",
     Job.Kind.DATE: "dating.date_clips",
     Job.Kind.GROUP: "feedback.group_segments",
+    Job.Kind.MARKS: "marks.sign_marks",
+    Job.Kind.SEARCH: "marks.search_clip",
 }
 
 TURN_SECONDS = 2

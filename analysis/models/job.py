@@ -21,6 +21,8 @@ class Job(Leased):
         MEND = "mend"
         FEEDBACK = "feedback"
         GROUP = "group"
+        MARKS = "marks"
+        SEARCH = "search"
         DATE = "date"
         CURVE = "curve"
         DEMO = "demo"

@@ -10,6 +10,8 @@ from django.db.models.functions import Lower
 from analysis.models.camera import Camera
 from analysis.models.clip import Clip
 from ml.events.incidents import URGENT
+from ml.formats.result import Result
+from ml.video.frame_times import end_of
 
 
 class Verdict(models.TextChoices):
@@ -48,6 +50,7 @@ class Segment(models.Model):
         MANUAL = "manual"
 
     WRONG_VIEW = "view"  # the `kind` of a stretch that is not this camera's view
+    LIKE_MISSED = "like_missed"  # and of one that was found for being like a reviewer's mark
 
     clip = models.ForeignKey(Clip, db_index=False, on_delete=models.CASCADE, related_name="segments")
     # Camera, length and recording time repeat what the clip knows, so that the queue sorts from one table.
@@ -75,6 +78,8 @@ class Segment(models.Model):
     )
     group = models.PositiveBigIntegerField(null=True, help_text="Shared by segments of a camera that are alike.")
     quieted_by = models.ForeignKey("self", null=True, db_index=False, on_delete=models.SET_NULL, related_name="quieted")
+    # The reviewer's mark that it is like, for as long as the scorer does not flag it too.
+    found_by = models.ForeignKey("self", null=True, db_index=False, on_delete=models.SET_NULL, related_name="+")
 
     verdict = models.CharField(max_length=12, choices=Verdict, blank=True)
     note = models.TextField(blank=True)
@@ -97,6 +102,7 @@ class Segment(models.Model):
         ]
         indexes = [
             models.Index(fields=["quieted_by"], condition=Q(quieted_by__isnull=False), name="segment_quieted"),
+            models.Index(fields=["found_by"], condition=Q(found_by__isnull=False), name="segment_found"),
             models.Index(fields=["group", "verdict", "quieted_by"]),
             models.Index(fields=["clip", "verdict", "quieted_by"]),
             # Covering indexes: one for each order of the queue, each with every column that the queue filters by.
@@ -129,6 +135,13 @@ class Segment(models.Model):
         names = ("verdict", "note", "verdict_by_id", "first_frame", "last_frame", "detected_frames", "moved_by_id")
         verdict_at = self.verdict_at and self.verdict_at.isoformat()
         return {name: getattr(self, name) for name in names} | {"verdict_at": verdict_at}
+
+    def cover(self, result: Result, first: int, last: int) -> None:
+        """Set its frames, and the times and peak that follow from them."""
+        self.first_frame, self.last_frame = first, last
+        self.peak_frame = first + int(result.scores[first : last + 1].argmax())
+        self.peak, self.peak_time = float(result.scores[self.peak_frame]), float(result.times[self.peak_frame])
+        self.place(start=float(result.times[first]), end=end_of(result.times, last))
 
     def place(self, *, start: float, end: float) -> None:
         """Set its times, and the columns that follow from them."""

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis import access
-from analysis.models import Camera, Clip, Role
+from analysis.models import Camera, Clip, Role, Segment
 from ml.appearance.labels import LABELS
 from ml.events.incidents import KINDS
 from ml.formats.result import MOTION_ONLY
@@ -20,7 +20,7 @@ def queue_page(request: HttpRequest) -> HttpResponse:
     context = {
         "cameras": cameras,
         "unjudged": _unjudged(chosen or list(cameras)),
-        "kinds": KINDS | {"missed": "Marked by a reviewer"},
+        "kinds": KINDS | {"missed": "Marked by a reviewer", Segment.LIKE_MISSED: "Like a marked one"},
         "labels": LABELS,
         "access": {"user": request.user.get_username(), "reviewable_cameras": list(reviewable)},
     }

@@ -73,7 +73,9 @@ def _try_threshold(outcome: Preview, clip: Clip, result: Result) -> None:
     outcome.clips_untried -= 1
     outcome.hours += clip.footage_seconds / 3600
     outcome.alarms_now += len(queued)
-    outcome.alarms_removed += len({segment for segment in queued if not segment.is_reviewed} - set(matched))
+    outcome.alarms_removed += len(
+        {each for each in queued if not (each.is_reviewed or each.found_by_id)} - set(matched)
+    )
     outcome.alarms_added += matched.count(None)
     outcome.confirmed += len(confirmed)
     lost = touched(confirmed, now) & ~touched(confirmed, then)

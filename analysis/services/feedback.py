@@ -39,12 +39,16 @@ class Verdicts:
 def quieters(clip: Clip, signatures: Sequence[Any]) -> list[int | None]:
     """For each of a result's signatures, the id of the false alarm that quiets it."""
     segments = _of_view(clip.camera_id, clip.former_view_id)
-    if not signatures or not segments.filter(verdict=Verdict.FALSE_ALARM).exists():
-        return [None] * len(signatures)
     decided = segments.filter(verdict__in=Verdict.values)
-    loose: dict[int, Any] = dict(decided.exclude(group__in=_leaders(segments)).values_list("pk", "signature"))
+    if not signatures or not decided.filter(verdict=Verdict.FALSE_ALARM).exists():
+        return [None] * len(signatures)
+    leaders = segments.filter(pk__in=decided.values("group"), group=F("pk"))
+    loose: dict[int, Any] = dict(sorted(decided.exclude(group__in=leaders).values_list("pk", "signature")))
     new = {-1 - index: signature for index, signature in enumerate(signatures)}  # ids that no segment has
-    groups = _groups(segments, loose | new)
+    # Groups without a verdict matter only in that an earlier one may take a segment first.
+    groups = _groups(leaders, loose | new)
+    if loose or (latest := max(groups[pk] for pk in new)) > 0:
+        groups = _groups(_leaders(segments if loose else segments.filter(pk__lte=latest)), loose | new)
     verdicts = _verdicts(decided.filter(Q(group__in={groups[pk] for pk in new}) | Q(pk__in=loose)), groups)
     return [verdicts[groups[pk]].quieters([signature])[0] for pk, signature in new.items()]
 
@@ -69,8 +73,8 @@ def release_leaderless(camera: Camera) -> bool:
 def group_some(camera: Camera) -> bool:
     """Under the camera's lock, give a batch of segments their groups, and say whether any was left to give."""
     for segments in _views(camera):
-        if loose := dict(segments.filter(group=None).values_list("pk", "signature")[:GROUPED_AT_ONCE]):
-            groups = _groups(segments, loose)
+        if loose := sorted(segments.filter(group=None).values_list("pk", flat=True))[:GROUPED_AT_ONCE]:
+            groups = _groups(_leaders(segments), _signatures(loose))
             for group, members in _batches(_changes((pk, None, groups[pk]) for pk in loose)):
                 members.update(group=group)
             return True
@@ -105,8 +109,7 @@ def apply_quieting(camera_id: int, changes: Changes) -> None:
 
 
 def _of_view(camera_id: int, former_view_id: int | None) -> QuerySet[Segment]:
-    segments = Segment.objects.filter(camera=camera_id, clip__former_view=former_view_id, signature__isnull=False)
-    return segments.order_by("pk")
+    return Segment.objects.filter(camera=camera_id, clip__former_view=former_view_id, signature__isnull=False)
 
 
 def _views(camera: Camera) -> list[QuerySet[Segment]]:
@@ -114,14 +117,14 @@ def _views(camera: Camera) -> list[QuerySet[Segment]]:
 
 
 def _leaders(segments: QuerySet[Segment]) -> QuerySet[Segment]:
-    return segments.filter(group=F("pk"))
+    return segments.filter(pk__in=Segment.objects.filter(group=F("pk")).values("pk"))  # read from an index alone
 
 
-def _groups(segments: QuerySet[Segment], loose: Mapping[int, Any]) -> dict[int, int]:
-    """The group that each of these ids, with its signature, joins or begins among a view's segments."""
-    leaders: dict[int, Any] = dict(_leaders(segments).values_list("pk", "signature"))
-    ids = [*leaders, *loose]
-    firsts = likeness.group_alike([*leaders.values(), *loose.values()], leading=len(leaders))
+def _groups(leaders: QuerySet[Segment], loose: Mapping[int, Any]) -> dict[int, int]:
+    """The group that each of these ids, with its signature, joins or begins."""
+    known: dict[int, Any] = dict(leaders.order_by("pk").values_list("pk", "signature"))
+    ids = [*known, *loose]
+    firsts = likeness.group_alike([*known.values(), *loose.values()], leading=len(known))
     return {pk: ids[first] for pk, first in zip(ids, firsts, strict=True)}
 
 

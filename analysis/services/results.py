@@ -7,7 +7,7 @@ from analysis.models import Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import has_blind_spot, learned_footage
 from analysis.selectors.matching import matches
-from analysis.services import feedback, trash, views
+from analysis.services import feedback, marks, trash, views
 from ml.events.incidents import URGENT
 from ml.events.likeness import shows_the_same
 from ml.formats import result as ml
@@ -50,6 +50,7 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
         enqueue(Job.Kind.GROUP, camera_id=clip.camera_id, delay=MORE_MAY_FOLLOW)
         if (is_news or raised) and clip.playback == Clip.Playback.READY:
             enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
+    marks.clip_scored(clip, is_first=is_first)
     if tuning_revision != clip.camera.tuning_revision:
         enqueue(Job.Kind.RESCORE, camera_id=clip.camera_id)
     events.changed(clip.camera_id, clip.pk)
@@ -98,7 +99,7 @@ def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
             alarms.append(segment or Segment(clip=clip, camera=clip.camera))
             _describe(alarms[-1], alarm, index, result)
 
-    gone = {segment for segment in existing if not segment.is_reviewed} - set(matched)
+    gone = {segment for segment in existing if not (segment.is_reviewed or segment.found_by_id)} - set(matched)
     Segment.objects.filter(pk__in=[segment.pk for segment in gone]).delete()
     for segment, index in flagged_again.items():
         # So that the verdict is compared with other segments as the present model measures them.
@@ -128,5 +129,5 @@ def _describe(segment: Segment, alarm: ml.Segment, index: int, result: ml.Result
     for name in ("first_frame", "last_frame", "peak", "peak_frame", "reason", "kind", "signature"):
         setattr(segment, name, getattr(alarm, name))
     segment.peak_time = float(result.times[alarm.peak_frame])
-    segment.alarm_index = index
+    segment.alarm_index, segment.found_by = index, None
     segment.place(start=alarm.start, end=alarm.end)

@@ -1,6 +1,5 @@
 """Reviewers' corrections: a segment's edges, and incidents that were missed."""
 
-import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -9,10 +8,9 @@ from analysis import signals
 from analysis.errors import Conflict, Refused
 from analysis.models import Clip, Segment, Verdict
 from analysis.selectors.results import frame_at, load_result, result_of
-from analysis.services import results, verdicts
+from analysis.services import marks, results, verdicts
 from analysis.services.clips import lock_clip
 from ml.formats.result import Result
-from ml.video.frame_times import end_of
 
 
 @transaction.atomic
@@ -22,12 +20,13 @@ def mark_missed(*, clip: Clip, start: float, end: float, note: str, user: User) 
     segment.verdict, segment.note = Verdict.CONFIRMED, note
     segment.verdict_by, segment.verdict_at = user, timezone.now()
     result = result_of(clip)
-    cover(segment, result, *_frames_between(clip, result, start, end))
+    segment.cover(result, *_frames_between(clip, result, start, end))
     # A mark over a quieted segment takes its signature, so that segments like it are no longer quieted.
     overlapping = clip.segments.filter(first_frame__lte=segment.last_frame, last_frame__gte=segment.first_frame)
     if quieted := overlapping.exclude(quieted_by=None).order_by("-peak").first():
         segment.signature = quieted.signature
     segment.save()
+    marks.mark_changed(segment)
     verdicts.keep_for_undo(segment, user, None, segment.review_state)
     verdicts.record(segment, "segment.marked", user, frames=frames_of(segment))
     verdicts.announce([segment], user)
@@ -43,7 +42,7 @@ def move_edges(
     before, frames_before = segment.review_state, frames_of(segment)
     result = result_of(segment.clip)
     start, end = segment.start if start is None else start, segment.end if end is None else end
-    cover(segment, result, *_frames_between(segment.clip, result, start, end))
+    segment.cover(result, *_frames_between(segment.clip, result, start, end))
     segment.moved_by = user
     if segment.origin == Segment.Origin.DETECTED:
         segment.detected_frames = segment.detected_frames or frames_before
@@ -77,6 +76,7 @@ def delete_mark(segment: Segment, user: User) -> None:
     verdicts.refresh_feedback(segment.camera_id, segment.clip_id)
     segment.verdict, segment.note = "", ""
     signals.verdicts_changed.send(Segment, segments=[segment], user=user, removed=True)
+    marks.take_back_finds(segment)
     segment.delete()
     if segment.alarm_index is not None and segment.clip.purpose == Clip.Purpose.REVIEW:
         results.reconcile(segment.clip, load_result(segment.clip.result_key))  # the mark stood in for an alarm
@@ -84,15 +84,6 @@ def delete_mark(segment: Segment, user: User) -> None:
 
 def frames_of(segment: Segment) -> list[int]:
     return [segment.first_frame, segment.last_frame]
-
-
-def cover(segment: Segment, result: Result, first: int, last: int) -> None:
-    """Set the segment's frames, and the times and peak that follow from them."""
-    segment.first_frame, segment.last_frame = first, last
-    segment.peak_frame = first + int(np.argmax(result.scores[first : last + 1]))
-    segment.peak = float(result.scores[segment.peak_frame])
-    segment.peak_time = float(result.times[segment.peak_frame])
-    segment.place(start=float(result.times[first]), end=end_of(result.times, last))
 
 
 def _frames_between(clip: Clip, result: Result, start: float, end: float) -> tuple[int, int]:

@@ -55,7 +55,7 @@ def _restore(edit: Edit, present: Segment | None, state: dict[str, Any], user: U
         segment.pk, segment.revision = edit.segment_id, edit.revision
     replaced, frames = segment.review_state, [state["first_frame"], state["last_frame"]]
     if segments.frames_of(segment) != frames:
-        segments.cover(segment, result_of(edit.clip), *frames)
+        segment.cover(result_of(edit.clip), *frames)
     for name, value in state.items():
         setattr(segment, name, datetime.fromisoformat(value) if name == "verdict_at" and value else value)
     verdicts.save_change(segment)

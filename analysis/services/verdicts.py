@@ -12,7 +12,7 @@ from analysis.errors import Conflict
 from analysis.locks import Gone, lock_camera
 from analysis.models import Clip, Edit, Job, Segment, Verdict
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit
+from analysis.services import audit, marks
 
 
 @transaction.atomic
@@ -69,6 +69,8 @@ def save_change(segment: Segment) -> None:
     segment.quieted_by = None
     segment.revision += 1
     segment.save()
+    if segment.origin == Segment.Origin.MANUAL:
+        marks.mark_changed(segment)
 
 
 def keep_for_undo(segment: Segment, user: User, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:

@@ -36,7 +36,7 @@ def group_alike(signatures: Sequence[Signature | None], leading: int = 0) -> lis
     The first `leading` signatures are known to be leaders.
     """
     groups = np.arange(len(signatures))
-    for rows, points in _by_sorts(signatures):
+    for rows, points in _by_sorts(signatures, leading):
         leaders = np.flatnonzero(rows < leading).tolist()
         for start in range(len(leaders), len(rows), BLOCK):
             block = np.arange(start, min(start + BLOCK, len(rows)))
@@ -55,7 +55,7 @@ def group_alike(signatures: Sequence[Signature | None], leading: int = 0) -> lis
 def nearest(signatures: Sequence[Signature | None], others: Sequence[Signature | None]) -> list[int | None]:
     """For each signature, the index of the nearest of `others`, the first of equals. None if all are of other sorts."""
     found: list[int | None] = [None] * len(signatures)
-    for rows, points in _by_sorts([*others, *signatures]):
+    for rows, points in _by_sorts([*others, *signatures], len(others)):
         count = np.count_nonzero(rows < len(others))
         for start in range(count, len(rows) if count else 0, BLOCK):
             block = slice(start, start + BLOCK)
@@ -112,10 +112,11 @@ def _log(length: float) -> float:
     return math.log(length + 0.005)
 
 
-def _by_sorts(signatures: Sequence[Signature | None]) -> list[tuple[np.ndarray, np.ndarray]]:
+def _by_sorts(signatures: Sequence[Signature | None], known: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """Only signatures that hold the same sorts can be alike. For each such set, their indices and their points.
 
-    The points are an array of one [track, measure] array for each signature.
+    The points are an array of one [track, measure] array for each signature. A set with none but the first `known`
+    signatures is left out.
     """
     sets = defaultdict(list)
     for row, signature in enumerate(signatures):
@@ -124,6 +125,8 @@ def _by_sorts(signatures: Sequence[Signature | None]) -> list[tuple[np.ndarray, 
             sets[tuple(sorted(set(map(_sort, tracks))))].append((row, tracks))
     found = []
     for sorts, members in sets.items():
+        if members[-1][0] < known:
+            continue
         width = 1 + max(len(_point(track)) for track in members[0][1])
         points = np.empty(len(members), object)
         for place, (_, tracks) in enumerate(members):

@@ -4,10 +4,12 @@ from analysis import events
 from analysis.jobs.attempt import Attempt
 from analysis.models import Job
 from analysis.queue.scheduling import enqueue
-from analysis.services import feedback
+from analysis.services import feedback, marks
 
 
 def apply_feedback(attempt: Attempt) -> None:
+    with attempt.holding() as camera:
+        marks.take_back_orphans(camera.pk)
     group_segments(attempt)
     changes = feedback.quieting_changes(attempt.job.camera_id)
     with attempt.publishing() as camera:

@@ -21,6 +21,8 @@ KINDS: dict[str, str] = {
     Job.Kind.FEEDBACK: "Put verdicts in force",
     Job.Kind.DATE: "Correct recording times",
     Job.Kind.GROUP: "Group like segments",
+    Job.Kind.MARKS: "Measure a marked incident",
+    Job.Kind.SEARCH: "Look for what was marked",
     Job.Kind.CURVE: "Compare a scorer",
     Job.Kind.DEMO: "Draw the demo",
     Job.Kind.MEND: "Make lost files again",
