@@ -89,7 +89,7 @@ def quieting_changes(camera_id: int) -> Changes:
     segments = Segment.objects.filter(camera=camera_id, signature__isnull=False)
     verdicts = _verdicts(segments.filter(verdict__in=Verdict.values).exclude(group=None), {})
     waiting = segments.filter(verdict="", detected_frames__isnull=True, origin=Segment.Origin.DETECTED)
-    members = defaultdict(list)
+    members: dict[Any, list[tuple[int, int | None]]] = defaultdict(list)
     for pk, group, quieter in waiting.exclude(group=None).values_list("pk", "group", "quieted_by"):
         members[group].append((pk, quieter))
     rows = []

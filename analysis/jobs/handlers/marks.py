@@ -32,7 +32,7 @@ def search_clip(attempt: Attempt) -> None:
     clip = attempt.clip
     if (wanted := marks.wanted_in(clip)) and (setting := _setting(attempt, clip)):
         features, model, zones = setting
-        finds = find_alike(features, [mark.signature for mark in wanted], model, zones, attempt.progress)
+        finds = find_alike(features, [mark.signature or {} for mark in wanted], model, zones, attempt.progress)
         result = mended_result(attempt, clip)
         with attempt.publishing() as camera:
             if current := marks.searchable(camera.pk).filter(pk=clip.pk).first():
