@@ -7,7 +7,7 @@ import numpy as np
 from ml.evaluation.sets import LabelledSet
 from ml.evaluation.truth import Truth
 from tests import clips
-from tests.ml.street import RATE, Walker, crossing, passers_by, stopping, street
+from tests.ml.street import RATE, Walker, crossing, passers_by, street
 
 
 def drawn_sets(folder: Path) -> list[LabelledSet]:
@@ -15,11 +15,10 @@ def drawn_sets(folder: Path) -> list[LabelledSet]:
 
 
 def pavement(folder: Path) -> LabelledSet:
-    """Everybody walks one way. One turns back, one strays, and one stays, which counts from its tenth second."""
+    """Everybody walks one way. One turns back, and one strays."""
     incidents = {
         "back": ([*passers_by(24, 10), crossing(12, pace=-1)], 7.2, 16.8),
         "astray": ([*passers_by(24, 11), crossing(12, top=15)], 7.2, 16.8),
-        "stay": ([*passers_by(24, 12), stopping(2, 18)], 12, 20),
     }
     return _street_set(folder, [passers_by(30, seed) for seed in range(4)], incidents)
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
+from scipy.special import expit
 
 from ml.formats.archive import Arrays
 from ml.scene.ground_plane import fit_ground, foreshortening
@@ -17,17 +19,22 @@ from ml.tracking.tracks import Tracks
 ROWS = 32
 HEADINGS = 16
 MEASURES = ("speed", "sway", "points")  # speed is over the ground
+BELL = np.sqrt(2 * np.pi)  # the area under a Gaussian whose peak and deviation are 1
+PERSON_POINTS = 12  # a track with this many points is a clear one
 MOST_TRACKS = 60_000  # rows that are learned from
 
 # What counts as the same place and heading, as a Gaussian's deviation.
 REACH = 0.35  # of a track's height, so that near scenes are judged as far ones are
 HEADING_SPREAD = 0.6  # of the angle between two headings
-SPILL = 0.1  # the share of passes credited three times as widely: just off a path is less novel than far from it
 
 PRIOR_PASSES = 30.0  # a place needs this many to count as much as the whole picture does
 UNSEEN_PASSES = 0.25  # credited to every place and heading, since not seen is not never
 BRISK = 0.7  # the quantile of speed that counts as usual, so that loiterers do not make walkers look fast
 FEET_CUT_OFF = 0.965  # a box that reaches this far down the picture may show no legs
+
+FIT_ROUNDS = 6
+CLOSE = 0.1  # quantile fits are smooth within this residual
+RESTRAINT = 8.0  # the ridge penalty on a trend's slopes
 
 
 @dataclass
@@ -46,28 +53,31 @@ class MotionPrior:
             return cls(np.zeros(3), np.zeros((len(MEASURES), 5)), nothing, nothing[0], np.zeros(2))
         stride = -(-len(tracks) // MOST_TRACKS)
         tracks = tracks[::stride]
-        trust = np.minimum(tracks.points / 12, 1) * tracks.seen
+        trust = np.minimum(tracks.points / PERSON_POINTS, 1) * tracks.seen
         reach = float(np.clip(REACH * _weighted_median(tracks.size[:, 1], trust), 0.03, 0.15))
-        travel = stride * trust * np.minimum(tracks.speed * INTERVAL / (2.5 * reach), 1)
+        travel = stride * trust * np.minimum(tracks.speed * INTERVAL / (BELL * reach), 1)
         cells = _cells(tracks, shape)
 
-        def gather(values: np.ndarray, across: float, around: float = HEADING_SPREAD) -> np.ndarray:
+        def gather(values: np.ndarray, widening: float) -> np.ndarray:
             """Sum over the tracks near each place and heading, where one that is right there counts in full."""
-            return _blur(np.bincount(cells, values, np.prod(shape)).reshape(shape), across * reach * ROWS, around)
+            sums = np.bincount(cells, values, np.prod(shape)).reshape(shape)
+            return _blur(sums, widening * reach * ROWS, widening * HEADING_SPREAD)
 
-        passes = (1 - SPILL) * gather(travel, 1) + SPILL / 9 * gather(travel, 3)
-        nearby = gather(travel, 1.5, 1)
+        passes = gather(travel, 1)
+        nearby = gather(travel, 2)
         ground = fit_ground(tracks.centre, tracks.heading, np.log(tracks.speed), trust, aspect, BRISK)
         terms, trends, local = _terms(tracks), np.zeros((len(MEASURES), 5)), np.zeros((len(MEASURES), *shape))
+        # Until the footage shows otherwise, a body whose legs are out of the picture sways half as much.
+        trends[MEASURES.index("sway"), -1] = -np.log(2)
         for number, measured in enumerate(_logarithms(tracks, ground).T):
             # The ground has taken the perspective out of speed already.
             quantile, used = (BRISK, slice(1)) if MEASURES[number] == "speed" else (0.5, slice(None))
-            trends[number, used] = _quantile_fit(terms[:, used], measured, trust, quantile)
+            trends[number, used] += _quantile_fit(terms[:, used], measured - terms @ trends[number], trust, quantile)
             residual, added = measured - terms @ trends[number], local[number]
             # Bounded steps towards each place's own quantile, so that a stray cyclist barely moves it.
-            for step in (2.0, 1.0, 0.5, 0.5, 0.5):
-                pull = quantile - 0.5 + 0.5 * np.clip((residual - added.ravel()[cells]) / 0.15, -1, 1)
-                added += step * (gather(travel * pull, 1.5, 1) - PRIOR_PASSES * added) / (nearby + 2 * PRIOR_PASSES)
+            for step in 2 / np.arange(1, FIT_ROUNDS):
+                pull = quantile - expit((added.ravel()[cells] - residual) / CLOSE)
+                added += step * (gather(travel * pull, 2) - PRIOR_PASSES * added) / (nearby + 2 * PRIOR_PASSES)
         typical = np.array([_weighted_median(count, trust) for count in _passes_at(passes, cells)])
         return cls(ground, trends, local.astype(np.float32), passes.astype(np.float32), typical)
 
@@ -121,20 +131,9 @@ def _terms(tracks: Tracks) -> np.ndarray:
 
 
 def _blur(counts: np.ndarray, across: float, around: float) -> np.ndarray:
-    """A Gaussian blur with a peak of 1, which wraps around the headings."""
-
-    def bell(size: int, deviation: float, wraps: bool = False) -> np.ndarray:
-        apart = abs(np.arange(size) - np.arange(size)[:, None])
-        return np.exp(-0.5 * np.minimum((np.minimum(apart, size - apart) if wraps else apart) / deviation, 8) ** 2)
-
-    def filled(size: int) -> np.ndarray:
-        """A path does not end at the picture's edge, so make up for the part of the bell beyond it."""
-        weights = bell(size, across)
-        return weights * (2.5 * across / weights.sum(axis=1, keepdims=True))
-
-    rows, columns, _ = counts.shape
-    counts = filled(columns) @ counts @ bell(HEADINGS, around, wraps=True)
-    return (filled(rows) @ counts.reshape(rows, -1)).reshape(counts.shape)
+    """A Gaussian blur with a peak of 1. Headings wrap around, and a path does not end at the picture's edge."""
+    blurred = gaussian_filter(counts, (across, across, around), mode=("reflect", "reflect", "wrap"))
+    return blurred * (BELL * across) ** 2 * BELL * around
 
 
 def _cells(tracks: Tracks, shape: tuple[int, ...]) -> np.ndarray:
@@ -144,18 +143,18 @@ def _cells(tracks: Tracks, shape: tuple[int, ...]) -> np.ndarray:
 
 def _passes_at(passes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The passes at each cell's place on any heading, and on the cell's own."""
-    any_way = passes.sum(axis=2) / (2.5 * HEADING_SPREAD)
+    any_way = passes.sum(axis=2) / (BELL * HEADING_SPREAD)
     return any_way.ravel()[cells // HEADINGS], passes.ravel()[cells]
 
 
 def _quantile_fit(terms: np.ndarray, measured: np.ndarray, trust: np.ndarray, quantile: float) -> np.ndarray:
     """Quantile regression by reweighted least squares, with the slopes held back where the tracks say little."""
-    restraint = np.diag([1e-6, 2, 8, 8, 8][: terms.shape[1]])
+    restraint = np.diag([1e-6, *[RESTRAINT] * (terms.shape[1] - 1)])
     weights = trust
-    for _ in range(10):
+    for _ in range(FIT_ROUNDS):
         trend = np.linalg.solve((terms.T * weights) @ terms + restraint, (terms.T * weights) @ measured)
         residual = measured - terms @ trend
-        weights = trust * np.where(residual > 0, quantile, 1 - quantile) / np.maximum(abs(residual), 0.1)
+        weights = trust * np.where(residual > 0, quantile, 1 - quantile) / np.maximum(abs(residual), CLOSE)
     return trend
 
 

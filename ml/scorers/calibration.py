@@ -14,7 +14,7 @@ from ml.runtime.errors import ModelError
 DEFAULT_BUDGET = 10.0  # false alarms an hour
 BLOCK_SECONDS = 2.0  # about the length of a false alarm
 DOUBTED_PEAKS = 8  # the highest peaks may be real incidents that slipped into the normal footage
-PRIOR_PEAKS = 6  # it takes this many to count as much as what a scorer expects
+PRIOR_PEAKS = 20  # it takes this many to count as much as what a scorer expects
 SCALE_SPREADS = 6  # a raw score this many spreads over the default threshold is 0.75
 ALARMS_TO_MEASURE = 3  # a rate cannot be measured on footage that should hold fewer alarms than this
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from ml.tracking.table import Table, lengths, range_sums
 
+SLACK = 0.02  # seconds by which a window in time is widened, since timestamps are rounded
+
 
 @dataclass
 class Tracks(Table):
@@ -68,8 +70,8 @@ class Trails:
         self._keys = (tracks.id.astype(np.int64) * 2**31 + np.rint(tracks.time * 1000).astype(np.int64))[self._order]
 
     def sums(self, values: np.ndarray, past: float, future: float) -> np.ndarray:
-        first = np.searchsorted(self._keys, self._keys - round(past * 1000 + 20))
-        last = np.searchsorted(self._keys, self._keys + round(future * 1000 + 20), side="right") - 1
+        first = np.searchsorted(self._keys, self._keys - round((past + SLACK) * 1000))
+        last = np.searchsorted(self._keys, self._keys + round((future + SLACK) * 1000), side="right") - 1
         return range_sums(values.take(self._order, axis=0), first, last).take(self._back, axis=0)
 
     def means(self, values: np.ndarray, weights: np.ndarray, past: float, future: float) -> np.ndarray:

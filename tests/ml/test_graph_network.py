@@ -41,11 +41,13 @@ def prior():
 @pytest.fixture(scope="module")
 def network():
     torch.manual_seed(0)
-    return TrackNetwork()
+    network = TrackNetwork()
+    network.fit_inputs(torch.randn(100, len(Cue) + 1))
+    return network
 
 
 def logits_of(network, tracks, prior, device=CPU):
-    return network(Graph.of(Nodes.of(tracks, prior), device)).detach().cpu().numpy()
+    return network(Graph.of(Nodes.of(tracks, prior), device))[0].detach().cpu().numpy()
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 5])
@@ -61,9 +63,9 @@ def test_the_order_of_the_nodes_does_not_matter(network, prior):
 
 
 def test_frames_in_one_batch_do_not_hear_each_other(network, prior):
-    tracks = random_tracks(30, frames=8)
-    apart = [logits_of(network, tracks[tracks.frame == frame], prior) for frame in range(8)]
-    np.testing.assert_allclose(np.concatenate(apart), logits_of(network, tracks, prior), atol=1e-5)
+    nodes = Nodes.of(random_tracks(30, frames=8), prior)
+    apart = [network(Graph.of(nodes[nodes.frame == frame], CPU))[0] for frame in range(8)]
+    torch.testing.assert_close(torch.cat(apart), network(Graph.of(nodes, CPU))[0])
 
 
 def test_tracks_at_one_spot_are_not_their_own_neighbours():
@@ -110,7 +112,7 @@ def test_the_ground_is_found_from_speeds_alone():
 
 def trained(prior, device):
     nodes = Nodes.of(random_tracks(500, 50), prior)
-    return train_network([nodes], [], [], np.random.default_rng(0), device, lambda share: None)
+    return train_network([nodes], [], [], 10, np.random.default_rng(0), lambda share: None, device)
 
 
 def test_a_seed_gives_the_same_network_every_time(prior):

@@ -45,3 +45,11 @@ def signed_edges(offsets: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray,
     difference = lengths(velocity.take(source, axis=0) - velocity.take(target, axis=0))
     unlikeness = difference / (UNLIKE * (speed[source] + speed[target]) / 2 + 1e-4)
     return np.stack([source, target]), 2 / (1 + unlikeness**2) - 1
+
+
+def closing(edges: np.ndarray, centre: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """For each edge: 1 if its tracks head straight for each other, -1 if they part, 0 if they keep their distance."""
+    here, there = centre.take(edges, axis=0)
+    ours, theirs = velocity.take(edges, axis=0)
+    most = lengths(there - here) * (lengths(ours) + lengths(theirs))
+    return np.einsum("ed,ed->e", there - here, ours - theirs) / (most + 1e-6)

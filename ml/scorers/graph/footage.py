@@ -11,6 +11,7 @@ from ml.formats.archive import Arrays, under
 from ml.formats.features import Features
 from ml.runtime.progress import Progress
 from ml.scene.zones import Zones, zone_mask
+from ml.scorers.graph.cues import MEMORY
 from ml.scorers.graph.migration import current_columns
 from ml.scorers.settings import LabelledInterval
 from ml.tracking.tracks import Tracks
@@ -111,9 +112,10 @@ def sample_intervals(
         features = Features(interval.features)
         if features.kind != "tracks" or rows >= MOST_ROWS // 8:
             continue
-        spare = max(0, interval.last_frame - interval.first_frame - STRETCH_FRAMES) // 2
-        stretches.append(
-            Stretch.read(features, interval.first_frame + spare, interval.last_frame - spare).without(ignored)
-        )
+        first, last = interval.first_frame, interval.last_frame
+        if not interval.anomalous:  # a track is flagged only once it has been seen for a while, so take its start too
+            first = int(np.searchsorted(features.times, features.times.take(first, mode="clip") - MEMORY))
+        spare = max(0, last - first - STRETCH_FRAMES) // 2
+        stretches.append(Stretch.read(features, first + spare, last - spare).without(ignored))
         rows += len(stretches[-1].tracks)
     return stretches

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from ml.formats.archive import Arrays, prefixed, under
-from ml.runtime.device import best_device
+from ml.runtime.device import with_cpu_fallback
 from ml.runtime.progress import Progress, part_of
 from ml.scene.motion_prior import MotionPrior
 from ml.scorers.calibration import Calibration
@@ -24,11 +24,10 @@ from ml.scorers.graph.screening import PATTERN, screened, without_one_offs
 from ml.scorers.graph.training import train_network
 from ml.tracking.tracks import Tracks
 
-FOLDS = 4  # of the normal footage, for what is usual
-NETWORKS = 4  # each is kept from its own share of it
+FOLDS = 4  # of the normal footage. Each is held out from one motion prior and from one network
 # Raw scores are log-odds, which mean much the same on every camera. Training bounds them, so their tail is light.
-LEAST_SPREAD, MOST_SPREAD = 0.3, 0.4
-LOWEST_THRESHOLD, CAUTIOUS_THRESHOLD = 2.4, 5.0  # odds of about 10 to 1, and of 150 to 1
+SPREAD = 0.3
+LOWEST_THRESHOLD = 3.1  # odds of about 20 to 1
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any track will raise an alarm."
 ONE_OFF_NOTE = (
     f"It takes {PATTERN} false alarms on fast or gliding tracks to learn them as normal. "
@@ -54,7 +53,8 @@ class MotionModel:
         progress: Progress,
     ) -> Self:
         def prior_of(stretches: Iterable[Stretch]) -> MotionPrior:
-            return MotionPrior.fit(Stretch.join([*stretches, *dismissed]).tracks, aspect)
+            # A path that a reviewer called normal counts as a pattern, not as one pass.
+            return MotionPrior.fit(Stretch.join([*stretches, *PATTERN * list(dismissed)]).tracks, aspect)
 
         # Each stretch is compared with what is usual in the others, as new footage will be.
         folds = (np.arange(len(normal)) * FOLDS // len(normal)).tolist()
@@ -72,19 +72,16 @@ class MotionModel:
 
         # Each network is kept from a share of the stretches, and its scores on those set the threshold.
         networks, held_out = nn.ModuleList(), []
-        for number in range(NETWORKS):
-            report = part_of(progress, 0.2 + 0.8 * number / NETWORKS, 0.2 + 0.8 * (number + 1) / NETWORKS)
-            seen = [part for place, part in enumerate(nodes) if place % NETWORKS != number]
-            networks.append(
-                train_network(seen, false_alarms, incidents, rng, best_device(), partial(report, "Learning"))
-            )
-            for place in range(number, len(normal), NETWORKS):
+        for number in range(FOLDS):
+            report = part_of(progress, 0.2 + 0.8 * number / FOLDS, 0.2 + 0.8 * (number + 1) / FOLDS)
+            seen = [part for place, part in enumerate(nodes) if place % FOLDS != number]
+            arguments = seen, false_alarms, incidents, prior.typical[0], rng, partial(report, "Learning")
+            networks.append(with_cpu_fallback(partial(train_network, *arguments)))
+            for place in range(number, len(normal), FOLDS):
                 stretch = normal[place]
                 logits = _log_odds(nodes[place], networks[-1:])
                 held_out.append((stretch.times, frame_curve(stretch, logits, stretch.times)))
-        calibration = Calibration.fit(held_out, LEAST_SPREAD, MOST_SPREAD).tempered(
-            CAUTIOUS_THRESHOLD, LOWEST_THRESHOLD
-        )
+        calibration = Calibration.fit(held_out, SPREAD, SPREAD).tempered(LOWEST_THRESHOLD, LOWEST_THRESHOLD)
         notes = [note for note, holds in ((DESERTED_NOTE, prior.deserted), (ONE_OFF_NOTE, one_offs)) if holds]
         return cls(prior, networks, calibration, notes)
 
@@ -96,23 +93,33 @@ class MotionModel:
         return _log_odds(nodes, self.networks), nodes.cues
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        weights = {name: tensor.cpu().numpy() for name, tensor in self.networks.state_dict().items()}
-        arrays = prefixed("usual", self.prior.arrays) | prefixed("networks", weights)
+        arrays = prefixed("usual", self.prior.arrays) | prefixed("networks", _weights_of(self.networks))
         return {"version": MODEL_VERSION, "calibration": self.calibration.to_json(), "notes": self.notes}, arrays
 
     @classmethod
     def from_state(cls, document: dict[str, Any], arrays: Arrays) -> Self:
-        document, arrays = current_model(document, arrays)
-        networks = nn.ModuleList(TrackNetwork() for _ in range(NETWORKS))
+        networks = nn.ModuleList(TrackNetwork() for _ in range(FOLDS))
+        arrays = current_model(document, arrays, _weights_of(networks))
         networks.load_state_dict({name: torch.tensor(weights) for name, weights in under("networks", arrays).items()})
         calibration = Calibration.from_json(document["calibration"])
         prior = MotionPrior(**under("usual", arrays))
-        return cls(prior, networks.to(best_device()).eval(), calibration, document["notes"])
+        return cls(prior, networks.eval(), calibration, document["notes"])
 
 
-@torch.inference_mode()
+def _weights_of(networks: nn.ModuleList) -> Arrays:
+    return {name: tensor.cpu().numpy() for name, tensor in networks.state_dict().items()}
+
+
 def _log_odds(nodes: Nodes, networks: nn.ModuleList) -> np.ndarray:
     if not len(nodes):
         return np.zeros(0)
-    graph = Graph.of(nodes, next(networks.parameters()).device)
-    return torch.stack([network(graph) for network in networks]).mean(dim=0).clamp(min=CALM).double().cpu().numpy()
+
+    def on(device: torch.device) -> np.ndarray:
+        if any(network.get_buffer("scale").device.type != device.type for network in networks):
+            networks.to(device)
+        with torch.inference_mode():
+            graph = Graph.of(nodes, device)
+            mean = torch.stack([network(graph)[0] for network in networks]).mean(dim=0)
+            return mean.clamp(min=CALM).double().cpu().numpy()
+
+    return with_cpu_fallback(on)

@@ -14,17 +14,18 @@ from ml.tracking.tracks import Tracks
 
 @dataclass
 class Nodes(Table):
-    """Sorted by frame. Neighbours are given as offsets, so any choice of whole frames is a graph again."""
+    """Sorted by frame. Neighbours are given as row offsets, so any choice of whole frames is a graph again."""
 
     frame: np.ndarray
     cues: np.ndarray  # [n, cue]
+    centre: np.ndarray  # [n, 2]
     velocity: np.ndarray  # [n, 2]
     offsets: np.ndarray  # [n, neighbour]
     closeness: np.ndarray  # [n, neighbour]
 
     @classmethod
     def of(cls, tracks: Tracks, prior: MotionPrior) -> Self:
-        return cls(tracks.frame, cues_of(tracks, prior), tracks.velocity, *neighbours_of(tracks))
+        return cls(tracks.frame, cues_of(tracks, prior), tracks.centre, tracks.velocity, *neighbours_of(tracks))
 
     def frame_starts(self) -> np.ndarray:
         """The first row of each frame, and then the number of rows."""

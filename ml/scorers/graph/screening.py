@@ -9,30 +9,28 @@ from dataclasses import replace
 import numpy as np
 
 from ml.scorers.calibration import peaks_of
-from ml.scorers.graph.cues import Cue
+from ml.scorers.graph.cues import Cue, is_solid
 from ml.scorers.graph.footage import Stretch
 
 MOST_EVENTS = 6  # what happens more often than this is the camera's everyday, however it looks
-PATTERN = 3  # verdicts
-BLATANT = 0.7  # as a pace: twice the usual speed
-SPREADS = 3.0  # or this many times the spread of all tracks' oddness, where speeds vary a lot
-STANDS_OUT = 0.15
-ENTOURAGE = 0.6  # of the bar; tracks this odd go too while a blatant one is in view, since they are its parts
+PATTERN = 3  # false alarms on blatant tracks, before training takes them for normal
+BLATANT = np.log(2)  # as a pace: twice the usual speed
 
 
 def screened(stretches: Sequence[Stretch], cues: Sequence[np.ndarray]) -> list[Stretch]:
     """Normal footage without its blatant tracks. `cues` are those of each stretch's tracks."""
-    everyone = np.concatenate([_oddness(each)[_solid(each)] for each in cues])
+    everyone = np.concatenate([_oddness(each)[is_solid(each)] for each in cues])
     if not len(everyone):
         return list(stretches)
     peaks = [
-        peaks_of(stretch.tracks.time[solid], _oddness(each)[solid])
+        peak
         for stretch, each in zip(stretches, cues, strict=True)
-        if (solid := _solid(each)).any()
+        if (solid := is_solid(each)).any()
+        for peak in peaks_of(stretch.tracks.time[solid], _oddness(each)[solid])
     ]
-    everyday = np.sort(np.concatenate(peaks))[::-1][MOST_EVENTS:].max(initial=-np.inf)
-    lower, upper = np.quantile(everyone, [0.4, 0.7])
-    bar = max(BLATANT, upper + SPREADS * (upper - lower), everyday + STANDS_OUT)
+    everyday = max(sorted(peaks)[:-MOST_EVENTS], default=0)
+    lower, upper = np.quantile(everyone, [0.4, 0.7])  # where speeds vary a lot, it takes more to stand out
+    bar = max(BLATANT, upper + 3 * (upper - lower), everyday + 0.15)
     return [_without_blatant(stretch, each, bar) for stretch, each in zip(stretches, cues, strict=True)]
 
 
@@ -48,19 +46,15 @@ def without_one_offs(dismissed: Sequence[Stretch], cues: Sequence[np.ndarray]) -
 
 
 def _oddness(cues: np.ndarray) -> np.ndarray:
-    return cues[:, Cue.PACE] + 0.5 * cues[:, Cue.GLIDE].clip(0)
-
-
-def _solid(cues: np.ndarray) -> np.ndarray:
-    """Large enough, and followed for long enough, not to be a slip of the tracker."""
-    return (cues[:, Cue.POINTS] > -0.6) & (cues[:, Cue.AGE] > -0.5)
+    return cues[:, Cue.PACE] + cues[:, Cue.GLIDE].clip(0) / 2
 
 
 def _without_blatant(stretch: Stretch, cues: np.ndarray, bar: float) -> Stretch:
-    moving, oddness = stretch.tracks, _oddness(cues)
-    blatant = np.isin(moving.id, moving.id[_solid(cues) & (oddness > bar)])
+    """Tracks that are half as odd go too while a blatant one is in view, since they are its parts."""
+    tracks, oddness = stretch.tracks, _oddness(cues)
+    blatant = np.isin(tracks.id, tracks.id[is_solid(cues) & (oddness > bar)])
     if not blatant.any():
         return stretch
-    seconds = np.floor(moving.time[blatant])
-    parts = np.isin(np.floor(moving.time), [seconds - 1, seconds, seconds + 1]) & (oddness > ENTOURAGE * bar)
-    return replace(stretch, tracks=stretch.tracks[~np.isin(stretch.tracks.id, moving.id[blatant | parts])])
+    seconds = np.floor(tracks.time[blatant])
+    parts = np.isin(np.floor(tracks.time), [seconds - 1, seconds, seconds + 1]) & (oddness > bar / 2)
+    return replace(stretch, tracks=tracks[~np.isin(tracks.id, tracks.id[blatant | parts])])

@@ -1,4 +1,4 @@
-"""Trains a network to tell invented anomalies from a camera's normal tracks."""
+"""Trains a network to predict a camera's normal tracks, and to tell pseudo-anomalies from them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,20 +13,20 @@ from ml.scorers.graph.cues import Cue
 from ml.scorers.graph.edges import NEIGHBOURS
 from ml.scorers.graph.network import Graph, TrackNetwork
 from ml.scorers.graph.nodes import Nodes
-from ml.scorers.graph.pseudo_anomalies import add_pseudo_anomalies, is_rider, keep_to_streams
+from ml.scorers.graph.pseudo_anomalies import add_pseudo_anomalies, keep_to_streams, with_doubt
 from ml.tracking.table import spans_of
 
-FEWEST_STEPS, MOST_STEPS = 150, 300
-NODES_A_STEP = 20  # of normal footage; less of it takes less fitting
+STEPS = 300  # or half as many, where the footage fills no more than a few batches
 BATCH_NODES = 1024
-PRIOR_NODES = 24  # in each batch
 LEARNING_RATE = 0.03
 DECAY = 0.05
-LABEL_SMOOTHING = 0.002  # in every invented label, which keeps the log-odds from growing without end
+LABEL_SMOOTHING = 0.005  # of the pseudo-anomalies' labels, which keeps the log-odds from growing without end
+VARIATION = 0.15  # the deviation of the cues among tracks that are alike
 
+# Labelled intervals: their nodes in each batch, their loss's weight, and the log-odds that an incident is pushed to.
 INTERVAL_NODES = 192
 INTERVAL_WEIGHT = 0.02
-CONFIRMED_AT = 4.0  # log-odds
+CONFIRMED_AT = 4.0
 
 
 class Frames:
@@ -49,35 +49,43 @@ def train_network(
     normal: Sequence[Nodes],
     dismissed: Sequence[Nodes],
     confirmed: Sequence[Nodes],
+    passes: float,
     rng: np.random.Generator,
-    device: torch.device,
     report: Callable[[float], None],
+    device: torch.device,
 ) -> TrackNetwork:
-    """`dismissed` are frames that a reviewer called normal, and `confirmed` frames that hold something odd."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(int(rng.integers(2**31)))
-        network = TrackNetwork().to(device)
-    steps = int(np.clip(sum(map(len, normal)) // NODES_A_STEP, FEWEST_STEPS, MOST_STEPS))
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)
+    """`dismissed` are frames that a reviewer called normal, and `confirmed` frames that hold something odd.
+
+    `passes` are those at a typical place of the motion prior, and so say how far it can be trusted.
+    """
     footage, false_alarms, incidents = _pool([*normal, *dismissed]), _pool(dismissed), _pool(confirmed)
     in_streams = keep_to_streams([*normal, *dismissed])
+
+    def batch() -> tuple[Graph, Tensor]:
+        drawn = [footage.draw(BATCH_NODES, rng)] if footage else []
+        drawn += [_ordinary_nodes(BATCH_NODES // 40 if footage else BATCH_NODES, rng)]
+        drawn += [_varied(false_alarms.draw(2 * INTERVAL_NODES, rng), rng)] if false_alarms else []
+        nodes, odd = add_pseudo_anomalies(with_doubt(_apart(drawn), passes, rng), rng, in_streams)
+        return Graph.of(nodes, device), torch.from_numpy(odd).to(device)
 
     def oddest(frames: Frames) -> Tensor:
         """A verdict does not say which track it is about, so each frame's oddest is taken to be the one."""
         nodes = frames.draw(INTERVAL_NODES, rng)
-        return scatter(network(Graph.of(nodes, device)), torch.from_numpy(nodes.frame).to(device), reduce="max")
+        return scatter(network(Graph.of(nodes, device))[0], torch.from_numpy(nodes.frame).to(device), reduce="max")
 
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(int(rng.integers(2**31)))
+        network = TrackNetwork().to(device)
+    network.fit_inputs(batch()[0].x)
+    steps = STEPS if sum(map(len, normal)) > 2 * BATCH_NODES else STEPS // 2
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)
     for step in range(steps):
         report(step / steps)
-        drawn = [footage.draw(BATCH_NODES, rng)] if footage else []
-        drawn += [_slowed(false_alarms.draw(2 * INTERVAL_NODES, rng), rng)] if false_alarms else []
-        drawn += [_ordinary_nodes(PRIOR_NODES if footage else BATCH_NODES, rng)]
-        nodes, odd = add_pseudo_anomalies(Nodes.join(drawn), rng, in_streams)
-        labels = torch.from_numpy(np.where(odd, 1 - LABEL_SMOOTHING, LABEL_SMOOTHING / 50).astype(np.float32)).to(
-            device
-        )
-        loss = binary_cross_entropy_with_logits(network(Graph.of(nodes, device)), labels)
+        graph, odd = batch()
+        log_odds, surprise = network(graph)
+        labels = torch.where(odd, 1 - LABEL_SMOOTHING, LABEL_SMOOTHING**2)
+        loss = binary_cross_entropy_with_logits(log_odds, labels) + (surprise * ~odd).mean()
         if false_alarms:
             loss = loss + INTERVAL_WEIGHT * softplus(oddest(false_alarms)).mean()
         if incidents:
@@ -93,17 +101,20 @@ def _pool(parts: Sequence[Nodes]) -> Frames | None:
     return Frames(parts) if any(len(part) for part in parts) else None
 
 
-def _slowed(dismissed: Nodes, rng: np.random.Generator) -> Nodes:
-    """To allow a rider is to allow a slower one. Their frames are numbered apart from the batch's others."""
-    riders = np.flatnonzero(is_rider(dismissed.cues))
-    dismissed.cues[riders, Cue.PACE] -= rng.uniform(0, 0.4, len(riders))
-    return replace(dismissed, frame=dismissed.frame + 2**19)
+def _apart(parts: Sequence[Nodes]) -> Nodes:
+    """Join nodes, numbering their frames so that no two parts share one."""
+    firsts = np.cumsum([0, *(part.frame[-1] + 1 for part in parts)])
+    return Nodes.join([replace(part, frame=part.frame + first) for part, first in zip(parts, firsts, strict=False)])
+
+
+def _varied(nodes: Nodes, rng: np.random.Generator) -> Nodes:
+    """A verdict covers the tracks that are alike. Its few frames would otherwise be learned by heart."""
+    return replace(nodes, cues=nodes.cues + rng.normal(0, VARIATION, nodes.cues.shape).astype(np.float32))
 
 
 def _ordinary_nodes(count: int, rng: np.random.Generator) -> Nodes:
     """Lone tracks that are usual in every way. They keep a network sane that has seen next to nothing."""
-    cues = np.zeros((count, len(Cue)), np.float32)
-    cues[:, [Cue.PACE, Cue.GLIDE, Cue.PLACE, Cue.HEADING]] = rng.normal(0, (0.1, 0.15, 0.3, 0.3), (count, 4))
-    cues[:, [Cue.POINTS, Cue.AGE, Cue.GAIT_SEEN]] = rng.uniform((-1.4, -2, -2.3), (2.5, 0.8, 2.5), (count, 3))
-    alone = np.zeros((count, NEIGHBOURS), np.int32)
-    return Nodes(2**20 + np.arange(count), cues, np.ones((count, 2), np.float32), alone, alone.astype(np.float32))
+    cues = rng.normal(0, VARIATION, (count, len(Cue))).astype(np.float32)
+    cues[:, [Cue.POINTS, Cue.GAIT_SEEN]] = rng.uniform(0, 4, (count, 2)) - (1, 0)
+    alone, anyhow = np.zeros((count, NEIGHBOURS), np.int32), np.ones((count, 2), np.float32)
+    return Nodes(np.arange(count), cues, anyhow, anyhow, alone, alone.astype(np.float32))
