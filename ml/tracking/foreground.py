@@ -163,11 +163,11 @@ class BackgroundModel:
         `flutter` is how much each pixel of the empty scene varies, as water and leaves do.
         """
         self.began = time
-        self._flutter = np.zeros(picture.shape[:2], np.uint8) if flutter is None else flutter
+        self.flutter = np.zeros(picture.shape[:2], np.uint8) if flutter is None else flutter
         start, relit = picture.copy(), []
         if len(learned):
             relit = [_relit(aligned(each, picture), picture) for each in learned]
-            unlike = [difference(picture, each) > cv2.add(tolerance(each), self._flutter) for each in relit]
+            unlike = [difference(picture, each) > cv2.add(tolerance(each), self.flutter) for each in relit]
             new = cv2.dilate(cleaned(np.all(unlike, axis=0)).view(np.uint8), _NEIGHBOURS).view(bool)
             start[new] = relit[int(np.argmin([np.count_nonzero(each) for each in unlike]))][new]
         self._learned = relit
@@ -181,7 +181,7 @@ class BackgroundModel:
         if abs(gain - 1).max() > 0.02:  # the exposure has changed
             self._background = (self._background + 8) * gain - 8
         background = cv2.convertScaleAbs(self._background)
-        allowed = cv2.add(tolerance(background), self._flutter)
+        allowed = cv2.add(tolerance(background), self.flutter)
         differs = difference(picture, background) > allowed
         if np.count_nonzero(differs) > 0.04 * differs.size:
             picture = aligned(picture, background)

@@ -119,7 +119,9 @@ class MovingObjects:
         each.box, each.is_whole, each.is_coasting = parts, False, False
         row, filled = blobs.under(parts + lag)
         is_on_blob = filled > 0.15 and not self._sight.is_flooded
-        each.is_solid = each.is_solid or (is_on_blob and foreground.is_solid(row))
+        each.is_solid = each.is_solid or (
+            is_on_blob and not self._sight.flutters_at(parts) and foreground.is_solid(row)
+        )
         each.is_scenery = not each.is_solid and foreground.likeness(parts + lag) > SAME_PLACE
         if not is_on_blob:
             return own

@@ -15,6 +15,7 @@ from ml.tracking.scale import PersonHeight
 from ml.tracking.stills import INTERVAL, StillReader
 
 LONGEST_FLOOD = 2.0  # seconds, after which the background is begun anew
+FLUTTER = 15  # gray levels
 EDGE = 0.02  # picture heights
 CONTEXT = 0.85  # the least side of a crop, in a person's height
 
@@ -76,6 +77,10 @@ class Sight:
         background = cv2.resize(self.foreground.background, size, interpolation=cv2.INTER_CUBIC)
         empty = cv2.blendLinear(background, still.copy(), hole, 1 - hole)
         return look_at(crop(empty, box, CONTEXT * self.person.at(box), CLOSE, zoom))
+
+    def flutters_at(self, box: np.ndarray) -> bool:
+        """Whether the empty scene is never still here, so that a blob may be only leaves or waves."""
+        return bool(self.background.flutter[self.foreground.blobs.window(box)].mean() > FLUTTER)
 
     def shows_whole(self, box: np.ndarray) -> bool:
         """Whether a box is clear of the picture's edges."""

@@ -15,7 +15,7 @@ LOOK_AGAIN, LONGEST_BETWEEN_LOOKS = 1.0, 120.0  # the wait doubles from the one 
 A_WHILE = 8.0  # longer than somebody pauses, or keeps quite still while sitting
 
 ZOOMS = (0.72, 1, 0.55)  # looks at one thing take in more or less around it, so that their mean is worth more
-PERHAPS, SURELY = 0.06, 0.55  # shares
+PERHAPS, SURELY, PLAINLY = 0.06, 0.55, 0.75  # shares
 # The log-odds of lying that it takes: for what was just there, what was seen to come, and what was seen to go down
 # and has since been motionless for long.
 UNSEEN, ARRIVED, FALLEN = 0.3, -0.2, -2.0
@@ -132,10 +132,8 @@ class Stays:
             return each.way
         if self._is_down(each, time):
             return Stay.DOWN
-        if (luggage := _at_best(each.looks, "luggage").share("luggage")) > (0.8 if thing.origin else SURELY):
-            is_alone = len(each.looks) > 1 and self._is_alone(each)
-            is_left = is_alone and self._without(each).share("luggage") < luggage / 2
-            return Stay.LEFT if is_left or each.way == Stay.LEFT else None
+        if self._is_bag(each):
+            return Stay.LEFT if each.way == Stay.LEFT or (len(each.looks) > 1 and self._is_alone(each)) else None
         if look.label in ("vehicle", "boat"):
             return Stay.PARKED if thing.arrived and self._size(thing).max() > 1 else None
         is_alive = thing.arrived or thing.moved_at > thing.since
@@ -168,6 +166,13 @@ class Stays:
         bias = max(self._without(each).log_odds("lying") - EMPTY_GROUND, 0)
         return bool(lying - bias * (0.4 if thing.is_lowered else 0.75) >= bar)
 
+    def _is_bag(self, each: Staying) -> bool:
+        """Passers-by spoil the wider looks, so one plain look is enough for what was seen to come."""
+        if each.thing.arrived:
+            return max(look.share("luggage") for look in each.looks) > PLAINLY
+        luggage = _at_best(each.looks, "luggage").share("luggage")
+        return luggage > PLAINLY and self._without(each).share("luggage") < luggage / 2
+
     def _without(self, each: Staying) -> Look:
         each.without = each.without or self._sight.look_without(each.thing.box, ZOOMS[0])
         return each.without
@@ -183,7 +188,7 @@ class Stays:
         if look is None:
             return not self._sight.can_look and time - thing.since > A_WHILE
         has_had_time = not thing.arrived or time - thing.moved_at > 4 * A_WHILE
-        is_settled = has_had_time and len(each.looks) == len(ZOOMS) and look.label != "luggage"
+        is_settled = has_had_time and len(each.looks) == len(ZOOMS) and not self._is_bag(each)
         return is_settled or not (each.is_in_doubt or each.was_person or thing.stood)
 
     def _dismiss(self, each: Staying) -> None:
