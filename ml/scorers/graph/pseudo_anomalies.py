@@ -22,7 +22,7 @@ KINDS = {
     "roll": (1, {Cue.GLIDE: 0.5}),
     "drive": (1, {Cue.PACE: 0, Cue.GLIDE: 0.5, Cue.BULK: 1}),
     "stray": (2, {Cue.PLACE: 2.5}),
-    "turn": (1, {Cue.HEADING: 2.0}),
+    "turn": (1, {Cue.HEADING: 2.3}),
 }
 HASTE = 0.2  # the same for the pace of a crowd that flees
 MORE = 0.5  # the mean of the exponentially distributed amount on top, or its share of a least amount over 1
@@ -33,8 +33,8 @@ RARELY_CONTRARY, UNSEEN_CONTRARY = 0.02, 20
 
 # How far a motion prior that rests on next to no passes is doubted. More passes shrink all of these.
 PRIOR_ERROR = 0.25  # the deviation of its usual pace and gait
-EXPLORERS = {Cue.PLACE: 10, Cue.HEADING: 0.25}  # the rates at which briefly seen tracks take a new place or heading
-SLIPS = 0.5  # and at which their speed is a slip of the tracker
+EXPLORERS = {Cue.PLACE: 8, Cue.HEADING: 0.25}  # the rates at which briefly seen tracks take a new place or heading
+SLIPS = 1.5  # and at which their speed is a slip of the tracker
 LEGLESS = 0.5  # the rate of tracks whose legs are hidden
 
 
@@ -58,7 +58,7 @@ def with_doubt(nodes: Nodes, passes: float, rng: np.random.Generator) -> Nodes:
     for cue, rate in EXPLORERS.items():
         rows = np.flatnonzero(rng.random(len(cues)) < rate * briefness / (2 + passes))
         cues[rows, cue] = np.minimum(rng.exponential(size=len(rows)), never_seen)
-    slips = np.flatnonzero(rng.random(len(cues)) < SLIPS * briefness / (2 + passes))
+    slips = np.flatnonzero(rng.random(len(cues)) < SLIPS * briefness / (2 + passes) ** 2)
     cues[np.ix_(slips, [Cue.PACE, Cue.SPURT])] = rng.exponential(size=(len(slips), 1))
     # Two who walk side by side are one track of twice the size.
     cues[np.ix_(rng.random(len(cues)) < 1 / (2 + passes), [Cue.POINTS, Cue.GAIT_SEEN])] += np.log(2)
@@ -91,7 +91,7 @@ def add_pseudo_anomalies(nodes: Nodes, rng: np.random.Generator, in_streams: boo
     # Most crowds have only just started to flee, and not all in them run equally fast.
     panic, lasted = rng.random((2, len(counts))).repeat(counts, axis=1)
     fleeing = (panic < ODD_SHARE) & (nodes.offsets[:, -1] != 0)
-    haste = HASTE + rng.exponential(MORE, len(counts)).repeat(counts)
+    haste = HASTE + rng.exponential(MORE / 2, len(counts)).repeat(counts)
     cues[:, Cue.PACE] += fleeing * haste * rng.uniform(0, 2, len(nodes))
     cues[:, Cue.EARLIER_CROWD] += fleeing * np.minimum(haste, 1) * lasted**3
 
