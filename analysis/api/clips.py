@@ -22,6 +22,7 @@ from ml.video import limits
 class ClipSerializer(serializers.ModelSerializer):
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was skipped, repaired or assumed.")
     motion_only = serializers.BooleanField(help_text="A person down or a left object would have been missed.")
+    stale = serializers.BooleanField(help_text="The camera has changed, and the clip is still to be scored again.")
     recorded_at = RecordedAt()
     time_zone = serializers.CharField(source="camera.time_zone")
 
@@ -32,7 +33,7 @@ class ClipSerializer(serializers.ModelSerializer):
             *("width", "height", "frames", "duration", "threshold", "provisional", "judgement", "caveat"),
             *("playback", "time_source", "clock_offset", "created_at", "revision", "moved", "former_view"),
         ]
-        fields = [*read_only_fields, "recorded_at", "time_zone", "notes", "motion_only"]
+        fields = [*read_only_fields, "recorded_at", "time_zone", "notes", "motion_only", "stale"]
 
 
 def _recorded_at() -> MomentField:
@@ -67,7 +68,7 @@ class ClipFilter(TimeFilters):
 
 
 class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, CameraScopedViewSet):
-    queryset = Clip.objects.prefetch_related("camera")
+    queryset = Clip.objects.prefetch_related("camera", "former_view")
     serializer_class = ClipSerializer
     filterset_class = ClipFilter
     ordering_fields = ("id", "name", "recorded_at")

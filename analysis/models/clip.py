@@ -132,6 +132,12 @@ class Clip(models.Model):
         return self.former_view or self.camera
 
     @property
+    def stale(self) -> bool:
+        """Whether it was scored under another model, budget or zones than the camera has now."""
+        awaits_rescoring = self.camera.awaits_rescoring and not self.former_view_id
+        return bool(self.result_key) and (self.tuning_revision < self.view.tuning_revision or awaits_rescoring)
+
+    @property
     def notes(self) -> list[str]:
         # A clip that cannot be read cannot be played either, and its error says why already.
         playback_notes = [] if self.status == self.Status.FAILED else self.playback_notes

@@ -76,14 +76,6 @@ class Row:
         return [(fate, _outline(self.intervals[fate], cell)) for fate in FATES if fate in self.intervals]
 
     @property
-    def is_stale(self) -> bool:
-        """Whether it was scored under another model, budget or zones than the camera has now."""
-        clip = self.clip
-        return clip.tuning_revision < clip.view.tuning_revision or (
-            clip.camera.awaits_rescoring and not clip.former_view
-        )
-
-    @property
     def cancelled(self) -> bool:
         return self.clip.error == CANCELLED
 

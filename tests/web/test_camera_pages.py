@@ -14,6 +14,7 @@ from analysis.pages.camera_tuning import SCORER_DESCRIPTIONS
 from analysis.services.mending import remake
 from analysis.templatetags.ui import duration
 from ml.scorers.names import SCORERS
+from tests.results import scored_clip
 
 TABS = ["", "sensitivity/", "zones/", "model/", "settings/"]
 
@@ -181,3 +182,12 @@ def test_the_motion_map_has_an_arrow_for_each_usual_direction():
 )
 def test_lengths_of_time_read_well(seconds, words):
     assert duration(seconds) == words
+
+
+def test_a_clip_that_is_still_to_be_scored_again_is_no_all_clear(camera, viewer):
+    address = f"/api/v1/clips/{scored_clip(camera).pk}/"
+    assert viewer.get(address).json()["stale"] is False
+    Camera.objects.update(tuning_revision=5)
+    assert viewer.get(address).json()["stale"] is True
+    page = browser_of(viewer).get(f"/cameras/{camera.pk}/").content.decode()
+    assert "To be scored again" in page and "Nothing unusual</span>" not in page

@@ -47,6 +47,7 @@ function emptiness(clip, all) {
   if (!["ok", "partial"].includes(clip.judgement)) return "unjudged";
   if (clip.motion_only) return "motion-only";
   if (clip.judgement === "partial" || clip.caveat) return "partly-judged";
+  if (clip.stale) return "stale";
   return clip.provisional ? "provisional" : "clean";
 }
 
