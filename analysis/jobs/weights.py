@@ -2,13 +2,14 @@
 
 import threading
 import time
+from typing import Any
 
 from django.db import connection
-from django.db.models import Max
 
 from analysis import events
 from analysis.jobs.attempt import REPORT_SECONDS, Attempt
 from analysis.models import Camera, Worker
+from analysis.monitoring.status import appearance_status
 from ml.appearance import weights
 from ml.scorers.names import DEFAULT_SCORER
 
@@ -16,6 +17,12 @@ NEWS_SECONDS = 1
 
 _starting = threading.Lock()
 _thread = threading.Thread()
+_share: float | None = None  # of this process's download
+
+
+def facts() -> dict[str, Any]:
+    """For this process's Worker row."""
+    return {"has_weights": weights.find() is not None, "download": _share, "download_error": weights.failure}
 
 
 def wait_for(attempt: Attempt, scorer: str) -> None:
@@ -25,10 +32,11 @@ def wait_for(attempt: Attempt, scorer: str) -> None:
     thread = _fetching(attempt.job.worker)
     thread.join(REPORT_SECONDS)
     while thread.is_alive():  # it may itself be waiting for another worker's download
-        attempt.progress(weights.STAGE, Worker.objects.aggregate(share=Max("download", default=0))["share"])
+        attempt.progress(weights.STAGE, appearance_status().progress or 0)
         thread.join(REPORT_SECONDS)
     if not weights.find():
         with attempt.holding() as camera:
+            Worker.objects.filter(name=attempt.job.worker).update(**facts())  # or its last report may say otherwise
             Camera.objects.filter(pk=camera.pk, renewal="").update(renewal=Camera.Renewal.WITH_WEIGHTS)
 
 
@@ -48,22 +56,24 @@ def _fetching(worker: str) -> threading.Thread:
 
 
 def _fetch(worker: str) -> None:
-    row, reported_at = Worker.objects.filter(name=worker), None
+    reported_at = 0.0
 
     def tell(share: float | None) -> None:
-        row.update(download=share)
+        global _share
+        _share = share
+        Worker.objects.filter(name=worker).update(**facts())
         for pk in Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).values_list("pk", flat=True):
             events.changed(pk)
 
     def report(_stage: str, share: float) -> None:
         nonlocal reported_at
-        if reported_at is None or time.monotonic() - reported_at >= NEWS_SECONDS:
+        if time.monotonic() - reported_at >= NEWS_SECONDS:
             reported_at = time.monotonic()
             tell(share)
 
     try:
         weights.fetch(report)
     finally:
-        if reported_at is not None:
+        if _share is not None:
             tell(None)
         connection.close()

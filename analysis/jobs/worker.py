@@ -16,7 +16,6 @@ from analysis.queue import leases, order, scheduling, states
 from analysis.services import renewal
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
-from ml.appearance import weights as weights_file
 
 LOOK_SECONDS = 1
 HEARTBEAT_SECONDS = 5
@@ -67,10 +66,7 @@ def _needs_weights(queues: list[str]) -> bool:
 def _report(queues: list[str]) -> None:
     facts = {"queues": queues, "device": _device(), "seen_at": timezone.now()}
     if _needs_weights(queues):
-        facts |= {
-            "has_weights": weights_file.find() is not None,
-            "download_error": weights_file.failure,
-        }
+        facts |= weights.facts()
     Worker.objects.update_or_create(name=name(), defaults=facts)
     # After a laptop's sleep every lease has expired, so live workers get a moment to renew theirs.
     if (silent := states.silent_jobs()) and not stopping.wait(2 * LOOK_SECONDS):

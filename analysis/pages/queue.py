@@ -36,7 +36,7 @@ def _unjudged(cameras: list[Camera]) -> list[Any]:
     )
     counts = clips.values("camera", "camera__name").annotate(
         problems=Count("pk", filter=Q(status=Clip.Status.FAILED) | (done & ~whole & ~Q(caveat=MOTION_ONLY))),
-        motion_only=Count("pk", filter=done & Q(caveat__contains=MOTION_ONLY)),
+        by_motion=Count("pk", filter=done & Q(caveat__contains=MOTION_ONLY)),
         unfinished=Count("pk", filter=Q(status__in=[Clip.Status.QUEUED, Clip.Status.PROCESSING])),
         guessed=Count("pk", filter=done & whole),
     )

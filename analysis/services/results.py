@@ -85,7 +85,8 @@ def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
 
     A reviewed segment stays as it is, but for its signature. A waiting one keeps its id while an alarm overlaps it.
     """
-    existing = list(clip.segments.all())
+    is_blind = ml.MOTION_ONLY in result.caveat  # so its silence about an urgent segment proves nothing
+    existing = [each for each in clip.segments.all() if each.is_reviewed or not (is_blind and each.kind in URGENT)]
     clip.segments.update(alarm_index=None)
     flagged = [(each.first_frame, each.last_frame, each.kind) for each in result.segments]
     matched = list(matches(flagged, existing, result.times))

@@ -8,12 +8,14 @@ from analysis.models import Clip
 from ml import demo
 from tests.clips import WALKWAY_RATE, WALKWAY_SIZE, encode, fast_mover, walkway
 from tests.results import upload
+from tests.stack import ROOT
 from tests.web.test_all_clear import green, page_of, rows_of
 from tests.web.test_learning import camera_of, versions
 from tests.web.test_rescoring import alarms_heard, confirm
 from tests.web.test_urgent import new_clip
 
 CORNER = [[0, 0], [0.1, 0], [0.1, 0.1]]
+DRIVEWAY = ROOT.parent / "shared/field/driveway"
 
 
 def turned(path, seconds=8, seed=1, incidents=(), turn=lambda picture: picture[::-1]):
@@ -108,3 +110,14 @@ def test_what_is_no_new_view_is_refused_and_changes_nothing(camera, admin, send,
     shown = camera_of(admin, camera)
     assert (shown["status"], shown["model"]) == ("ready", 1) and "seems to be covered" in shown["error"]
     assert not camera.former_views.exists() and camera.clips.count() == 3
+
+
+@pytest.mark.skipif(not DRIVEWAY.exists(), reason="needs the field footage")
+def test_a_collapse_among_the_new_views_clips_is_found_and_not_learned(camera, admin, send, accept, tmp_path):
+    send(walkway(tmp_path / "normal.mp4", seconds=20), purpose="normal")
+    for name in ("train/noon-109", "train/noon-111", "test/collapse"):
+        send(DRIVEWAY / f"{name}.mp4")
+    accept()
+    run_pending()
+    assert sorted(green(admin, camera, "normal")) == ["noon-109.mp4", "noon-111.mp4"]
+    assert "Person down" in rows_of(admin, camera)["collapse.mp4"]

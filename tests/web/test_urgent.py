@@ -118,6 +118,15 @@ def test_rescoring_alerts_for_what_turns_urgent_and_only_once(camera, reviewer):
     assert sorted(heard) == [10, 100, 101]
 
 
+def test_a_result_by_motion_only_takes_no_person_down_away(camera):
+    clip = new_clip(camera, "a", (10, 40, *DOWN), (100, 140, *FAST))
+    down = clip.segments.get(kind="person_down")
+    with alarms_heard() as heard:
+        assert spans(judged(clip, (5, 15, *FAST), caveat="Motion only")) == [(5, 15, ""), (10, 40, "")]
+        assert judged(clip, (10, 40, *DOWN)).segments.get() == down
+    assert heard == [] and spans(judged(clip)) == []
+
+
 @pytest.mark.parametrize("verdict", ["false_alarm", "confirmed"])
 def test_only_a_verdict_on_its_own_kind_stands_for_an_urgent_alarm(camera, reviewer, verdict):
     clip = scored_clip(camera, (10, 40))
