@@ -90,7 +90,10 @@ def test_inventing_leaves_the_footage_alone_and_makes_a_minority_odd(prior, seed
     invented, odd = add_pseudo_anomalies(nodes, np.random.default_rng(seed))
     np.testing.assert_array_equal(nodes.cues, before)
     assert 0.03 < odd.mean() < 0.3 and (invented.cues[odd] != before[odd]).any(axis=1).all()
-    assert invented.cues[odd, Cue.PACE].mean() > invented.cues[~odd, Cue.PACE].mean() + 0.5
+    np.testing.assert_array_equal(invented.cues[~odd, Cue.PACE], before[~odd, Cue.PACE])
+    hurried = invented.cues[:, Cue.PACE] > before[:, Cue.PACE]
+    assert hurried[odd].mean() > 0.6
+    assert invented.cues[hurried, Cue.PACE].mean() > invented.cues[~odd, Cue.PACE].mean() + 0.5
 
 
 def test_novelty_counts_only_as_far_as_the_evidence_goes():
