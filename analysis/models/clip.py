@@ -135,7 +135,8 @@ class Clip(models.Model):
     def stale(self) -> bool:
         """Whether it was scored under another model, budget or zones than the camera has now."""
         awaits_rescoring = self.camera.awaits_rescoring and not self.former_view_id
-        return bool(self.result_key) and (self.tuning_revision < self.view.tuning_revision or awaits_rescoring)
+        is_scored = self.status == self.Status.DONE and self.purpose == self.Purpose.REVIEW
+        return is_scored and (self.tuning_revision < self.view.tuning_revision or awaits_rescoring)
 
     @property
     def notes(self) -> list[str]:

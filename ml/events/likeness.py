@@ -88,6 +88,13 @@ def shows_the_same(decided: Signature | None, rescored: Signature | None) -> boo
     return bool(after) and all(any(is_same(old, new) for old in before) for new in after)
 
 
+def _is_comparable(track: OddTrack) -> bool:
+    """Not if it is urgent and had no look, nor if it is a "person" who must be on wheels, which could be any kind."""
+    if track.kind in URGENT:
+        return bool(track.look)
+    return not (track.label == "person" and track.pace > PACE and track.glide > GLIDE / 2)
+
+
 def _sort(track: OddTrack) -> Sort:
     """An unknown label is a label of its own: it could be anything, so it matches nothing that has a name."""
     return "passing" if track.kind in PASSING else track.kind, track.label or "", bool(track.look)
@@ -121,7 +128,7 @@ def _by_sorts(signatures: Sequence[Signature | None], known: int) -> list[tuple[
     sets = defaultdict(list)
     for row, signature in enumerate(signatures):
         tracks = tracks_of(signature)
-        if tracks and all(track.look or track.kind not in URGENT for track in tracks):  # never urgent ones unseen
+        if tracks and all(map(_is_comparable, tracks)):
             sets[tuple(sorted(set(map(_sort, tracks))))].append((row, tracks))
     found = []
     for sorts, members in sets.items():
