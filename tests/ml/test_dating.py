@@ -111,6 +111,7 @@ def test_inspect_reads_names_and_folders_and_looks_around(tmp_path, monkeypatch,
         call_command("inspect", (tmp_path / path).name)
         return json.loads(capsys.readouterr().out)
 
+    monkeypatch.setenv("ODDFRAME_TIME_ZONE", "UTC")
     vague = inspected("03-04-2025/21-14-07.mp4")
     assert vague["recorded_at"] is None and "could be" in vague["notes"][0]
     assert inspected("03-14-2025/21-14-07.mp4")["recorded_at"] == "2025-03-14T21:14:07+00:00"

@@ -55,6 +55,11 @@ def test_without_labels_behaviour_alone_tells_a_cyclist_from_a_runner_and_a_van(
     assert len(set(groups[1:])) == 3
 
 
+def test_a_rider_who_is_only_known_to_be_a_person_is_like_nobody():
+    rider = replace(CYCLIST, label="person")
+    assert not alike([rider], [rider]) and alike([RUNNER], [RUNNER])
+
+
 def test_a_milder_case_is_not_alike():
     assert alike([RUNNER], [replace(RUNNER, pace=0.75)]) and not alike([RUNNER], [replace(RUNNER, pace=0.4)])
 

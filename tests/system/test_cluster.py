@@ -13,6 +13,7 @@ from datetime import datetime
 
 import pytest
 
+from analysis.local_zone import HOST_ZONE_FILE
 from tests import clips, servers
 from tests.clips import looped
 from tests.crowd import scores_heard
@@ -20,7 +21,6 @@ from tests.kills import send_resumably, spans
 from tests.programs import program
 from tests.ranges import assert_serves_ranges
 from tests.stack import MANAGE, ROOT, Site, wait_until
-from webapp.settings.environment import HOST_ZONE_FILE
 
 PASSWORDS = {"POSTGRES_PASSWORD": servers.PASSWORD, "REDIS_PASSWORD": servers.PASSWORD}
 SHORT_TIMEOUTS = {"BROKER_VISIBILITY_TIMEOUT": 1, "JOB_STALE_SECONDS": 5}

@@ -21,7 +21,7 @@ def test_the_examples_do_what_the_docs_say(stack, tmp_path):
     program("jq")
     walkway(tmp_path / "normal.mp4", seconds=20)
     fast_mover(tmp_path / "today.mp4")
-    fast_mover(tmp_path / "tonight.mp4", seed=101)
+    fast_mover(tmp_path / "20270104_210200.mp4", seed=101)
     port = free_port()
     hook = {"name": "Example", "url": f"http://127.0.0.1:{port}/", "enabled": False}
     destination = stack.api.post("destinations/", json=hook).json()

@@ -7,6 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 from kombu import Connection
 
+from analysis import local_zone
 from webapp.celery import broker_url
 from webapp.settings import environment
 
@@ -60,8 +61,8 @@ def test_a_number_that_is_none_is_named(monkeypatch):
 
 @pytest.mark.parametrize("name", ["Europe/Lisbon", "America/New_York", "Australia/Lord_Howe", "UTC"])
 def test_a_container_takes_the_zone_of_its_host_unless_one_is_named(monkeypatch, name):
-    monkeypatch.setattr(environment, "HOST_ZONE_FILE", Path("/usr/share/zoneinfo", name))
+    monkeypatch.setattr(local_zone, "HOST_ZONE_FILE", Path("/usr/share/zoneinfo", name))
     monkeypatch.setenv("ODDFRAME_TIME_ZONE", "")
-    assert environment.time_zone() in (name, name.replace("Lord_Howe", "LHI"))  # two names of one zone
+    assert local_zone.time_zone() in (name, name.replace("Lord_Howe", "LHI"))  # two names of one zone
     monkeypatch.setenv("ODDFRAME_TIME_ZONE", "Asia/Tokyo")
-    assert environment.time_zone() == "Asia/Tokyo"
+    assert local_zone.time_zone() == "Asia/Tokyo"

@@ -8,6 +8,7 @@ from environ import Env
 
 from analysis.api.settings import REST_FRAMEWORK as REST_FRAMEWORK
 from analysis.api.settings import SPECTACULAR_SETTINGS as SPECTACULAR_SETTINGS
+from analysis.local_zone import time_zone
 from webapp.settings import environment as env
 from webapp.settings.security import *  # noqa: F403
 from webapp.settings.security import SECURITY_APPS
@@ -39,7 +40,7 @@ INSTALLED_APPS = [
 ]
 ROOT_URLCONF = "webapp.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-TIME_ZONE = env.time_zone()
+TIME_ZONE = time_zone()
 USE_I18N = False
 
 TEMPLATES = [

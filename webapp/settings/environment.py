@@ -5,23 +5,17 @@ import logging
 import os
 import re
 import secrets
-import time
-from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote, urlsplit
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 from filelock import FileLock
-from tzlocal import get_localzone_name
 
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 INSTALLED = (PACKAGE_DIR / "static").is_dir()
 ASSETS_DIR = PACKAGE_DIR if INSTALLED else PACKAGE_DIR.parent
-HOST_ZONE_FILE = Path("/etc/host-localtime")  # mounted by docker-compose.yml
-WEEK = 7 * 24 * 3600
 
 
 def text(name: str, default: str = "") -> str:
@@ -60,31 +54,6 @@ def server(name: str, schemes: tuple[str, ...]) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2]
     return url.replace(f"://{parts.netloc}", f"://{parts.username or ''}:{quote(password, safe='')}@{host}", 1)
-
-
-def time_zone() -> str:
-    """The machine's own unless one is named, since recorders that state no zone mean the local one."""
-    name = text("TIME_ZONE")
-    try:
-        return ZoneInfo(name or zone_in(HOST_ZONE_FILE) or get_localzone_name() or "UTC").key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        if not name:
-            return "UTC"
-        raise ImproperlyConfigured(f"ODDFRAME_TIME_ZONE must be a name like Europe/Lisbon, not “{name}”.") from None
-
-
-def zone_in(path: Path) -> str | None:
-    """A zone file holds no name, so find a zone whose clock agrees with it in every week since 1970."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        wanted = ZoneInfo.from_file(file)
-    zones = [ZoneInfo(name) for name in sorted(available_timezones(), key=lambda name: (name != "UTC", name))]
-    # Latest first, so that the present decides where the host's zone data is older or newer than ours.
-    for seconds in range(int(time.time()) + 52 * WEEK, 0, -WEEK):
-        moment = datetime.fromtimestamp(seconds, wanted)
-        zones = [zone for zone in zones if moment.astimezone(zone).utcoffset() == moment.utcoffset()] or zones
-    return zones[0].key
 
 
 def log_level() -> str:

@@ -3,9 +3,9 @@ from argparse import ArgumentParser
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from django.utils import timezone
-
+from analysis.local_zone import time_zone
 from analysis.management.files import FileCommand, progress_bar
 from ml.runtime.progress import quiet
 from ml.video.dating import Clues
@@ -27,7 +27,7 @@ class Command(FileCommand):
             for frame in video:
                 times.append(round(frame.time, 6))
                 progress("Reading", video.share_read)
-        zone = timezone.get_default_timezone()
+        zone = ZoneInfo(time_zone())
         start = start_of(Clues(full_path(file), video.header_time, video.expected_duration), zone)
         report = {
             "frames": len(times),
