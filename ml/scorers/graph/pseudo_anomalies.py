@@ -59,9 +59,10 @@ def with_doubt(nodes: Nodes, passes: float, rng: np.random.Generator) -> Nodes:
         rows = np.flatnonzero(rng.random(len(cues)) < rate * briefness / (2 + passes))
         cues[rows, cue] = np.minimum(rng.exponential(size=len(rows)), never_seen)
     slips = np.flatnonzero(rng.random(len(cues)) < SLIPS * briefness / (2 + passes) ** 2)
-    cues[np.ix_(slips, [Cue.PACE, Cue.SPURT])] = rng.exponential(size=(len(slips), 1))
+    cues[np.ix_(slips, np.array([Cue.PACE, Cue.SPURT]))] = rng.exponential(size=(len(slips), 1))
     # Two who walk side by side are one track of twice the size.
-    cues[np.ix_(rng.random(len(cues)) < 1 / (2 + passes), [Cue.POINTS, Cue.GAIT_SEEN])] += np.log(2)
+    pairs = rng.random(len(cues)) < 1 / (2 + passes)
+    cues[np.ix_(pairs, np.array([Cue.POINTS, Cue.GAIT_SEEN]))] += np.log(2)
     # Somebody whose legs are hidden is half the size, and seems to glide.
     legless = rng.random(len(cues)) < LEGLESS / (2 + passes) ** 2
     cues[legless, Cue.POINTS] -= np.log(2)
