@@ -64,7 +64,8 @@ def test_zones_are_drawn_by_pointer_or_by_keyboard(stack, page, camera):
     page.mouse.up()
 
     page.get_by_role("button", name="Add zone").press("Enter")
-    for key in ["Shift+ArrowLeft", "Tab", "ArrowUp", "Enter", "Shift+ArrowUp", "Tab", "Delete"]:
+    off_the_cyclists_path = ["Shift+ArrowUp"] * 5
+    for key in [*off_the_cyclists_path, "Shift+ArrowLeft", "Tab", "ArrowUp", "Enter", "Shift+ArrowUp", "Tab", "Delete"]:
         page.keyboard.press(key)
     assert_accessible(page)
     page.get_by_role("button", name="Save").press("Enter")
@@ -72,7 +73,7 @@ def test_zones_are_drawn_by_pointer_or_by_keyboard(stack, page, camera):
 
     dragged, keyed = stack.get(f"cameras/{camera}/")["zones"]
     assert dragged == [pytest.approx(corner, abs=0.005) for corner in [[0.6, 0.05], [1, 0.05], [1, 0.25], [0.6, 0.25]]]
-    assert keyed == [[0.3, 0.34], [0.425, 0.295], [0.55, 0.6], [0.3, 0.6]]
+    assert keyed == [[0.3, 0.09], [0.425, 0.045], [0.55, 0.35], [0.3, 0.35]]
 
     page.reload()
     for _ in range(2):
