@@ -18,7 +18,7 @@ NEW_KIND = 2.0
 OVERSTAY, URGENT = 4.0, 8.0  # the most for loitering; a person down or a left object
 
 CLEARED = CALM - 1  # the log-odds of a track that is no thing, or is only part of another
-SURELY_NEW = 0.7  # the share that a new kind's label needs, over two looks
+SURELY_NEW = 0.7  # the share that a new kind's label needs, over two looks or more and in the latest
 LONGEST_PARKED_ALARM = 30.0  # seconds; any longer, and it would hide every incident that follows
 
 
@@ -58,9 +58,10 @@ class SecondOpinion:
             tracks.id[first], tracks.box[first], tracks.log_odds[first] = each.id, each.box, log_odds
             tracks.points[first] = tracks.points[rows].sum()
         if each.look and each.look.label and self._census.is_new(each.look.label):
-            if each.look_count < 2:
-                self._moving.look_again(each)
-            elif each.look.share_of(each.look.label) >= SURELY_NEW:
+            # In a crowd, a rider's label can pass to a walker, so the looks go on and the latest must agree.
+            label = each.look.label
+            self._moving.look_again(each)
+            if each.look_count >= 2 and min(each.look.share_of(label), each.looks[-1].share_of(label)) >= SURELY_NEW:
                 tracks.is_new[first] = True
                 tracks.log_odds[first] = max(tracks.log_odds[first], level + NEW_KIND)
 
