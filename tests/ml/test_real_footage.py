@@ -40,3 +40,7 @@ def test_the_benchmarks_find_every_incident_with_no_false_alarm(name):
     measured = figures(f"footage/{name}")
     assert measured["incidents_found"] == measured["incidents"] and measured["false_alarms"] == 0
     assert measured["auc"] > 99
+
+
+def test_a_riders_label_does_not_stay_on_the_walkers_that_it_passes():
+    assert figures("footage/ped1")["auc"] > 96
