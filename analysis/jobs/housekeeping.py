@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from analysis.alerts import outbox
 from analysis.models import Job, Worker
-from analysis.services import retention, trash
+from analysis.services import activity, retention, trash
 from analysis.uploads.cleanup import clear_abandoned
 
 KEEP_JOBS = timedelta(days=7)
@@ -21,6 +21,7 @@ def tidy() -> None:
     clear_abandoned()
     outbox.prune()
     retention.remove_expired_clips()
+    activity.measure_old_clips()
     # A camera's last training tells why it has no model, however long ago that was.
     last_trainings = Job.objects.filter(kind=Job.Kind.TRAIN).values("camera").annotate(last=Max("pk")).values("last")
     Job.objects.filter(finished_at__lt=now - KEEP_JOBS, resume_at=None).exclude(pk__in=last_trainings).delete()

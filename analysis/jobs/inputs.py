@@ -8,7 +8,7 @@ from analysis import storage
 from analysis.errors import DiskFull
 from analysis.jobs.attempt import Attempt, ModelLost
 from analysis.models import Camera, Clip, FormerView, ModelVersion
-from analysis.services import mending, trash
+from analysis.services import activity, mending, trash
 from ml import pipeline
 from ml.formats.features import FORMAT, Features
 from ml.runtime.errors import InputError
@@ -16,6 +16,7 @@ from ml.runtime.progress import Progress
 from ml.scorers.model import Model
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
 from ml.scorers.settings import Tuning
+from ml.tracking.activity import measure_activity
 
 UNREADABLE = (FileNotFoundError, InputError, KeyError, TypeError, ValueError, EOFError)
 
@@ -88,12 +89,14 @@ def _extract(attempt: Attempt, clip: Clip, scorer: str, progress: Progress) -> P
     kind = SCORERS[scorer]
     path = attempt.scratch / kind
     facts = pipeline.extract(original_of(clip), path, scorer=scorer, listener=_Reporting(progress))
+    if kind == SCORERS[DEFAULT_SCORER]:
+        activity.note(clip, measure_activity(path))
     key = attempt.keep(path, clip.folder, kind)
     with attempt.publishing(last=False):
         clip.refresh_from_db(fields=["feature_keys"])
         add_features(clip, kind, key)
         clip.frames, clip.duration, clip.footage_seconds = facts.frames, facts.duration, facts.footage_seconds
-        clip.save(update_fields=["feature_keys", "frames", "duration", "footage_seconds"])
+        clip.save(update_fields=["feature_keys", "frames", "duration", "footage_seconds", *activity.FIELDS])
     return storage.fetch(key)
 
 

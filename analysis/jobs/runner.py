@@ -36,6 +36,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.DEMO: "media.draw_demo",
     Job.Kind.FEEDBACK: "feedback.apply_feedback",
     Job.Kind.DATE: "dating.date_clips",
+    Job.Kind.ACTIVITY: "activity.measure_clips",
     Job.Kind.GROUP: "feedback.group_segments",
     Job.Kind.MARKS: "marks.sign_marks",
     Job.Kind.SEARCH: "marks.search_clip",

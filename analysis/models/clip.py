@@ -9,6 +9,9 @@ from django.db import models
 from analysis.models.camera import SCORER_CHOICES, Camera, FormerView, ModelVersion
 from ml.formats.result import MOTION_ONLY
 
+# All that the timeline reads of a clip, so that a month of them comes from one index.
+_COVERAGE = ("duration", "footage_seconds", "movement", "status", "purpose", "judgement", "provisional")
+
 
 class Clip(models.Model):
     class Purpose(models.TextChoices):
@@ -71,6 +74,8 @@ class Clip(models.Model):
     frames = models.PositiveIntegerField(null=True)
     duration = models.FloatField(null=True, help_text="Seconds; until the clip is done, what its header claims.")
     footage_seconds = models.FloatField(default=0, help_text="The duration, less any gaps in the recording.")
+    activity = models.BinaryField(default=b"", help_text="See ml.formats.activity.")
+    movement = models.FloatField(null=True, help_text="The sum of its activity's amounts, once that is measured.")
 
     # One features file for each kind that a scorer has needed, so that scoring again decodes nothing.
     feature_keys = models.JSONField(default=dict, blank=True)
@@ -95,7 +100,9 @@ class Clip(models.Model):
             models.Index(fields=["camera", "purpose", "status"]),
             models.Index(fields=["camera", "purpose", "id"]),
             models.Index(fields=["status"]),
-            models.Index(fields=["camera", "recorded_at", "id"], name="clip_by_time"),
+            models.Index(fields=["camera", "recorded_at", "id", *_COVERAGE], name="clip_by_time"),
+            models.Index(fields=["camera", "duration"], name="clip_by_duration"),
+            models.Index(fields=["status", "camera"], condition=models.Q(movement=None), name="clip_unmeasured"),
             models.Index(fields=["camera", "rival_at"], name="clip_by_rival_time"),
             models.Index(fields=["camera", "date_order"], name="clip_by_date_order"),
         ]

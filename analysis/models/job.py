@@ -24,6 +24,7 @@ class Job(Leased):
         MARKS = "marks"
         SEARCH = "search"
         DATE = "date"
+        ACTIVITY = "activity"
         CURVE = "curve"
         DEMO = "demo"
 

@@ -15,7 +15,8 @@ from analysis.selectors.cameras import normal_clips, overviews, wrong_view_clips
 from analysis.services.mending import MODEL_LOST
 
 TABS = [
-    ("camera", "Clips"),
+    ("camera", "Timeline"),
+    ("camera-clips", "Clips"),
     ("camera-sensitivity", "Sensitivity"),
     ("camera-zones", "Zones"),
     ("camera-model", "Model"),

@@ -9,6 +9,7 @@ from analysis.pages.queue import queue_page
 urlpatterns = [
     path("", dashboard_page, name="dashboard"),
     path("cameras/<int:pk>/", clips_page, name="camera"),
+    path("cameras/<int:pk>/clips/", clips_page, name="camera-clips"),
     path("cameras/<int:pk>/sensitivity/", camera_tuning.sensitivity_page, name="camera-sensitivity"),
     path("cameras/<int:pk>/zones/", camera_tuning.zones_page, name="camera-zones"),
     path("cameras/<int:pk>/model/", camera_tuning.model_page, name="camera-model"),

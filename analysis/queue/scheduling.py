@@ -37,6 +37,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.DEMO: (Job.Queue.MEDIA, Job.Priority.AWAITED),
     Job.Kind.FEEDBACK: (Job.Queue.QUICK, Job.Priority.AWAITED),
     Job.Kind.DATE: (Job.Queue.MEDIA, Job.Priority.AWAITED),
+    Job.Kind.ACTIVITY: (Job.Queue.MEDIA, Job.Priority.IDLE),
     Job.Kind.MARKS: (Job.Queue.SCORING, Job.Priority.NORMAL),
     Job.Kind.SEARCH: (Job.Queue.SCORING, Job.Priority.BACKGROUND),
     Job.Kind.GROUP: (Job.Queue.QUICK, Job.Priority.BACKGROUND),

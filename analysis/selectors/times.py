@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
 from django.db.models import Q
+from django.urls import reverse
 
 from analysis.models import Camera
 from ml.video.dating import UNSETTLED
@@ -36,6 +37,11 @@ def recorded(moment: datetime, cameras: Iterable[Camera], *, before: bool) -> Q:
             when = when | second_time if before else when & ~second_time
         chosen |= when & Q(camera__in=ids) if len(by_zone) > 1 else when
     return chosen
+
+
+def moment_url(camera_id: int, moment: datetime) -> str:
+    """The path of the camera's timeline, at this moment."""
+    return f"{reverse('camera', args=[camera_id])}?at={moment.astimezone(UTC).isoformat().replace('+00:00', 'Z')}"
 
 
 def open_question(camera: Camera) -> dict[str, Any] | None:

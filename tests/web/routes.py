@@ -30,7 +30,7 @@ def page_rules():
         "change-password": {"GET": Rule(SIGNED_IN), "POST": Rule(SIGNED_IN)},
         **{name: {"GET": Rule(SIGNED_IN)} for name in ("dashboard", "queue", "tokens", "metrics")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera", "camera-sensitivity", "camera-zones", "camera-model")},
-        "clip": {"GET": Rule(VIEWER)},
+        **{name: {"GET": Rule(VIEWER)} for name in ("camera-clips", "clip")},
         **{name: {"GET": Rule(CAMERA_ADMIN)} for name in ("camera-settings", "camera-access")},
         "audit": {"GET": ANY_CAMERAS_ADMIN},
         **{name: {"GET": Rule(ADMIN)} for name in ("status", "alerts", "alert-log", "people", "person", "all-tokens")},

@@ -17,7 +17,7 @@ from analysis.models import Camera, Clip, FormerView, Job, Segment
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.results import load_result
-from analysis.services import times
+from analysis.services import activity, times
 from analysis.services.clips import mend_playback
 from analysis.services.results import publish_result
 from ml import pipeline
@@ -25,6 +25,7 @@ from ml.formats.result import Result
 from ml.runtime.errors import InputError, ModelError
 from ml.runtime.progress import Progress, quiet
 from ml.scorers.names import SCORERS
+from ml.tracking.activity import measure_activity
 from ml.video.dating_on_disk import clues_in
 
 RESCORING = "Scoring past clips again"
@@ -50,6 +51,7 @@ def process_clip(attempt: Attempt) -> None:
         result, former = _in_own_view(camera, clip, features, result, attempt.progress)
         result_key = keep_result(attempt, clip, result)
     header_time = facts.recorded_at and clues_in(video).header  # the facts have lost whether it named a zone
+    moved = measure_activity(features)
     features_key = attempt.keep(features, clip.folder, SCORERS[scorer])
 
     with attempt.publishing():
@@ -59,6 +61,7 @@ def process_clip(attempt: Attempt) -> None:
         clip = attempt.clip
         clip.width, clip.height, clip.frames, clip.duration = facts.width, facts.height, facts.frames, facts.duration
         clip.footage_seconds = facts.footage_seconds
+        activity.note(clip, moved)
         times.note_header(clip, header_time)
         clip.reading_notes, clip.progress, clip.former_view = facts.notes, 1, former
         inputs.add_features(clip, SCORERS[scorer], features_key)
