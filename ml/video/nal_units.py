@@ -38,6 +38,10 @@ def is_slice(unit: memoryview, codec: str) -> bool:
     return unit[0] >> 1 < 32 if codec == "hevc" else h264_kind(unit) in (SLICE, IDR_SLICE)
 
 
+def is_parameter_set(unit: bytes, codec: str) -> bool:
+    return unit[0] >> 1 in (32, 33, 34) if codec == "hevc" else unit[0] & 0x1F in (SEQUENCE_HEADER, 8)
+
+
 def h264_kind(unit: memoryview) -> int:
     return unit[0] & 0x1F
 
