@@ -1,5 +1,6 @@
 """Pictures and short videos cut from a clip's playback copy. Each is made when first wanted, then kept."""
 
+import math
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -8,13 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from analysis import storage
+from analysis import excerpts, storage
 from analysis.errors import Conflict, Refused
 from analysis.models import Clip, Segment
 from analysis.models.segment import gravity
-from analysis.selectors.results import frame_at, load_result, reading, result_of
+from analysis.selectors.results import frame_at, reading, result_of
+from analysis.services import trash
 from ml.video.drawing import draw_boxes
-from ml.video.export import export_annotated
+from ml.video.export import export, export_preview
 from ml.video.stills import still_at, to_jpeg
 from ml.video.views import View, picture
 
@@ -88,23 +90,31 @@ def _close_up(clip: Clip, time: float) -> bytes | None:
 
 def preview_key(segment: Segment) -> str:
     """A few small seconds around the peak, to loop in a list."""
-    times = result_of(segment.clip).times
+    clip = segment.clip
     start = max(segment.start, min(segment.peak_time - PREVIEW_SECONDS / 2, segment.end - PREVIEW_SECONDS))
-    last = min(segment.last_frame, frame_at(times, start + PREVIEW_SECONDS))
-    return _video(segment.clip, frame_at(times, start), last, PREVIEW_ROWS)
+    end = min(segment.end, start + PREVIEW_SECONDS)
+
+    def make(path: Path) -> None:
+        export_preview(excerpts.piece_of(clip, _playback(clip), [segment]), start, end, path, PREVIEW_ROWS)
+
+    return _kept(clip, f"{start:.3f}-{end:.3f}-preview.mp4", make, _previews)
 
 
 def export_key(segment: Segment) -> str:
+    """The segment from before to after, with its boxes and the clock."""
     if segment.length > MAX_EXPORT_SECONDS:
         raise Refused("An export is at most an hour long. Move the segment's edges, or mark the part that you want.")
-    return _video(segment.clip, segment.first_frame, segment.last_frame, None)
+    playback_key(segment.clip)
+    excerpt = excerpts.around([segment], longest=math.inf)
 
-
-def _video(clip: Clip, first: int, last: int, rows: int | None) -> str:
     def make(path: Path) -> None:
-        export_annotated(_playback(clip), load_result(clip.result_key), first, last, path, rows=rows)
+        ready = (clip for clip in excerpt.clips if clip.playback == Clip.Playback.READY)
+        pieces = [excerpt.piece(clip, _playback(clip)) for clip in ready]
+        export(pieces, excerpt.start, excerpt.end, {"boxes": path}, excerpt.caption)
+        # It shows other clips too, and must not outlast them.
+        trash.throw_superseded(f"{segment.clip.renders_folder}/{path.name}")
 
-    return _kept(clip, f"{first}-{last}-{rows or 'full'}.mp4", make, _previews if rows else _exports)
+    return _kept(segment.clip, f"{excerpt.fingerprint()}.mp4", make, _exports)
 
 
 def _kept(clip: Clip, name: str, make: Callable[[Path], None], limit: AbstractContextManager[object]) -> str:

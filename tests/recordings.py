@@ -28,6 +28,14 @@ class Read:
         self.damaged, self.unread, self.recorded_at = video.damaged, video.unread, video.recorded_at
 
 
+def sound_of(path):
+    """Whether there is a tone in each tenth of a second, played as browsers do: end to end."""
+    with av.open(str(path)) as container:
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+        tenth = container.streams.audio[0].rate // 10
+    return np.abs(samples[: len(samples) // tenth * tenth]).reshape(-1, tenth).mean(axis=1) > 0.1
+
+
 def joined(path, *parts):
     path.write_bytes(b"".join(part.read_bytes() for part in parts))
     return path

@@ -21,19 +21,23 @@ class Sound:
     """Browsers ignore gaps in audio timestamps and pace the picture by the sound, so gaps are filled with silence."""
 
     def __init__(self, source: InputContainer, output: OutputContainer) -> None:
-        self._source, self._output = source, output
-        self._track = source.streams.audio[0]
-        self._rate = self._track.rate if self._track.rate in AAC_RATES else 48000
-        self._layout = "mono" if self._track.channels == 1 else "stereo"
+        self._output, track = output, source.streams.audio[0]
+        self._rate = track.rate if track.rate in AAC_RATES else 48000
+        self._layout = "mono" if track.channels == 1 else "stereo"
         self._stream = output.add_stream("aac", rate=self._rate, layout=self._layout)
         self._silence = self._silent_packet()
+        self._samples_written = 0
+        self._picture_time = self._heard_until = 0.0
+        self.dropouts = Tally()
+        self.follow(source)
+
+    def follow(self, source: InputContainer) -> None:
+        """Take the sound from this file from now on, in the first one's rate and channels."""
+        self._source, self._track = source, source.streams.audio[0]
         self._packets = self._aac_packets()
         self._next = next(self._packets, None)
         self._offset: float | None = None
-        self._samples_written = 0
-        self._picture_time = self._heard_until = 0.0
         self.kept = False
-        self.dropouts = Tally()
 
     def write_until(self, time: float, offset: float, last: bool = False) -> None:
         """Write sound up to the latest frame's `time`. `offset` is that time less its timestamp in the file."""

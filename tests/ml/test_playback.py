@@ -2,15 +2,23 @@ import av
 import numpy as np
 import pytest
 
-from ml.formats.result import Boxes, Result
 from ml.video import playback, writing
-from ml.video.drawing import RED
-from ml.video.export import export_annotated
 from ml.video.playback import make_playback, plays_as_is
 from ml.video.stills import still_at
 from ml.video.views import picture
 from tests import clips
-from tests.recordings import AWKWARD, B_FRAMES, STEADY, Read, frame_folder, joined, packets_in, spoiled, steady
+from tests.recordings import (
+    AWKWARD,
+    B_FRAMES,
+    STEADY,
+    Read,
+    frame_folder,
+    joined,
+    packets_in,
+    sound_of,
+    spoiled,
+    steady,
+)
 
 
 def copy_of(source, folder, lossless=False, **options):
@@ -26,14 +34,6 @@ def copy_of(source, folder, lossless=False, **options):
 
 def is_remuxed(source, copy):
     return bytes(packets_in(copy)[-1])[-8:] == bytes(packets_in(source)[-1])[-8:]
-
-
-def sound_of(path):
-    """Whether there is a tone in each tenth of a second, played as browsers do: end to end."""
-    with av.open(str(path)) as container:
-        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
-        tenth = container.streams.audio[0].rate // 10
-    return np.abs(samples[: len(samples) // tenth * tenth]).reshape(-1, tenth).mean(axis=1) > 0.1
 
 
 @pytest.mark.parametrize("kind", STEADY)
@@ -175,17 +175,3 @@ def test_the_difference_shows_what_moves(tmp_path):
     difference = picture(path, 4.0, "difference")
     assert difference[25:35, 42:46].min() > 200 and difference[:, :30].max() < 40
     assert picture(path, 4.0, "enhanced", rows=32).shape == (32, 48, 3)
-
-
-def test_an_export_has_each_box_on_its_own_frame(tmp_path):
-    path = clips.numbered(tmp_path / "a.mp4", size=(320, 240), sound="aac", options=B_FRAMES)
-    boxes = Boxes(*(np.array([value]) for value in (17, 4, 4, 20, 20, 0.9)))
-    times = np.array(steady(30))
-    result = Result(width=320, height=240, threshold=0.5, notes=[], times=times, scores=times, segments=[], boxes=boxes)
-    export_annotated(path, result, 13, 22, tmp_path / "out.mp4")
-    assert Read(tmp_path / "out.mp4").numbers == list(range(13, 23))
-    edges = [still_at(tmp_path / "out.mp4", time)[4, 14].astype(int) for time in steady(10)]
-    assert [np.abs(edge - RED).max() < 90 for edge in edges] == [number == 17 for number in range(13, 23)]
-    assert sound_of(tmp_path / "out.mp4")[1:9].all()
-    export_annotated(path, result, 29, 29, tmp_path / "preview.mp4", rows=120)
-    assert Read(tmp_path / "preview.mp4").size == (160, 120)

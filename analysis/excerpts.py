@@ -1,0 +1,96 @@
+"""What goes into an export: a stretch of a camera's clock, the clips that show it, and whose boxes are drawn."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from analysis.errors import Refused
+from analysis.models import Camera, Clip, Segment
+from analysis.selectors.coverage import clips_between
+from analysis.selectors.results import load_result
+from ml.formats.result import Boxes
+from ml.video.caption import Caption
+from ml.video.frame_times import LONE_FRAME_SECONDS
+from ml.video.joining import Piece
+from ml.video.stills import SAME_TIME
+
+MARGIN_SECONDS = 10  # before and after what was flagged
+MAX_CLIPS = 5000
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Times are seconds from `origin`. If that is unknown there is one clip, and they are the clip's own."""
+
+    camera: Camera
+    origin: datetime | None
+    start: float
+    end: float
+    clips: list[Clip]  # in the order of their times
+    segments: list[Segment]
+
+    @property
+    def caption(self) -> Caption:
+        return Caption(self.camera.name, self.origin, self.camera.zone)
+
+    def start_of(self, clip: Clip) -> float:
+        return (clip.recorded_at - self.origin).total_seconds() if self.origin and clip.recorded_at else 0.0
+
+    def fingerprint(self, *more: object) -> str:
+        """Changes whenever the video would."""
+        clips = [(each.pk, each.recorded_at, each.playback_key, each.result_key) for each in self.clips]
+        segments = [(each.pk, each.first_frame, each.last_frame) for each in self.segments]
+        return hashlib.sha256(repr((self.caption, self.start, self.end, clips, segments, more)).encode()).hexdigest()
+
+    def piece(self, clip: Clip, playback: Path) -> Piece:
+        return piece_of(
+            clip, playback, [each for each in self.segments if each.clip_id == clip.pk], self.start_of(clip)
+        )
+
+
+def around(segments: Sequence[Segment], longest: float) -> Excerpt:
+    """From before the first of them to after the last, or as much of that as fits in `longest` seconds."""
+    first = min(segments, key=lambda each: (each.recorded_at is None, each.recorded_at, each.start))
+    camera, origin = first.camera, first.recorded_at
+    if origin is None:
+        own = [each for each in segments if each.clip_id == first.clip_id]
+        start = max(0.0, first.start - MARGIN_SECONDS)
+        end = min(max(each.end for each in own) + MARGIN_SECONDS, start + longest)
+        return Excerpt(camera, None, start, end, [first.clip], own)
+    ends = [(each.recorded_at - origin).total_seconds() + each.length for each in segments if each.recorded_at]
+    seconds = min(max(ends) + 2 * MARGIN_SECONDS, longest)
+    after = origin - timedelta(seconds=MARGIN_SECONDS)
+    return between(camera, after, after + timedelta(seconds=seconds), segments)
+
+
+def between(camera: Camera, after: datetime, before: datetime, segments: Sequence[Segment]) -> Excerpt:
+    # Of two copies of one file, that for review comes first, since it has the boxes.
+    clips = list(clips_between(camera, after, before).order_by("recorded_at", "-purpose", "pk")[: MAX_CLIPS + 1])
+    if len(clips) > MAX_CLIPS:
+        raise Refused(f"An export holds at most {MAX_CLIPS:,} files. Choose a shorter stretch.")
+    distinct: dict[str, Clip] = {}
+    for clip in clips:
+        distinct.setdefault(clip.sha256, clip)
+    return Excerpt(camera, after, 0.0, (before - after).total_seconds(), list(distinct.values()), list(segments))
+
+
+def piece_of(clip: Clip, playback: Path, segments: Sequence[Segment], start: float = 0.0) -> Piece:
+    """With the boxes of these segments of the clip, and no others."""
+    step = clip.footage_seconds / clip.frames if clip.frames and clip.footage_seconds else LONE_FRAME_SECONDS
+    if not (segments and clip.result_key):
+        return Piece(playback, start, step)
+    result = load_result(clip.result_key)
+    is_shown = np.zeros(len(result.times), bool)
+    for segment in segments:
+        is_shown[segment.first_frame : segment.last_frame + 1] = True
+    boxes = result.boxes[is_shown[result.boxes.frame]]
+    times = result.times[boxes.frame]
+
+    def boxes_at(time: float) -> Boxes:
+        return boxes[slice(*np.searchsorted(times, [time - SAME_TIME, time + SAME_TIME]))]
+
+    return Piece(playback, start, step, boxes_at, result.width)
