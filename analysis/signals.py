@@ -3,6 +3,7 @@
 from django.dispatch import Signal
 
 alarms_raised = Signal()  # clip, segments: flagged for the first time or newly urgent, and not quieted
+incident_sighted = Signal()  # incident: a live camera has opened it, or seen more of it
 clip_finished = Signal()  # clip: done or failed
 verdicts_changed = Signal()  # segments, user: given, changed or taken back; `removed` if the segments go too
 training_stopped = Signal()  # camera (locked), cancelled: a training failed, or a person cancelled it

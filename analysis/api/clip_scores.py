@@ -31,6 +31,7 @@ class AlarmSerializer(serializers.Serializer):
     peak_frame = serializers.IntegerField()
     reason = serializers.CharField()
     kind = serializers.CharField()
+    incident = serializers.IntegerField(help_text="Shared by the segments of one incident, across clips.")
 
 
 class QuietedAlarmSerializer(AlarmSerializer):

@@ -47,7 +47,7 @@ class SegmentSerializer(serializers.ModelSerializer):
     class Meta:
         model = Segment
         read_only_fields = [
-            *("id", "clip", "camera", "first_frame", "last_frame", "start", "end", "length"),
+            *("id", "incident", "clip", "camera", "first_frame", "last_frame", "start", "end", "length"),
             *("peak", "peak_time", "reason", "kind", "origin", "group", "note", "verdict_at", "revision"),
         ]
         fields = [

@@ -79,7 +79,7 @@ class SegmentViewSet(SegmentListing):
         """A false alarm quiets like segments of the camera. It is in force when the camera is `ready` again."""
         segment = self.get_object()
         given = self.read_body(VerdictSerializer)
-        verdicts.set_verdicts(seen={segment.pk: given.pop("revision", None)}, user=self.user, **given)
+        verdicts.judge_segments(seen={segment.pk: given.pop("revision", None)}, user=self.user, **given)
         return _answer(segment)
 
     @extend_schema(parameters=[RevisionSerializer], responses={204: None})
@@ -87,7 +87,7 @@ class SegmentViewSet(SegmentListing):
     def take_back(self, request: Request, pk: str) -> Response:
         """Takes the verdict back, which restores the segments that it quieted."""
         seen = {self.get_object().pk: self.read_query(RevisionSerializer).get("revision")}
-        verdicts.set_verdicts(seen=seen, verdict=None, note="", user=self.user)
+        verdicts.judge_segments(seen=seen, verdict=None, note="", user=self.user)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(
@@ -103,7 +103,7 @@ class SegmentViewSet(SegmentListing):
             raise Http404
         for camera in Camera.objects.filter(pk__in=wanted.values("camera")):
             access.require(self.user, camera, Role.REVIEWER)
-        verdicts.set_verdicts(seen=seen, user=self.user, **given)
+        verdicts.judge_segments(seen=seen, user=self.user, **given)
         return Response({"results": _shown_by_id([*seen])})
 
     @extend_schema(request=UndoSerializer, responses=UndoneSerializer)
@@ -111,8 +111,8 @@ class SegmentViewSet(SegmentListing):
     def undo(self, request: Request) -> Response:
         """Undoes your own change to each segment. A verdict that it replaced returns under its author's name."""
         revisions = {each["id"]: each["revision"] for each in self.read_body(UndoSerializer)["segments"]}
-        edits = undo.own_edits(self.user, revisions)
-        for camera_id in {edit.clip.camera_id for edit in edits}:
+        edits = undo.own_edits(self.user, "segment_id", revisions)
+        for camera_id in {edit.camera_id for edit in edits}:
             access.camera_for(self.user, camera_id, Role.REVIEWER)
         return Response({"undone": undo.undo(edits=edits, user=self.user)})
 

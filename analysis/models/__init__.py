@@ -1,6 +1,7 @@
 from analysis.models.alert import AlertEvent, Delivery, Destination
 from analysis.models.camera import Camera, FormerView, ModelVersion, TrainingClip
 from analysis.models.clip import Clip, Curve, LiveScores
+from analysis.models.incident import Incident, MergedIncident, Sighting
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
 from analysis.models.segment import Edit, Segment, Verdict
@@ -18,12 +19,15 @@ __all__ = [
     "Edit",
     "FormerView",
     "Grant",
+    "Incident",
     "Job",
     "LiveScores",
+    "MergedIncident",
     "ModelVersion",
     "Removal",
     "Role",
     "Segment",
+    "Sighting",
     "TrainingClip",
     "Trash",
     "Upload",

@@ -58,6 +58,7 @@ class Delivery(models.Model):
     destination = models.ForeignKey(Destination, on_delete=models.CASCADE, related_name="deliveries")
     message_id = models.UUIDField(default=uuid.uuid4, help_text="The `webhook-id` header, the same on every try.")
     event = models.CharField(max_length=20)
+    incident_id = models.PositiveBigIntegerField(null=True, help_text="Whose picture goes with it.")
     gravity = models.PositiveSmallIntegerField(default=0, help_text="The highest goes first, and leads a digest.")
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     attempts = models.PositiveIntegerField(default=0)

@@ -42,6 +42,7 @@ class Camera(models.Model):
     folded_name = FoldedName(editable=False)
     scorer = models.CharField(max_length=20, choices=SCORER_CHOICES, default=DEFAULT_SCORER)
     alarm_budget = models.FloatField(default=DEFAULT_BUDGET, help_text="False alarms an hour to allow.")
+    alert_budget = models.PositiveIntegerField(default=2, help_text="Alerts a day from its source, urgent ones aside.")
     zones = models.JSONField(default=list, blank=True)
     retention_days = models.PositiveIntegerField(null=True, blank=True)
     time_zone = models.CharField(max_length=64, default=site_zone)

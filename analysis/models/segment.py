@@ -55,6 +55,8 @@ class Segment(models.Model):
     clip = models.ForeignKey(Clip, db_index=False, on_delete=models.CASCADE, related_name="segments")
     # Camera, length and recording time repeat what the clip knows, so that the queue sorts from one table.
     camera = models.ForeignKey(Camera, db_index=False, on_delete=models.CASCADE, related_name="segments")
+    # Null only inside the transaction that makes the segment.
+    incident = models.ForeignKey("Incident", null=True, on_delete=models.SET_NULL, related_name="segments")
     first_frame = models.PositiveIntegerField()
     last_frame = models.PositiveIntegerField()
     start = models.FloatField()
@@ -87,6 +89,7 @@ class Segment(models.Model):
         settings.AUTH_USER_MODEL, null=True, db_index=False, on_delete=models.PROTECT, related_name="+"
     )
     verdict_at = models.DateTimeField(null=True)
+    inherits = models.BooleanField(default=False, help_text="It joined its incident after the verdict was given.")
     revision = models.PositiveIntegerField(default=0, help_text="Rises when the verdict or the edges change.")
     # After the columns that lists sort by, since it is long and SQLite reads a row from the front.
     signature = models.JSONField(null=True, blank=True)
@@ -150,15 +153,22 @@ class Segment(models.Model):
 
 
 class Edit(models.Model):
-    """One reviewer's change to one segment, kept so that they can undo it."""
+    """One reviewer's change to one segment or incident, kept so that they can undo it."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, db_index=False, on_delete=models.CASCADE, related_name="+")
-    clip = models.ForeignKey(Clip, on_delete=models.CASCADE, related_name="+")
-    segment_id = models.PositiveBigIntegerField(db_index=True)  # no foreign key, since it outlives a removed mark
-    revision = models.PositiveIntegerField(help_text="The segment's, after the change.")
-    # The segment's `review_state`. Null before a mark was made, and after it was removed.
+    incident = models.ForeignKey("Incident", null=True, on_delete=models.CASCADE, related_name="+")
+    clip = models.ForeignKey(Clip, null=True, on_delete=models.CASCADE, related_name="+")
+    segment_id = models.PositiveBigIntegerField(null=True, db_index=True)  # no foreign key: it outlives a removed mark
+    revision = models.PositiveIntegerField(help_text="After the change.")
+    extent = models.JSONField(null=True, help_text="The incident's kind and length at the time.")
+    # Its `review_state`. Null before a mark was made, and after it was removed.
     before = models.JSONField(null=True)
     after = models.JSONField(null=True)
 
     def __str__(self) -> str:
-        return f"revision {self.revision} of segment {self.segment_id}"
+        return f"revision {self.revision} of {self.incident or f'segment {self.segment_id}'}"
+
+    @property
+    def camera_id(self) -> int:
+        owner: Any = self.incident or self.clip
+        return int(owner.camera_id)

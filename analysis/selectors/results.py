@@ -59,9 +59,17 @@ def frame_at(times: np.ndarray, time: float) -> int:
 def summary(clip: Clip, result: Result) -> dict[str, Any]:
     """What the `score` command writes, with no frames or boxes, and with the quieted alarms listed apart."""
     whole = replace(result, times=result.times[:0], scores=result.scores[:0], boxes=Boxes.empty()).as_json()
-    rows = clip.segments.exclude(alarm_index=None).values_list("alarm_index", "quieted_by")
-    quieters = {index: quieter for index, quieter in rows if quieter}
-    alarms = list(enumerate(whole["segments"]))
+    rows = clip.segments.exclude(alarm_index=None)
+    quieters = dict(rows.exclude(quieted_by=None).values_list("alarm_index", "quieted_by"))
+    stored = list(clip.segments.values_list("alarm_index", "first_frame", "last_frame", "incident"))
+    own = {index: incident for index, *_, incident in stored}
+
+    def incident_of(index: int, alarm: dict[str, Any]) -> int | None:
+        """One reviewed segment may stand for several alarms."""
+        first, last = alarm["first_frame"], alarm["last_frame"]
+        return own.get(index) or min(stored, key=lambda row: max(row[1] - last, first - row[2]), default=[None])[-1]
+
+    alarms = [(index, alarm | {"incident": incident_of(index, alarm)}) for index, alarm in enumerate(whole["segments"])]
     return whole | {
         "caveat": clip.caveat,
         "segments": [alarm for index, alarm in alarms if index not in quieters],

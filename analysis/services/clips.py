@@ -18,7 +18,7 @@ from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Job, Removal, Verdict
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, learning, mending, times, trash
+from analysis.services import audit, incidents, learning, mending, sightings, times, trash
 from analysis.storage.room import full_disk_explained
 from analysis.storage.temporary import link_or_copy
 from ml.video.names import FOLDERS_READ
@@ -186,9 +186,11 @@ def _repurpose(clip: Clip, purpose: str) -> None:
     if clip.camera.clips.filter(sha256=clip.sha256, purpose=purpose).exists():
         raise Conflict(f"The camera already has this file as a {purpose} clip.")
     states.cancel(clip.jobs.filter(kind__in=[Job.Kind.PROCESS, Job.Kind.CURVE]))
-    clip.segments.filter(verdict="").delete()
+    incidents.remove(clip.camera_id, clip.segments.filter(verdict=""))
+    incidents.keep_verdicts(clip.segments.values("incident"))
     _note_removal(clip)
     Clip.objects.filter(pk=clip.pk).update(purpose=purpose, provisional=False, judgement=Clip.Judgement.OK, caveat="")
+    incidents.join_clip(clip)
     _queue_again(clip, Job.Kind.PROCESS)
     learning.footage_changed(clip.camera)
     events.segments_changed(clip.camera_id, clip.pk)
@@ -235,6 +237,8 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     events.changed(camera.pk, clip.pk)
     events.segments_changed(camera.pk, clip.pk)
     _note_removal(clip)
+    incidents.remove(camera.pk, clip.segments.all())
+    sightings.forget(clip)
     clip.delete()
     if verdicts:
         enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)

@@ -12,6 +12,7 @@ from django.db.models import F, Q, QuerySet
 
 from analysis.models import Camera, Clip, Job, Segment, Verdict
 from analysis.queue.scheduling import enqueue
+from analysis.services import incidents
 from ml.events import likeness
 
 BATCH = 5000  # ids in one statement
@@ -77,11 +78,15 @@ def group_some(camera: Camera) -> bool:
             groups = _groups(_leaders(segments), _signatures(loose))
             for group, members in _batches(_changes((pk, None, groups[pk]) for pk in loose)):
                 members.update(group=group)
+            incidents.follow_feedback(Segment.objects.filter(pk__in=loose))
             return True
     # Footage sent to the wrong camera comes by the folder, and should take one decision.
     wrong_views = camera.segments.filter(kind=Segment.WRONG_VIEW)
     first = wrong_views.order_by("pk").values_list("pk", flat=True).first()
-    return first is not None and wrong_views.exclude(group=first).update(group=first) > 0
+    if first is None or not wrong_views.exclude(group=first).update(group=first):
+        return False
+    camera.incidents.filter(kind=Segment.WRONG_VIEW).exclude(group=first).update(group=first)
+    return True
 
 
 def quieting_changes(camera_id: int) -> Changes:
@@ -106,6 +111,8 @@ def apply_quieting(camera_id: int, changes: Changes) -> None:
     dismissed = set(Segment.objects.filter(camera=camera_id, verdict=Verdict.FALSE_ALARM).values_list("pk", flat=True))
     for quieter, segments in _batches(changes):
         segments.filter(verdict="").update(quieted_by=quieter if quieter in dismissed else None)
+    for _, segments in _batches({None: [pk for ids in changes.values() for pk in ids]}):
+        incidents.follow_feedback(segments)
 
 
 def _of_view(camera_id: int, former_view_id: int | None) -> QuerySet[Segment]:
@@ -132,11 +139,11 @@ def _verdicts(decided: QuerySet[Segment], regrouped: Mapping[int, int]) -> defau
     # A signature covers all that was detected, and the part trimmed away may have been trimmed for being real.
     trimmed = {each.pk for each in decided.filter(detected_frames__isnull=False) if each.is_trimmed}
     verdicts: defaultdict[int, Verdicts] = defaultdict(Verdicts)
-    for pk, group, verdict in decided.order_by("pk").values_list("pk", "group", "verdict"):
+    for pk, group, verdict, inherits in decided.order_by("pk").values_list("pk", "group", "verdict", "inherits"):
         own = verdicts[regrouped.get(pk, group or pk)]
         if verdict == Verdict.CONFIRMED:
             own.confirmed.append(pk)
-        elif pk not in trimmed:
+        elif pk not in trimmed and not inherits:  # nobody has looked at a part that came later
             own.dismissed.append(pk)
     return verdicts
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from analysis import events
 from analysis.models import Clip, Job, Segment, Verdict
 from analysis.queue.scheduling import enqueue
-from analysis.services import feedback
+from analysis.services import feedback, incidents
 from ml.appearance.labels import LABELS
 from ml.formats.result import Result
 
@@ -84,18 +84,19 @@ def add_finds(clip: Clip, result: Result, marks: Sequence[Segment], finds: Seque
         segment.cover(result, first, last)
         [segment.quieted_by_id] = feedback.quieters(clip, [find.signature])
         segment.save()
+        incidents.join_segment(segment)
         enqueue(Job.Kind.GROUP, camera_id=clip.camera_id)
         events.segments_changed(clip.camera_id, clip.pk)
 
 
 def take_back_finds(mark: Segment) -> None:
-    if _waiting(mark.camera_id, mark).delete()[0]:
+    if incidents.remove(mark.camera_id, _waiting(mark.camera_id, mark)):
         events.segments_changed(mark.camera_id)
 
 
 def take_back_orphans(camera_id: int) -> None:
     """The finds of marks that went with their clips."""
-    if _waiting(camera_id, None).delete()[0]:
+    if incidents.remove(camera_id, _waiting(camera_id, None)):
         events.segments_changed(camera_id)
 
 

@@ -7,7 +7,7 @@ from analysis.models import Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import has_blind_spot, learned_footage
 from analysis.selectors.matching import matches
-from analysis.services import feedback, marks, trash, views
+from analysis.services import feedback, incidents, marks, sightings, trash, views
 from ml.events.incidents import URGENT
 from ml.events.likeness import shows_the_same
 from ml.formats import result as ml
@@ -40,6 +40,7 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
 
     known = list(clip.segments.filter(kind__in=URGENT))
     fresh = reconcile(clip, result)
+    sightings.hand_over(clip)
     urgent = [each for each in clip.segments.filter(kind__in=URGENT) if not _is_among(each, known)]
     raised = [each for each in dict.fromkeys([*urgent, *(fresh if is_news else [])]) if each.quieted_by_id is None]
     if is_first and clip.judgement == Clip.Judgement.WRONG_VIEW:  # the view has an alert of its own
@@ -118,7 +119,10 @@ def reconcile(clip: Clip, result: ml.Result) -> list[Segment]:
         if segment.pk is not None:
             segment.refresh_from_db(fields=["group"])
             segment.save()
-    return Segment.objects.bulk_create(fresh)
+    Segment.objects.bulk_create(fresh)
+    if existing or fresh:
+        incidents.join_clip(clip, [segment.incident_id for segment in gone])
+    return fresh
 
 
 def _describe(segment: Segment, alarm: ml.Segment, index: int, result: ml.Result) -> None:

@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from analysis import signals
 from analysis.errors import Conflict, Refused
-from analysis.models import Clip, Segment, Verdict
+from analysis.models import Clip, Incident, Segment, Verdict
 from analysis.selectors.results import frame_at, load_result, result_of
-from analysis.services import marks, results, verdicts
+from analysis.services import incidents, marks, results, verdicts
 from analysis.services.clips import lock_clip
 from ml.formats.result import Result
 
@@ -26,10 +26,11 @@ def mark_missed(*, clip: Clip, start: float, end: float, note: str, user: User) 
     if quieted := overlapping.exclude(quieted_by=None).order_by("-peak").first():
         segment.signature = quieted.signature
     segment.save()
+    incidents.join_segment(segment)
     marks.mark_changed(segment)
     verdicts.keep_for_undo(segment, user, None, segment.review_state)
     verdicts.record(segment, "segment.marked", user, frames=frames_of(segment))
-    verdicts.announce([segment], user)
+    verdicts.announce(list(Incident.objects.filter(segments=segment)), user)
     return segment
 
 
@@ -77,7 +78,7 @@ def delete_mark(segment: Segment, user: User) -> None:
     segment.verdict, segment.note = "", ""
     signals.verdicts_changed.send(Segment, segments=[segment], user=user, removed=True)
     marks.take_back_finds(segment)
-    segment.delete()
+    incidents.remove(segment.camera_id, Segment.objects.filter(pk=segment.pk))
     if segment.alarm_index is not None and segment.clip.purpose == Clip.Purpose.REVIEW:
         results.reconcile(segment.clip, load_result(segment.clip.result_key))  # the mark stood in for an alarm
 

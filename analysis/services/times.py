@@ -15,7 +15,7 @@ from analysis.errors import Refused
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit
+from analysis.services import audit, incidents
 from ml.video import wall_clock
 from ml.video.dating import UNSETTLED, Clues, Start, date_clips
 from ml.video.names import read_name
@@ -50,7 +50,10 @@ def date_clip(clip: Clip, camera: Camera) -> None:
     moves_others = any(_start(each) != start for each, start in zip(batch, starts, strict=True) if each is not clip)
     # What decided between its two times may lie beyond these few, so only the whole camera may overturn that.
     if not (moves_others and own.rival and (own.at, own.rival) == (clip.rival_at, clip.recorded_at)):
+        has_moved = own.at != clip.recorded_at
         _store(clip, own)
+        if has_moved:
+            incidents.join_clip(clip)
     if moves_others or clip.date_order == UNSETTLED or clip.date_order not in {"", was, *settled}:
         date_all_again(camera)
 
@@ -103,6 +106,7 @@ def date_all_again(camera: Camera) -> None:
         enqueue(Job.Kind.DATE, camera_id=camera.pk, delay=MORE_MAY_FOLLOW)
     else:
         apply(camera, changes(camera))
+        incidents.join_moved(camera.pk, incidents.moved(camera.pk))
 
 
 def changes(camera: Camera) -> list[Change]:
@@ -156,3 +160,4 @@ def _store(clip: Clip, start: Start, *, has_segments: bool = True) -> None:
     if has_moved and has_segments:
         for pk, seconds in clip.segments.values_list("pk", "start"):
             Segment.objects.filter(pk=pk).update(recorded_at=clip.moment_at(seconds))
+        incidents.note_moved(clip)

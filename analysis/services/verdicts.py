@@ -1,63 +1,105 @@
-"""Verdicts on segments."""
+"""Verdicts. One stands for a whole incident, and each of its segments carries it."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from analysis import events, signals
 from analysis.errors import Conflict
 from analysis.locks import Gone, lock_camera
-from analysis.models import Clip, Edit, Job, Segment, Verdict
+from analysis.models import Clip, Edit, Incident, Job, Segment, Sighting, Verdict
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, marks
+from analysis.selectors.joining import Decision
+from analysis.services import audit, incidents, marks
+
+Seen = Mapping[int, int | None]  # ids, each with the revision that the reviewer saw, if they say
 
 
 @transaction.atomic
-def set_verdicts(*, seen: Mapping[int, int | None], verdict: str | None, note: str, user: User) -> None:
-    """Give all of these segments the verdict, or take theirs back; or change none of them.
+def judge_incidents(*, seen: Seen, verdict: str | None, note: str, user: User) -> None:
+    """Give all of these incidents the verdict, or take theirs back; or change none of them."""
+    _lock_cameras(Incident.objects.filter(pk__in=list(seen)))
+    found = Incident.objects.select_related("camera", "lead__clip", "verdict_by").in_bulk(list(seen))
+    if len(found) < len(seen):
+        raise Gone("The incident is gone: it has joined another, or its footage was deleted or scored again.")
+    for pk, incident in found.items():
+        check_unchanged(incident, seen[pk], user)
+    _judge([(found[pk], []) for pk in seen], verdict, note, user)
 
-    `seen` maps each segment's id to the revision that the reviewer saw, if they say.
-    """
-    segments = lock_segments(list(seen))
-    for segment in segments:
+
+@transaction.atomic
+def judge_segments(*, seen: Seen, verdict: str | None, note: str, user: User) -> None:
+    """The same for the incidents of these segments."""
+    named = defaultdict(list)
+    for segment in lock_segments(list(seen)):
         check_unchanged(segment, seen[segment.pk], user)
-        check_fits_purpose(segment.clip, verdict)
-    wanted = (verdict, note, user) if verdict else ("", "", None)
-    changed = [segment for segment in segments if (segment.verdict, segment.note, segment.verdict_by) != wanted]
-    for segment in changed:
-        before = segment.review_state
-        segment.verdict, segment.note, segment.verdict_by = wanted
-        segment.verdict_at = timezone.now() if verdict else None
-        save_change(segment)
-        keep_for_undo(segment, user, before, segment.review_state)
-        record(segment, "verdict.given" if verdict else "verdict.taken_back", user, **verdict_change(before, segment))
+        named[segment.incident_id].append(segment)
+    found = Incident.objects.select_related("camera", "lead__clip").in_bulk(list(named))
+    _judge([(found[pk], segments) for pk, segments in named.items()], verdict, note, user)
+
+
+def _judge(subjects: Sequence[tuple[Incident, list[Segment]]], verdict: str | None, note: str, user: User) -> None:
+    """With each incident come the segments that the reviewer named it by, under which they can undo."""
+    decision = Decision(verdict, note, user.pk, timezone.now()) if verdict else Decision()
+    changed = []
+    for incident, named in subjects:
+        if incident.lead:
+            check_fits_purpose(incident.lead.clip, verdict)
+        if all((each.verdict, each.note, each.verdict_by_id) == decision[:3] for each in named or [incident]):
+            continue
+        before = [(each, each.review_state) for each in named or [incident]]
+        give(incident, decision)
+        for each, state in before:
+            if isinstance(each, Segment):
+                vars(each).update(decision._asdict(), revision=each.revision + 1)
+                each.incident = incident
+            keep_for_undo(each, user, state, each.review_state)
+        subject, state = before[0]
+        record(subject, "verdict.given" if verdict else "verdict.taken_back", user, **verdict_change(state, subject))
+        changed.append(incident)
     announce(changed, user)
+
+
+def give(incident: Incident, decision: Decision) -> None:
+    columns = decision._asdict() | {"quieted_by_id": None}
+    incident.segments.update(**columns, inherits=False, revision=F("revision") + 1)
+    vars(incident).update(columns, revision=incident.revision + 1)
+    incident.save(update_fields=[*columns, "revision"])
+    if incident.lead and incident.lead.origin == Segment.Origin.MANUAL:
+        for mark in incident.segments.all():
+            marks.mark_changed(mark)
 
 
 def lock_segments(ids: list[int]) -> list[Segment]:
     """The segments as they are now, in the order given, under their cameras' locks."""
     wanted = Segment.objects.filter(pk__in=ids)
-    for camera_id in sorted(set(wanted.values_list("camera", flat=True))):
-        lock_camera(camera_id)
+    _lock_cameras(wanted)
     found = wanted.select_related("clip", "camera", "verdict_by").in_bulk()
     if len(found) < len(ids):
         raise Gone("The segment is gone: its clip was deleted, or scored again without it.")
     return [found[pk] for pk in ids]
 
 
-def check_unchanged(segment: Segment, revision_seen: int | None, user: User) -> None:
+def _lock_cameras(rows: QuerySet[Any]) -> None:
+    for camera_id in sorted(set(rows.values_list("camera", flat=True))):
+        lock_camera(camera_id)
+
+
+def check_unchanged(subject: Segment | Incident, revision_seen: int | None, user: User) -> None:
     """Nobody overwrites what they have not seen."""
-    is_anothers = segment.verdict_by is not None and segment.verdict_by != user
-    if revision_seen == segment.revision or (revision_seen is None and not is_anothers):
+    is_anothers = subject.verdict_by is not None and subject.verdict_by != user
+    if revision_seen == subject.revision or (revision_seen is None and not is_anothers):
         return
-    if segment.verdict_by is None:
-        raise Conflict(f"Segment {segment.pk} has changed since you loaded it.")
-    advice = "" if revision_seen is not None else f" To change that, send revision {segment.revision}."
-    label = Verdict(segment.verdict).label.lower()
-    raise Conflict(f"{segment.verdict_by.username} has marked segment {segment.pk} as “{label}”.{advice}")
+    if subject.verdict_by is None:
+        raise Conflict(f"{str(subject).capitalize()} has changed since you loaded it.")
+    advice = "" if revision_seen is not None else f" To change that, send revision {subject.revision}."
+    label = Verdict(subject.verdict).label.lower()
+    raise Conflict(f"{subject.verdict_by.username} has marked {subject} as “{label}”.{advice}")
 
 
 def check_fits_purpose(clip: Clip, verdict: str | None) -> None:
@@ -66,39 +108,54 @@ def check_fits_purpose(clip: Clip, verdict: str | None) -> None:
 
 
 def save_change(segment: Segment) -> None:
+    """Store a segment that a reviewer has made, moved or put back."""
     segment.quieted_by = None
     segment.revision += 1
     segment.save()
+    incidents.join_segment(segment)
     if segment.origin == Segment.Origin.MANUAL:
         marks.mark_changed(segment)
 
 
-def keep_for_undo(segment: Segment, user: User, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:
-    Edit.objects.create(
-        user=user, clip=segment.clip, segment_id=segment.pk, revision=segment.revision, before=before, after=after
+def keep_for_undo(
+    subject: Segment | Incident, user: User, before: dict[str, Any] | None, after: dict[str, Any] | None
+) -> None:
+    if isinstance(subject, Segment):
+        incident, names = subject.incident, {"clip": subject.clip, "segment_id": subject.pk}
+    else:
+        incident, names = subject, {"incident": subject}
+    extent = incident and [incident.kind, incident.length]
+    Edit.objects.create(user=user, **names, revision=subject.revision, before=before, after=after, extent=extent)
+
+
+def record(subject: Segment | Incident, action: str, user: User, **details: object) -> None:
+    segment, incident_id = (
+        (subject, subject.incident_id) if isinstance(subject, Segment) else (subject.lead, subject.pk)
     )
+    target = f"{subject} of {segment.clip.name}" if segment else str(subject)
+    links = {"incident": incident_id} | ({"clip": segment.clip_id, "segment": segment.pk} if segment else {})
+    audit.record(user=user, action=action, target=target, camera=subject.camera, **links, **details)
 
 
-def record(segment: Segment, action: str, user: User, **details: object) -> None:
-    target = f"{segment} of {segment.clip.name}"
-    links = {"clip": segment.clip_id, "segment": segment.pk}
-    audit.record(user=user, action=action, target=target, camera=segment.camera, **links, **details)
+def verdict_change(before: dict[str, Any], subject: Segment | Incident) -> dict[str, object]:
+    return {"verdict": [before["verdict"] or None, subject.verdict or None], "note": [before["note"], subject.note]}
 
 
-def verdict_change(before: dict[str, Any], segment: Segment) -> dict[str, object]:
-    return {"verdict": [before["verdict"] or None, segment.verdict or None], "note": [before["note"], segment.note]}
-
-
-def announce(segments: list[Segment], user: User) -> None:
-    """Put new verdicts in force, and tell whoever listens. The segments have one verdict."""
-    if not segments:
+def announce(judged: Sequence[Incident], user: User) -> None:
+    """Put new verdicts in force, and tell whoever listens. The incidents have one verdict."""
+    if not judged:
         return
     # What a dismissal quieted comes back at once. The job may find another dismissal that covers it.
-    if segments[0].verdict != Verdict.FALSE_ALARM:
-        Segment.objects.filter(quieted_by__in=segments).update(quieted_by=None)
-    for camera_id in {segment.camera_id for segment in segments}:
+    if judged[0].verdict != Verdict.FALSE_ALARM:
+        by_these = Q(quieted_by__in=Segment.objects.filter(incident__in=judged))
+        woken = set(Segment.objects.filter(by_these, incident__parts__gt=1).values_list("incident", flat=True))
+        for model in Segment, Sighting, Incident:
+            model.objects.filter(by_these).update(quieted_by=None)
+        incidents.refresh(woken)
+    for camera_id in {incident.camera_id for incident in judged}:
         refresh_feedback(camera_id)
-    signals.verdicts_changed.send(Segment, segments=segments, user=user)
+    leads = Segment.objects.filter(pk__in=[each.lead_id for each in judged]).select_related("clip", "camera")
+    signals.verdicts_changed.send(Segment, segments=list(leads), user=user)
 
 
 def refresh_feedback(camera_id: int, clip_id: int | None = None) -> None:

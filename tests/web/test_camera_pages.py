@@ -11,6 +11,7 @@ from analysis.models import Camera, Clip, Job, Segment
 from analysis.pages.camera_charts import motion_chart, trend_chart
 from analysis.pages.camera_clips import PAGE_SIZE
 from analysis.pages.camera_tuning import SCORER_DESCRIPTIONS
+from analysis.services import incidents
 from analysis.services.mending import remake
 from analysis.templatetags.ui import duration
 from ml.scorers.names import SCORERS
@@ -33,10 +34,13 @@ def make_clip(camera, name="clip.mp4", **fields):
 
 def make_segment(clip, start=10, verdict="", **fields):
     now = timezone.now()
-    times = {"start": start, "end": start + 5, "length": 5, "peak_time": start, "recorded_at": now}
+    times = {"start": start, "end": start + 5, "length": 5, "peak_time": start}
+    times["recorded_at"] = clip.moment_at(start)
     frames = {"first_frame": start, "last_frame": start + 5, "peak_frame": start, "peak": 0.9}
     judged = {"verdict": verdict, "verdict_at": now if verdict else None}
-    return Segment.objects.create(clip=clip, camera=clip.camera, **times, **frames, **judged, **fields)
+    segment = Segment.objects.create(clip=clip, camera=clip.camera, **times, **frames, **judged, **fields)
+    incidents.join_segment(segment)
+    return segment
 
 
 def listed(client, camera, **query):

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
+from analysis import events
 from analysis.jobs import inputs
 from analysis.jobs.attempt import Attempt
 from analysis.models import Camera, Clip
-from analysis.services import times
+from analysis.services import incidents, times
 from ml.runtime.errors import InputError
 from ml.video.dating_on_disk import clues_in
 
@@ -32,5 +33,11 @@ def date_clips(attempt: Attempt) -> None:
             if any(getattr(locked, name) != getattr(camera, name) for name in times.SETTINGS):
                 break  # that change has queued the next job
             times.apply(locked, found[done : done + AT_ONCE])
+    moved = incidents.moved(camera.pk)
+    for done in range(0, len(moved), AT_ONCE):
+        attempt.progress(STAGE, done / len(moved))
+        with attempt.holding():
+            incidents.join_moved(camera.pk, moved[done : done + AT_ONCE])
     with attempt.publishing():
-        pass
+        if moved:
+            events.segments_changed(camera.pk)
