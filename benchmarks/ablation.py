@@ -117,7 +117,8 @@ def mean_figures(labelled: LabelledSet, folder: Path, seeds: int) -> np.ndarray:
     train, test = [features(clip) for clip in labelled.train], [features(clip) for clip in labelled.test]
     aspect, figures = train[0].facts.width / train[0].facts.height, []
     for rng in map(np.random.default_rng, range(seeds)):
-        model = MotionModel.learn(sample_footage(train, Ignored((), aspect), rng, quiet), [], [], aspect, rng, quiet)
+        normal = sample_footage(train, Ignored((), aspect), rng, quiet)
+        model, _ = MotionModel.learn(normal, [], [], aspect, rng, quiet)
         truths = [Truth(truth.name, truth.incidents, truth.unsure) for truth in labelled.truths]
         got = measure([result_of(clip, model) for clip in test], truths)
         figures.append([got["auc"], got["incidents_found"], got["false_alarms"]])

@@ -1,7 +1,7 @@
 """The library's entry points. Each treats a file as a finite `Stream`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +31,7 @@ from ml.video.reader import Video, open_video
 __all__ = ["ClipFacts", "Listener", "Model", "Stream", "Tuning", "extract", "rescore", "score", "train"]
 
 PROVISIONAL_NOTE = "Provisional: with no normal footage to learn from, this clip was scored against itself."
+FEWEST_UNSORTED_SECONDS = 60  # in any less, an incident may be most of what there is
 FRAMES_BETWEEN_REPORTS = 32
 _DEFAULT_TUNING = Tuning()
 
@@ -52,9 +53,15 @@ def train(
     zones: Zones = (),
     progress: Progress = quiet,
     names: Sequence[str] = (),
+    unsorted: Set[Path] = frozenset(),
+    share: float = 1.0,
 ) -> Model:
-    """Learn what is normal. `lessons` are reviewers' verdicts, and `names` what the model's notes call the clips."""
-    return _train(features, scorer, Training(seed, lessons, zones), progress, names)
+    """Learn what is normal. `lessons` are reviewers' verdicts, and `names` what the model's notes call the clips.
+
+    The `unsorted` ones among the features may hold incidents, and are a sample of this `share` of such footage.
+    """
+    model = _train(features, scorer, Training(seed, lessons, zones, unsorted=unsorted, share=share), progress, names)
+    return replace(model, provisional=unsorted >= set(features) and model.seconds < FEWEST_UNSORTED_SECONDS)
 
 
 def score(

@@ -1,8 +1,9 @@
 """The camera's empty scene as the normal footage shows it, once for each kind of light."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Self
 
 import cv2
@@ -19,6 +20,16 @@ MOST_BACKGROUNDS, MOST_TRIED = 8, 3
 ALIKE = 0.01  # the share of pixels in which two backgrounds may differ, for one to stand for both
 
 
+@dataclass(frozen=True, eq=False)
+class Window:
+    """The scene during a short stretch of one clip."""
+
+    path: Path  # of the clip's features
+    picture: np.ndarray  # the median of its stills
+    flutter: np.ndarray  # how far they lie from that
+    still: np.ndarray  # the last of them, at full size
+
+
 @dataclass(frozen=True)
 class Backgrounds:
     pictures: np.ndarray  # [n, row, column, BGR]; there are none if the footage had no stills
@@ -29,20 +40,12 @@ class Backgrounds:
         return cls(np.zeros((0, 2, 2, 3), np.uint8), np.zeros((2, 2), np.uint8))
 
     @classmethod
-    def fit(cls, clips: Sequence[Features]) -> Self:
-        windows = [window for clip, part in spread(clips, MOST_WINDOWS) if (window := _window(clip, part))]
+    def of(cls, chosen: Sequence[Window], windows: Sequence[Window]) -> Self:
         if not windows:
             return cls.empty()
-        size = windows[0][1].shape[::-1]
-        pictures, flutter = (np.array([cv2.resize(each, size) for each in part]) for part in zip(*windows, strict=True))
-        # Farthest first, from the most typical.
-        sample = pictures[:, ::4, ::4]
-        unlike = np.array([[np.mean(difference(one, other) > tolerance(one)) for other in sample] for one in sample])
-        chosen = [int(unlike.sum(axis=1).argmin())]
-        while len(chosen) < MOST_BACKGROUNDS and (gaps := unlike[chosen].min(axis=0)).max() > ALIKE:
-            chosen.append(int(gaps.argmax()))
         # What strays in only some of the footage is a passer-by, and must not dull the camera there.
-        return cls(pictures[chosen], np.sort(flutter, axis=0)[(len(flutter) - 1) // 2])
+        flutter = np.sort([window.flutter for window in windows], axis=0)[(len(windows) - 1) // 2]
+        return cls(np.array([window.picture for window in chosen]), flutter)
 
     def for_picture(self, picture: np.ndarray, homography: np.ndarray) -> tuple[list[np.ndarray], np.ndarray | None]:
         """The backgrounds in a picture's own frame, and the flutter.
@@ -75,6 +78,25 @@ class Backgrounds:
         return vars(self)
 
 
+def windows_of(clips: Sequence[Features]) -> list[Window]:
+    """Evenly over the footage, and all of one size."""
+    windows = [window for clip, part in spread(clips, MOST_WINDOWS) if (window := _window(clip, part))]
+    size = windows[0].flutter.shape[::-1] if windows else ()
+    return [replace(it, picture=cv2.resize(it.picture, size), flutter=cv2.resize(it.flutter, size)) for it in windows]
+
+
+def distinct(windows: Sequence[Window]) -> list[Window]:
+    """A few that can stand for all: farthest first, from the most typical."""
+    if not windows:
+        return []
+    sample = [window.picture[::4, ::4] for window in windows]
+    unlike = np.array([[np.mean(difference(one, other) > tolerance(one)) for other in sample] for one in sample])
+    chosen = [int(unlike.sum(axis=1).argmin())]
+    while len(chosen) < MOST_BACKGROUNDS and (gaps := unlike[chosen].min(axis=0)).max() > ALIKE:
+        chosen.append(int(gaps.argmax()))
+    return [windows[row] for row in chosen]
+
+
 def spread(clips: Sequence[Features], most: int) -> list[tuple[Features, range]]:
     """Up to so many parts of clips, evenly over the footage. Each is long enough to hold a whole still."""
     parts = []
@@ -85,8 +107,7 @@ def spread(clips: Sequence[Features], most: int) -> list[tuple[Features, range]]
     return [parts[row] for row in np.linspace(0, len(parts) - 1, min(most, len(parts))).round().astype(int)]
 
 
-def _window(clip: Features, frames: range) -> tuple[np.ndarray, np.ndarray] | None:
-    """The median of some stills from here on, and how far they lie from it."""
+def _window(clip: Features, frames: range) -> Window | None:
     reader = StillReader(clip.facts.width, clip.facts.height)
     pictures: list[np.ndarray] = []
     step, due = min(WINDOW_SECONDS, clip.facts.footage_seconds) / WINDOW_STILLS, 0.0
@@ -104,4 +125,4 @@ def _window(clip: Features, frames: range) -> tuple[np.ndarray, np.ndarray] | No
     stack = np.array([aligned(each, pictures[0]) for each in pictures])
     background = np.sort(stack, axis=0, kind="stable")[len(stack) // 2]
     strays = np.sort([difference(each, background) for each in stack], axis=0, kind="stable")[len(stack) // 2]
-    return background, cv2.convertScaleAbs(cv2.blur(strays, (7, 7)), alpha=3)
+    return Window(clip.path, background, cv2.convertScaleAbs(cv2.blur(strays, (7, 7)), alpha=3), reader.picture())

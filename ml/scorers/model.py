@@ -21,11 +21,12 @@ class Model:
     seconds: float  # of normal footage learned from
     notes: list[str]
     left_out: list[dict[str, Any]]  # the `index` of each normal clip that was not learned from, and the `reason`
+    provisional: bool = False  # it rests on too little, and unsorted, footage for its silence to mean much
 
     def save(self, path: Path) -> None:
         state, arrays = self.trained.state()
         document = {"scorer": self.scorer, "seconds": self.seconds, "notes": self.notes, "state": state}
-        document["left_out"] = self.left_out
+        document |= {"left_out": self.left_out, "provisional": self.provisional}
         FORMAT.save(path, document, prefixed("scorer", arrays) | prefixed("views", self.views.state()))
 
     @classmethod
@@ -33,9 +34,8 @@ class Model:
         document, arrays = FORMAT.load(path)
         trained = scorer_class(document["scorer"]).from_state(document["state"], under("scorer", arrays))
         views = KnownViews.from_state(under("views", arrays))
-        return cls(
-            document["scorer"], trained, views, document["seconds"], document["notes"], document.get("left_out", [])
-        )
+        later = document.get("left_out", []), document.get("provisional", False)
+        return cls(document["scorer"], trained, views, document["seconds"], document["notes"], *later)
 
     def summary(self) -> dict[str, Any]:
         """JSON-able facts for those who cannot load the model itself."""
@@ -47,5 +47,6 @@ class Model:
             "calibration": self.trained.calibration.to_json(),
             "seconds": self.seconds,
             "left_out": self.left_out,
+            "provisional": self.provisional,
             "notes": [*self.notes, *own.get("notes", [])],
         }

@@ -1,6 +1,6 @@
 """What a user tells the pipeline about a camera, beside its footage."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,3 +34,5 @@ class Training:
     intervals: Sequence[LabelledInterval] = ()
     zones: Zones = ()
     is_own_baseline: bool = False  # the footage is the very clip that is to be scored
+    unsorted: Set[Path] = frozenset()  # the clips that nobody has called normal, and that may hold incidents
+    share: float = 1.0  # of all unsorted footage, that those clips are

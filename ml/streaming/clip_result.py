@@ -19,6 +19,7 @@ LOWEST_RATE = 4.5  # frames a second
 MOTION_ONLY_NOTE = (
     "Judged by motion only, without the appearance model: a person down or a left object would have been missed."
 )
+LITTLE_LEARNED_NOTE = "Provisional: the camera has had under a minute of footage to learn from."
 CAVEATS: dict[Judgement, str] = {
     "too_short": "Too short to judge",
     "too_small": "Too small to judge",
@@ -76,9 +77,11 @@ def result_of(updates: Sequence[Update], facts: ClipFacts, threshold: float) -> 
         judgement = "wrong_view" if wrong.mean() > 0.5 and judgement != "too_small" else judgement
         caveats.append("Partly not this camera's view")
         notes.append(wrong_view_note(wrong, times))
+    if provisional := updates[-1].provisional:
+        notes.append(LITTLE_LEARNED_NOTE)
     if caveats and judgement == "ok":
         judgement = "partial"
     caveat = CAVEATS.get(judgement) or ". ".join(caveats)
     boxes = boxes[flagged[boxes.frame]]
-    result = Result(facts.width, facts.height, threshold, notes, times, scores, segments, boxes)
+    result = Result(facts.width, facts.height, threshold, notes, times, scores, segments, boxes, provisional)
     return replace(result, judgement=judgement, caveat=caveat, moved=moved_at is not None)

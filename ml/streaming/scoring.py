@@ -28,6 +28,7 @@ class Update:
     incidents: list[Incident]  # those that opened, grew or closed
     motion_only: bool
     moved_at: float | None  # when the camera was first found to have moved, and was registered to its view
+    provisional: bool  # as its model is
 
 
 class Scoring:
@@ -69,9 +70,8 @@ class Scoring:
             self._describe(incident)
         self._evidence.keep(self._incidents.pending_since(default=end), end)
         boxes = boxes[~wrong[boxes.frame - first]]
-        return Update(
-            first, times, scores, wrong, boxes, incidents, scored.motion_only, self._view.registration.moved_at
-        )
+        standing = scored.motion_only, self._view.registration.moved_at, self.model.provisional
+        return Update(first, times, scores, wrong, boxes, incidents, *standing)
 
     def _describe(self, incident: Incident) -> None:
         if incident.kind == "view":

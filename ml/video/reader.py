@@ -96,13 +96,14 @@ class Video:
 
 @contextmanager
 def open_video(
-    path: Path | str, *, interval: float | None = None, start: float = 0.0, gpu: bool = False
+    path: Path | str, *, interval: float | None = None, start: float = 0.0, gpu: bool = False, skip: float = 0.0
 ) -> Iterator[Video]:
     """Open a video file, or a zip or folder of numbered frames. What it is, its content decides.
 
     A caller that looks only at the first frame of every `interval` seconds can say so. Other frames still come, with
     their times, but those that nothing refers to are not `decoded`. `start` is added to every frame's time, so that a
     file can carry on a recording; times in notes stay the file's own. `gpu` allows decoding on an NVIDIA GPU.
+    With `skip`, the clip begins at the keyframe about that many seconds in, or raises VideoError if it cannot.
     """
     path, demand = Path(path), Demand(interval, start=start)
     with ExitStack() as resources:
@@ -113,4 +114,6 @@ def open_video(
             source = SequenceSource(path, resources) if is_sequence else FileSource(path, resources, demand, gpu)
         except PermissionError as error:
             raise VideoError("The file may not be read: permission is denied.") from error
+        if skip:
+            source.seek(skip)
         yield Video(source, demand)

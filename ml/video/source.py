@@ -7,9 +7,11 @@ from fractions import Fraction
 
 import av
 
+from ml.runtime.errors import VideoError
 from ml.video.timestamps import Clock, Stamped
 
 Pictures = Iterator[Stamped[av.VideoFrame | None]]  # None stands for a frame whose decoding was skipped
+NO_SEEKING = "It can be read only from its start."
 
 
 class Source(ABC):
@@ -18,6 +20,10 @@ class Source(ABC):
     header_time: datetime | None = None
     expected_duration: float | None = None
     has_reliable_pts = True  # the format is meant to give every frame the time at which it is shown
+
+    def seek(self, seconds: float) -> None:
+        """Before any picture is read, go to a keyframe at or shortly before this time."""
+        raise VideoError(NO_SEEKING)
 
     @abstractmethod
     def pictures(self) -> Pictures:

@@ -4,6 +4,7 @@ from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 
+import av
 from av.codec.hwaccel import HWAccel
 
 from ml.runtime.errors import VideoError
@@ -13,7 +14,7 @@ from ml.video.decoding import Decoding
 from ml.video.demuxing import Demuxer
 from ml.video.frame_skipping import Demand
 from ml.video.notes import clock_time
-from ml.video.source import Pictures, Source
+from ml.video.source import NO_SEEKING, Pictures, Source
 from ml.video.timestamps import Clock
 
 GPU_CODECS = ("h264", "hevc", "vp9")
@@ -60,6 +61,14 @@ class FileSource(Source):
         if self._decoding.lead_in * self.step > HARMLESS_LEAD_IN:
             return "The start could not be decoded"
         return "Not every video track was read" if self._tracks > len(self._decoding.codecs) else ""
+
+    def seek(self, seconds: float) -> None:
+        try:
+            for decoding in filter(None, (self._decoding, self._on_gpu)):
+                container = decoding.demuxer.container
+                container.seek((container.start_time or 0) + round(seconds * av.time_base))
+        except av.FFmpegError as error:
+            raise VideoError(NO_SEEKING) from error
 
     def pictures(self) -> Pictures:
         count = 0

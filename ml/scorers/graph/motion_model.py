@@ -51,7 +51,9 @@ class MotionModel:
         aspect: float,
         rng: np.random.Generator,
         progress: Progress,
-    ) -> Self:
+    ) -> tuple[Self, list[tuple[Stretch, np.ndarray]]]:
+        """Also gives each normal stretch as it was learned, with its tracks' log-odds by what the others taught."""
+
         def prior_of(stretches: Iterable[Stretch]) -> MotionPrior:
             # A path that a reviewer called normal counts as a pattern, not as one pass.
             return MotionPrior.fit(Stretch.join([*stretches, *PATTERN * list(dismissed)]).tracks, aspect)
@@ -71,19 +73,19 @@ class MotionModel:
         incidents = [Nodes.of(stretch.tracks, prior) for stretch in confirmed]
 
         # Each network is kept from a share of the stretches, and its scores on those set the threshold.
-        networks, held_out = nn.ModuleList(), []
+        networks, held_out = nn.ModuleList(), {}
         for number in range(FOLDS):
             report = part_of(progress, 0.2 + 0.8 * number / FOLDS, 0.2 + 0.8 * (number + 1) / FOLDS)
             seen = [part for place, part in enumerate(nodes) if place % FOLDS != number]
             arguments = seen, false_alarms, incidents, prior.typical[0], rng, partial(report, "Learning")
             networks.append(with_cpu_fallback(partial(train_network, *arguments)))
             for place in range(number, len(normal), FOLDS):
-                stretch = normal[place]
-                logits = _log_odds(nodes[place], networks[-1:])
-                held_out.append((stretch.times, frame_curve(stretch, logits, stretch.times)))
-        calibration = Calibration.fit(held_out, SPREAD, SPREAD).tempered(LOWEST_THRESHOLD, LOWEST_THRESHOLD)
+                held_out[place] = _log_odds(nodes[place], networks[-1:])
+        judged = [(stretch, held_out[place]) for place, stretch in enumerate(normal)]
+        curves = [(stretch.times, frame_curve(stretch, logits, stretch.times)) for stretch, logits in judged]
+        calibration = Calibration.fit(curves, SPREAD, SPREAD).tempered(LOWEST_THRESHOLD, LOWEST_THRESHOLD)
         notes = [note for note, holds in ((DESERTED_NOTE, prior.deserted), (ONE_OFF_NOTE, one_offs)) if holds]
-        return cls(prior, networks, calibration, notes)
+        return cls(prior, networks, calibration, notes), judged
 
     def judge(self, tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
         """The log-odds that each track is odd, and its cues."""

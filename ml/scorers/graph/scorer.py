@@ -21,6 +21,8 @@ from ml.scorers.graph.footage import Ignored, sample_footage, sample_intervals
 from ml.scorers.graph.lighting import by_lighting
 from ml.scorers.graph.motion_model import MotionModel
 from ml.scorers.graph.online import OnlineGraphScorer
+from ml.scorers.graph.unsorted import learn_unsorted
+from ml.scorers.objects.clearing import cleared_backgrounds
 from ml.scorers.objects.survey import take_census
 from ml.scorers.settings import Training
 from ml.tracking.stills import Lighting
@@ -49,13 +51,17 @@ class GraphScorer(Scorer):
         groups = by_lighting(clips)
         for number, (lighting, lit) in enumerate(groups.items()):
             report = part_of(progress, 0.7 * number / len(groups), 0.7 * (number + 1) / len(groups))
-            normal = [each for each in sample_footage(lit, ignored, rng, part_of(report, 0, 0.1)) if len(each.frames)]
-            motions[lighting] = MotionModel.learn(normal, dismissed, confirmed, aspect, rng, part_of(report, 0.1, 1))
+            kinds = ([clip for clip in lit if (clip.path in training.unsorted) == kind] for kind in (False, True))
+            samples = (sample_footage(kind, ignored, rng, part_of(report, 0, 0.1)) for kind in kinds)
+            normal, unsorted = ([each for each in sample if len(each.frames)] for sample in samples)
+            learning = part_of(report, 0.1, 1)
+            motions[lighting] = learn_unsorted(normal, unsorted, dismissed, confirmed, aspect, rng, learning)
 
         # A clip that is its own baseline may have somebody lying in it throughout, who must not become scenery.
-        backgrounds = Backgrounds.empty() if training.is_own_baseline else Backgrounds.fit(clips)
         can_look = weights.find() is not None and not training.is_own_baseline
-        return cls(motions, take_census(clips, backgrounds, ignored, can_look, part_of(progress, 0.7, 1)), backgrounds)
+        backgrounds = cleared_backgrounds([] if training.is_own_baseline else clips, training.unsorted, can_look)
+        census = take_census(clips, backgrounds, ignored, can_look, part_of(progress, 0.7, 1), training)
+        return cls(motions, census, backgrounds)
 
     def start(self, setup: Setup) -> OnlineGraphScorer:
         return OnlineGraphScorer(self, setup)

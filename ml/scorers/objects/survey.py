@@ -1,7 +1,7 @@
 """Takes the census of a camera's normal footage, by watching a bounded sample of it as scoring would."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from ml.appearance.looks import Look
 from ml.formats.features import Features
 from ml.runtime.progress import Progress
 from ml.scene.backgrounds import Backgrounds, spread
-from ml.scene.census import Census, Stay
+from ml.scene.census import HABIT, Census, Stay
 from ml.scene.registration import IDENTITY
 from ml.scorers.graph.footage import Ignored, Stretch
 from ml.scorers.objects.moving import MovingObjects
 from ml.scorers.objects.sight import Sight
 from ml.scorers.objects.stays import Stays
+from ml.scorers.settings import Training
 from ml.tracking.foreground import FEWEST_PIXELS
 from ml.tracking.scale import PersonHeight
 from ml.tracking.tracks import Tracks
@@ -23,9 +24,16 @@ MOST_SECONDS, MOST_PLACES = 900.0, 40  # of footage, and the places that it is t
 PASSAGE = 8.0  # about how many seconds something takes to pass
 _NONE_ODD = np.zeros(0, np.intp)
 
+Stayed = tuple[int, float, float, float]  # as in Census.stays
+
 
 def take_census(
-    clips: Sequence[Features], backgrounds: Backgrounds, ignored: Ignored, can_look: bool, progress: Progress
+    clips: Sequence[Features],
+    backgrounds: Backgrounds,
+    ignored: Ignored,
+    can_look: bool,
+    progress: Progress,
+    training: Training,
 ) -> Census:
     places = [(clip, frames) for clip, frames in spread(clips, MOST_PLACES) if clip.version > 1]
     if not places:
@@ -39,8 +47,8 @@ def take_census(
             boxes += _travelling(sight, tracks) if is_new_still else []
     person = PersonHeight.fit(np.array(boxes).reshape(-1, 4))
 
-    labels: Counter[str] = Counter()
-    stays: dict[tuple[int, int, Stay], tuple[int, float, float, float]] = {}
+    labels: list[Counter[str]] = []  # at each place
+    stays: dict[tuple[int, int, Stay], Stayed] = {}
     passers = 0.0
     for number, (clip, frames) in enumerate(places):
         progress("Learning", 0.2 + 0.8 * number / len(places))
@@ -65,8 +73,39 @@ def take_census(
                             y,
                             sight.time - each.since,
                         )
-        labels.update(look.label for look in seen.values() if look and look.label)
-    return Census(person, passers, dict(labels) if can_look else None, list(stays.values()))
+        labels.append(Counter(look.label for look in seen.values() if look and look.label))
+
+    doubted = {number for number, (clip, _) in enumerate(places) if clip.path in training.unsorted}
+    # What shows once in a small share of the footage is common in all of it.
+    watched = training.share * min(1, MOST_SECONDS / sum(clip.facts.footage_seconds for clip in clips))
+    usual = _usual_labels(labels, doubted, HABIT * watched) if can_look else None
+    return Census(
+        person, passers, usual, _usual_stays([(key[0], stay) for key, stay in stays.items()], doubted, person)
+    )
+
+
+def _usual_labels(labels: Sequence[Counter[str]], doubted: Set[int], fewest: float) -> dict[str, int]:
+    """A kind of thing is usual if footage that is known to be normal shows it, or enough of the other places do."""
+    return {
+        label: count
+        for label, count in sum(labels, Counter[str]()).items()
+        if len(places := {number for number, seen in enumerate(labels) if label in seen}) >= fewest or places - doubted
+    }
+
+
+def _usual_stays(stays: Sequence[tuple[int, Stayed]], doubted: Set[int], person: PersonHeight) -> list[Stayed]:
+    """A stay in unsorted footage counts for as long as the like lasted there at other times, and if urgent never."""
+    usual = [stay for number, stay in stays if number not in doubted]
+    for number, (way, x, y, seconds) in stays:
+        if number in doubted and way not in (Stay.DOWN, Stay.LEFT):
+            reach = person.at(np.array([x, y, x, y]))
+            longest: dict[int, float] = {}
+            for other, (its_way, its_x, its_y, its_seconds) in stays:
+                if abs(other - number) > 1 and its_way == way and np.hypot(its_x - x, its_y - y) < reach:
+                    longest[other] = max(longest.get(other, 0), its_seconds)
+            if len(longest) >= HABIT - 1:
+                usual.append((way, x, y, min(seconds, sorted(longest.values())[1 - HABIT])))
+    return usual
 
 
 def _watch(
