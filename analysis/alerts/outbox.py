@@ -6,14 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import Exists, OuterRef
 from django.dispatch import receiver
 from django.utils import timezone
 
 from analysis import events, signals
-from analysis.alerts import messages
-from analysis.models import AlertEvent, Camera, Clip, Delivery, Destination, Segment
+from analysis.alerts import messages, routing
+from analysis.models import AlertEvent, Clip, Delivery, Destination, Segment
 
 KEEP_LOG = timedelta(days=30)
 
@@ -22,19 +20,19 @@ KEEP_LOG = timedelta(days=30)
 def _alarms_raised(clip: Clip, segments: list[Segment], **_: Any) -> None:
     news = messages.alarms(clip, segments)
     events.notice(clip.camera_id, news.headline, news.path, urgent=news.gravity > 0)
-    _post(news, _listening(clip.camera, news.event))
+    _post(news, routing.listening(clip.camera, news.event))
 
 
 @receiver(signals.clip_finished)
 def _clip_finished(clip: Clip, **_: Any) -> None:
     news = messages.finished(clip)
-    listening = _listening(clip.camera, news.event)
+    listening = routing.listening(clip.camera, news.event)
     # What is in the wrong view raises no alarm, and silence would pass for all being well.
     has_wrong_view = news.event == AlertEvent.FINISHED and clip.judgement == Clip.Judgement.WRONG_VIEW
     if has_wrong_view:
-        warned = _listening(clip.camera, AlertEvent.WRONG_VIEW)
+        warned = routing.listening(clip.camera, AlertEvent.WRONG_VIEW)
         _post(replace(news, event=AlertEvent.WRONG_VIEW), warned)
-        listening = [each for each in listening if each.kind == Destination.Kind.WEBHOOK or each not in warned]
+        listening = [each for each in listening if each.kind != Destination.Kind.APPRISE or each not in warned]
     if has_wrong_view or news.event == AlertEvent.FAILED:
         events.notice(clip.camera_id, news.headline, news.path)
     _post(news, listening)
@@ -46,7 +44,7 @@ def _verdicts_changed(segments: list[Segment], user: User, removed: bool = False
     for segment in segments:
         by_camera[segment.camera].append(segment)
     for camera, judged in by_camera.items():
-        if destinations := _listening(camera, AlertEvent.VERDICT):
+        if destinations := routing.listening(camera, AlertEvent.VERDICT):
             _post(messages.verdicts(judged, user, removed=removed), destinations)
 
 
@@ -67,22 +65,13 @@ def prune() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - KEEP_LOG).delete()
 
 
-@transaction.atomic(savepoint=False)
-def _listening(camera: Camera, event: str) -> list[Destination]:
-    """The destinations that want this event. All are locked, in id order, so none is deleted before the commit."""
-    chosen = Exists(Destination.cameras.through.objects.filter(destination=OuterRef("pk"), camera=camera))
-    enabled = Destination.objects.filter(enabled=True).select_for_update(no_key=True).order_by("pk")
+def deliveries_of(news: messages.News, destinations: list[Destination]) -> list[Delivery]:
     return [
-        each
-        for each in enabled.annotate(is_chosen=chosen)
-        if event in each.events and (each.all_cameras or each.is_chosen)
+        delivery_of(item, news.event, destination)
+        for destination in destinations
+        for item in ([news.for_people] if destination.kind == Destination.Kind.APPRISE else news.items)
     ]
 
 
 def _post(news: messages.News, destinations: list[Destination]) -> None:
-    deliveries = [
-        delivery_of(item, news.event, destination)
-        for destination in destinations
-        for item in (news.items if destination.kind == Destination.Kind.WEBHOOK else [news.for_people])
-    ]
-    Delivery.objects.bulk_create(deliveries, batch_size=500)
+    Delivery.objects.bulk_create(deliveries_of(news, destinations), batch_size=500)

@@ -15,6 +15,7 @@ from analysis.api.fields import BoundedList
 from analysis.models import AlertEvent, Delivery, Destination
 
 LOGGED_EVENTS = [*AlertEvent.values, Delivery.TEST]
+USUAL_EVENTS = [AlertEvent.FLAGGED, AlertEvent.FAILED, AlertEvent.WRONG_VIEW, AlertEvent.SILENT, AlertEvent.BACK]
 
 
 def _events(**options: Any) -> serializers.ListField:
@@ -46,7 +47,7 @@ class DestinationWithSecretSerializer(DestinationSerializer):
 class DestinationChangeSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
     url = serializers.CharField(max_length=4000, help_text="An http(s) address, or an Apprise one. Never shown again.")
-    events = _events(default=[AlertEvent.FLAGGED.value, AlertEvent.FAILED.value, AlertEvent.WRONG_VIEW.value])
+    events = _events(default=[event.value for event in USUAL_EVENTS])
     cameras = _cameras(default=None)
     enabled = serializers.BooleanField(required=False)
 

@@ -18,11 +18,12 @@ from analysis.api.jobs import JobSerializer
 from analysis.api.schema import file_of
 from analysis.api.times import CorrectionSerializer, chosen_clips, clock_offset, known_zone
 from analysis.errors import Conflict
-from analysis.models import Camera, Role
+from analysis.models import Camera, Role, Source
 from analysis.models.camera import SCORER_CHOICES
 from analysis.selectors import previews, trend
 from analysis.selectors.cameras import Overview, overviews
-from analysis.services import cameras, learning, mending, times, views
+from analysis.services import cameras, learning, mending, sources, times, views
+from analysis.sources import addresses
 
 MIN_BUDGET, MAX_BUDGET = 0.001, 3600
 
@@ -37,6 +38,11 @@ def _zones(**options: Any) -> serializers.ListField:
     )
 
 
+def _source(about: str) -> serializers.CharField:
+    about += " It replaces the camera's other source, and an empty one ends it. For site admins."
+    return serializers.CharField(max_length=4000, allow_blank=True, allow_null=True, required=False, help_text=about)
+
+
 class CameraInputSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
     scorer = serializers.ChoiceField(SCORER_CHOICES, required=False)
@@ -47,6 +53,11 @@ class CameraInputSerializer(serializers.Serializer):
     clock_offset = clock_offset(required=False)
     date_order = serializers.ChoiceField(
         Camera.DateOrder.choices, allow_blank=True, required=False, help_text="Of ambiguous dates in names."
+    )
+    stream_url = _source("An rtsp:// or rtsps:// address. `***` stands for the saved password.")
+    watch_folder = _source("A folder under one in ODDFRAME_WATCH_ROOTS.")
+    footage_limit_gb = Number(
+        min_value=1e-6, max_value=1e7, allow_null=True, required=False, help_text="Null for a share of the disk."
     )
 
 
@@ -72,6 +83,17 @@ class ActivitySerializer(serializers.Serializer):
     progress = serializers.FloatField()
 
 
+class SourceSerializer(serializers.Serializer):
+    kind = serializers.SerializerMethodField(help_text="`stream` or `folder`.")
+    heard_at = serializers.DateTimeField(allow_null=True, help_text="When it was last known to be sending.")
+    cause = serializers.CharField(help_text="Of a silence that was alerted: `stopped`, `frozen` or `covered`.")
+    silent_since = serializers.DateTimeField(allow_null=True)
+    trouble = serializers.CharField()
+
+    def get_kind(self, source: Source) -> str:
+        return "stream" if source.camera.stream_url else "folder"
+
+
 class CameraSerializer(serializers.Serializer):
     id = serializers.IntegerField(source="camera.pk")
     name = serializers.CharField(source="camera.name")
@@ -84,6 +106,11 @@ class CameraSerializer(serializers.Serializer):
     time_zone = serializers.CharField(source="camera.time_zone")
     clock_offset = serializers.FloatField(source="camera.clock_offset")
     date_order = serializers.CharField(source="camera.date_order")
+    stream_url = serializers.SerializerMethodField(help_text="With `***` for its password. Null but for site admins.")
+    watch_folder = serializers.SerializerMethodField(help_text="Null but for site admins.")
+    footage_limit_gb = serializers.FloatField(source="camera.footage_limit_gb", allow_null=True)
+    source_status = serializers.ChoiceField(Source.Status.choices, help_text="`silent` until it is first heard, too.")
+    source_state = SourceSerializer(source="source", allow_null=True)
     synthetic = serializers.BooleanField(source="camera.synthetic")
     poster = serializers.SerializerMethodField()
     model = serializers.IntegerField(
@@ -100,6 +127,12 @@ class CameraSerializer(serializers.Serializer):
     activity = ActivitySerializer(allow_null=True)
     error = serializers.CharField()
     failed_job = serializers.IntegerField(source="failure.pk", allow_null=True)
+
+    def get_stream_url(self, overview: Overview) -> str | None:
+        return addresses.shown(overview.camera.stream_url) if self.context["request"].user.is_superuser else None
+
+    def get_watch_folder(self, overview: Overview) -> str | None:
+        return overview.camera.watch_folder if self.context["request"].user.is_superuser else None
 
     def get_poster(self, overview: Overview) -> str | None:
         return reverse("clip-media-poster", args=[overview.poster_clip]) if overview.poster_clip else None
@@ -157,7 +190,7 @@ class MotionMapSerializer(serializers.Serializer):
 
 def _shown(view: ApiViewSet, camera: Camera, code: int = status.HTTP_200_OK) -> Response:
     for overview in overviews([camera], view.user):
-        return Response(CameraSerializer(overview).data, code)
+        return Response(CameraSerializer(overview, context={"request": view.request}).data, code)
     raise Http404
 
 
@@ -173,13 +206,14 @@ class CameraViewSet(CameraScopedViewSet):
 
     def list(self, request: Request) -> Response:
         page = self.paginate_queryset(self.get_queryset()) or []
-        return self.get_paginated_response(CameraSerializer(overviews(page, self.user), many=True).data)
+        return self.get_paginated_response(self.get_serializer(overviews(page, self.user), many=True).data)
 
     @extend_schema(request=CameraInputSerializer, responses={201: CameraSerializer})
     def create(self, request: Request) -> Response:
         """For administrators."""
         access.require_administrator(self.user)
-        camera = cameras.create_camera(user=self.user, **self.read_body(CameraInputSerializer))
+        settings = sources.checked(Camera(), self.read_body(CameraInputSerializer))
+        camera = cameras.create_camera(user=self.user, **settings)
         return _shown(self, camera, status.HTTP_201_CREATED)
 
     def retrieve(self, request: Request, pk: str) -> Response:
@@ -190,7 +224,9 @@ class CameraViewSet(CameraScopedViewSet):
         """A new budget or new zones rescore past clips by themselves, and a new scorer is trained."""
         camera = self.get_object()
         settings = self.read_body(CameraChangeSerializer, partial=True)
-        return _shown(self, cameras.update_camera(camera=camera, user=self.user, **settings))
+        if (settings.keys() | settings.get("seen", {}).keys()) & sources.FOR_SITE_ADMINS:
+            access.require_administrator(self.user)
+        return _shown(self, cameras.update_camera(camera=camera, user=self.user, **sources.checked(camera, settings)))
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Deletes its clips, verdicts and models too."""

@@ -3,9 +3,12 @@
 import os
 import socket
 import sys
+import time
+from collections.abc import Callable
 from typing import Any
 
 from celery import signals
+from django.conf import settings
 from django.utils import timezone
 
 from analysis.alerts import dispatcher
@@ -13,7 +16,7 @@ from analysis.jobs import housekeeping, weights
 from analysis.jobs.chores import every, stopping
 from analysis.models import Job, Worker
 from analysis.queue import leases, order, scheduling, states
-from analysis.services import renewal
+from analysis.services import renewal, silence
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
 
@@ -40,6 +43,7 @@ def _start(sender: Any, **_: Any) -> None:
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
         every(HEARTBEAT_SECONDS, resume_after_full_disk)
         every(LOOK_SECONDS, dispatcher.dispatch)
+        every(LOOK_SECONDS, _watchdog(time.monotonic()))
 
 
 @signals.worker_shutting_down.connect
@@ -57,6 +61,11 @@ def _look(queues: list[str]) -> None:
         for queue in queues:
             if order.runnable([queue]).exists():
                 scheduling.wake(queue)
+
+
+def _watchdog(started: float) -> Callable[[], object]:
+    """After a restart every source is overdue, so they get the usual time to be heard again."""
+    return lambda: time.monotonic() - started < settings.SILENT_SECONDS or silence.notice_stopped()
 
 
 def _needs_weights(queues: list[str]) -> bool:

@@ -5,6 +5,7 @@ from analysis.models.incident import Incident, MergedIncident, Sighting
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
 from analysis.models.segment import Edit, Segment, Verdict
+from analysis.models.source import Source, WatchedFile
 from analysis.models.upload import Removal, Upload
 
 __all__ = [
@@ -28,9 +29,11 @@ __all__ = [
     "Role",
     "Segment",
     "Sighting",
+    "Source",
     "TrainingClip",
     "Trash",
     "Upload",
     "Verdict",
+    "WatchedFile",
     "Worker",
 ]

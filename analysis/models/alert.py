@@ -13,6 +13,8 @@ class AlertEvent(models.TextChoices):
     FLAGGED = "segment.flagged", "A segment is flagged"
     FAILED = "clip.failed", "A clip fails"
     WRONG_VIEW = "clip.wrong_view", "The view is wrong, moved or covered"
+    SILENT = "camera.silent", "A camera stops sending, freezes or is covered"
+    BACK = "camera.back", "A silent camera is back"
     FINISHED = "clip.finished", "A clip is finished"
     VERDICT = "verdict.changed", "A verdict is given or taken back"
 
@@ -21,6 +23,7 @@ class Destination(Leased):
     class Kind(models.TextChoices):
         WEBHOOK = "webhook", "Webhook"
         APPRISE = "apprise", "E-mail or chat"
+        MQTT = "mqtt", "MQTT"
 
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=10, choices=Kind)
@@ -29,11 +32,16 @@ class Destination(Leased):
     service = models.TextField(help_text="A webhook's host, or the name of the e-mail or chat service.")
     secret = models.CharField(max_length=100, blank=True)
     events = models.JSONField(default=list)
+    kinds = models.JSONField(null=True, help_text="Of incidents. Null for all, those of later releases too.")
+    # On each camera's own clock. They may run across midnight.
+    hours_from = models.TimeField(null=True)
+    hours_until = models.TimeField(null=True)
     # Apart from the list, so that deleting the last camera on it does not come to mean all of them.
     all_cameras = models.BooleanField(default=True)
     cameras = models.ManyToManyField(Camera, related_name="+")
     enabled = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    announced = models.JSONField(default=list, help_text="Ids of the cameras that an MQTT broker has been told of.")
     rests_until = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -65,6 +73,8 @@ class Delivery(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     attempted_at = models.DateTimeField(null=True)
     next_attempt_at = models.DateTimeField(null=True, default=timezone.now)
+    # The silent camera that it tells of, if it was put off until its destination's hours.
+    held_for = models.ForeignKey(Camera, null=True, on_delete=models.CASCADE, related_name="+")
     outcome = models.TextField(blank=True, help_text="How the last try went.")
     reached = models.JSONField(default=list, help_text="Hashes of the recipients that a retry leaves out.")
     summary = models.TextField()

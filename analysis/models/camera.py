@@ -48,6 +48,9 @@ class Camera(models.Model):
     time_zone = models.CharField(max_length=64, default=site_zone)
     clock_offset = models.FloatField(default=0, help_text="Seconds to add to the recorder's times.")
     date_order = models.CharField(max_length=3, choices=DateOrder, blank=True, help_text="Of ambiguous dates in names.")
+    stream_url = models.TextField(blank=True, help_text="It holds a password. See sources.addresses.shown.")
+    watch_folder = models.TextField(blank=True)
+    footage_limit_gb = models.FloatField(null=True, blank=True, help_text="For its source's clips. Null: its share.")
     synthetic = models.BooleanField(default=False)
     model = models.ForeignKey("ModelVersion", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     # Rises when the model, budget or zones change; clips scored under an older one are scored again.
@@ -63,6 +66,9 @@ class Camera(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["folded_name"], name="camera_name_is_unique"),
             models.CheckConstraint(condition=models.Q(alarm_budget__gt=0), name="camera_budget_is_positive"),
+            models.CheckConstraint(
+                condition=models.Q(stream_url="") | models.Q(watch_folder=""), name="camera_has_one_source"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -71,6 +77,10 @@ class Camera(models.Model):
     @property
     def folder(self) -> str:
         return f"cameras/{self.pk}"
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.stream_url or self.watch_folder)
 
     @property
     def zone(self) -> ZoneInfo:

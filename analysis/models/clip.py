@@ -18,6 +18,11 @@ class Clip(models.Model):
         REVIEW = "review"
         NORMAL = "normal"
 
+    class Origin(models.TextChoices):
+        UPLOAD = "upload"  # or imported: a person chose it, so it is never removed for room
+        STREAM = "stream"
+        FOLDER = "folder"
+
     class Status(models.TextChoices):
         QUEUED = "queued"
         PROCESSING = "processing"
@@ -48,6 +53,8 @@ class Clip(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.REVIEW)
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()
+    stored_size = models.PositiveBigIntegerField(null=True, help_text="Of all its files, once they have been measured.")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.UPLOAD)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -103,6 +110,7 @@ class Clip(models.Model):
             models.Index(fields=["camera", "recorded_at", "id", *_COVERAGE], name="clip_by_time"),
             models.Index(fields=["camera", "duration"], name="clip_by_duration"),
             models.Index(fields=["status", "camera"], condition=models.Q(movement=None), name="clip_unmeasured"),
+            models.Index(fields=["origin", "camera", "purpose", "stored_size", "size"], name="clip_by_origin"),
             models.Index(fields=["camera", "rival_at"], name="clip_by_rival_time"),
             models.Index(fields=["camera", "date_order"], name="clip_by_date_order"),
         ]

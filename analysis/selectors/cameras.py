@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from analysis.access import Visitor
-from analysis.models import Camera, Clip, FormerView, Grant, Job, ModelVersion, Role, Segment, TrainingClip
+from analysis.models import Camera, Clip, FormerView, Grant, Job, ModelVersion, Role, Segment, Source, TrainingClip
 from ml.events.incidents import KINDS, URGENT
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import Zones
@@ -35,6 +35,14 @@ class Overview:
     waiting: int  # segments in the queue
     urgent: dict[str, int]  # of those, how many are of each urgent kind
     flaws: list[str]  # of the model in force
+
+    @property
+    def source(self) -> Source | None:
+        return getattr(self.camera, "source", None)
+
+    @property
+    def source_status(self) -> str:
+        return self.source.status if self.source else Source.Status.NONE
 
     @property
     def urgent_kinds(self) -> list[tuple[str, str, int]]:
@@ -105,7 +113,7 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
     # Jobs are read first: one that ends in between has then left its model to be found.
     jobs = _camera_jobs(cameras)
     current = (
-        Camera.objects.select_related("model")
+        Camera.objects.select_related("model", "source")
         .annotate(poster=_poster(), withdrawn=Exists(withdrawn_footage(OuterRef("model"), OuterRef("pk"))))
         .in_bulk([camera.pk for camera in cameras])
     )

@@ -11,7 +11,7 @@ from analysis.errors import Conflict
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, learning, times, trash
+from analysis.services import audit, learning, sources, times, trash
 
 DEMO_NAME = "Demo walkway (synthetic)"
 
@@ -20,7 +20,9 @@ DEMO_NAME = "Demo walkway (synthetic)"
 def create_camera(*, name: str, user: User | None, **settings: Any) -> Camera:
     camera = Camera(name=name, **settings)
     _save(camera)
-    audit.record(user=user, action="camera.created", target=camera.name, camera=camera)
+    sources.start_anew(camera)
+    source = {name: sources.audited(name, settings[name]) for name in sources.SETTINGS if settings.get(name)}
+    audit.record(user=user, action="camera.created", target=camera.name, camera=camera, **source)
     return camera
 
 
@@ -41,11 +43,13 @@ def update_camera(*, camera: Camera, user: User, seen: dict[str, Any] | None = N
     if not changes:
         return camera
     for name, (old, new) in changes.items():
-        if (seen or {}).get(name, old) != old:
+        if name in (seen := seen or {}) and seen[name] != sources.shown(name, old):
             raise Conflict(f"The setting “{name}” has been changed since you saw it, so nothing was saved.")
         setattr(camera, name, new)
     _save(camera)
-    audit.record(user=user, action="camera.changed", target=camera.name, camera=camera, **changes)
+    audit.record(user=user, action="camera.changed", target=camera.name, camera=camera, **sources.audited_all(changes))
+    if changes.keys() & sources.SETTINGS:
+        sources.start_anew(camera)
     learning.settings_changed(camera, changes.keys())
     if changes.keys() & times.SETTINGS:
         times.date_all_again(camera)

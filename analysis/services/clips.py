@@ -41,6 +41,7 @@ def add_clip(
     folder: str = "",
     recorded_at: datetime | None = None,
     header_time: datetime | None = None,
+    origin: str = Clip.Origin.UPLOAD,
 ) -> tuple[Clip, Outcome]:
     """Store a file as a clip and queue its work, or return the clip that the camera already has of it.
 
@@ -58,6 +59,7 @@ def add_clip(
             purpose=purpose,
             sha256=sha256,
             size=source.stat().st_size,
+            origin=origin,
             uploaded_by=user,
             path=path_of(folder, name),
             given_at=times.given_moment(recorded_at, camera),
@@ -74,6 +76,8 @@ def add_clip(
         if clip is new:
             outcome = Outcome.ADDED
     else:
+        if origin == Clip.Origin.UPLOAD:  # a person wants it kept, wherever it first came from
+            twins.update(origin=origin)
         if not _original_is_whole(clip):
             _restore_original(source, clip, user)
             outcome = Outcome.RESTORED
@@ -140,7 +144,8 @@ def _accept(clip: Clip, camera: Camera) -> Clip:
     clip.save()
     times.date_clip(clip, camera)
     trash.claim([clip.original_key])
-    _record_upload(clip, clip.uploaded_by)
+    if clip.origin == Clip.Origin.UPLOAD:  # a source's clips would bury what people did
+        _record_upload(clip, clip.uploaded_by)
     enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk)
     enqueue(Job.Kind.PLAYBACK, camera_id=camera.pk, clip_id=clip.pk)
     if clip.purpose == Clip.Purpose.NORMAL:
@@ -232,7 +237,8 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     clip = lock_clip(clip)
     camera = clip.camera
     verdicts = clip.segments.exclude(verdict="").count()
-    audit.record(user=user, action="clip.deleted", target=clip.name, camera=camera, clip=clip.pk, verdicts=verdicts)
+    if user or verdicts or clip.origin == Clip.Origin.UPLOAD:
+        audit.record(user=user, action="clip.deleted", target=clip.name, camera=camera, clip=clip.pk, verdicts=verdicts)
     trash.throw_folders([clip.folder])
     events.changed(camera.pk, clip.pk)
     events.segments_changed(camera.pk, clip.pk)
@@ -247,4 +253,5 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
 
 
 def _note_removal(clip: Clip) -> None:
-    Removal.objects.get_or_create(camera_id=clip.camera_id, sha256=clip.sha256, purpose=clip.purpose)
+    if clip.origin != Clip.Origin.STREAM:  # which never comes again
+        Removal.objects.get_or_create(camera_id=clip.camera_id, sha256=clip.sha256, purpose=clip.purpose)

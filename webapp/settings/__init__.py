@@ -113,6 +113,11 @@ S3 = {
 }
 S3_CACHE_BYTES = env.number("S3_CACHE_GB", 20) * 10**9
 
+# Sources
+
+WATCH_ROOTS = env.folders("WATCH_ROOTS")
+SILENT_SECONDS = env.number("SILENT_SECONDS", 20)
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -27,6 +27,11 @@ def words(name: str, default: str = "") -> list[str]:
     return text(name, default).replace(",", " ").split()
 
 
+def folders(name: str) -> list[Path]:
+    """Separated by colons or commas, since a folder's name may have spaces."""
+    return [Path(each.strip()).expanduser().absolute() for each in re.split("[:,]", text(name)) if each.strip()]
+
+
 def number(name: str, default: int) -> int:
     value = text(name, str(default))
     if not value.isdecimal() or int(value) < 1:

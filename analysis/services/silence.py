@@ -1,0 +1,66 @@
+"""One alert when a source falls silent, and one when it is back.
+
+The holder of a source's lease says when it hears it. `notice_stopped` finds those that nobody has heard for a while,
+so a dead sender and a dead worker are one case. A caller that has lost its lease changes nothing.
+"""
+
+from contextlib import suppress
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from analysis import events, signals
+from analysis.locks import Gone, lock_camera
+from analysis.models import Source
+from analysis.queue import leases
+
+Cause = Source.Cause
+
+
+def heard(source: Source) -> None:
+    """It is sending. Say so every few seconds, while its picture is frozen or covered too."""
+    now, held = timezone.now(), leases.held(source)
+    as_before = held.filter(heard_at__gte=Source.overdue_before(), trouble="").exclude(cause=Cause.STOPPED)
+    if not as_before.update(heard_at=now) and held.update(heard_at=now, trouble=""):
+        _change(source, held.filter(cause=Cause.STOPPED), "")
+        events.changed(source.camera_id)
+
+
+def note_trouble(source: Source, trouble: str) -> None:
+    """Why it is not being heard, in a sentence that everybody who sees the camera may read."""
+    if leases.held(source).exclude(trouble=trouble).update(trouble=trouble):
+        events.changed(source.camera_id)
+
+
+def picture_lost(source: Source, cause: str, since: datetime | None = None) -> None:
+    """It sends, but is frozen or covered. Saying so again alerts nobody."""
+    _change(source, leases.held(source).filter(cause=""), cause, since)
+
+
+def picture_back(source: Source) -> None:
+    _change(source, leases.held(source).filter(cause__in=[Cause.FROZEN, Cause.COVERED]), "")
+
+
+def notice_stopped() -> None:
+    unheard = Source.objects.annotate(last=Coalesce("heard_at", "set_at"))
+    overdue = unheard.filter(cause="", last__lt=Source.overdue_before())
+    for source in overdue:
+        _change(source, overdue.filter(pk=source.pk), Cause.STOPPED, source.last)
+
+
+def _change(source: Source, if_among: QuerySet[Source], cause: str, since: datetime | None = None) -> None:
+    if not if_among.exists():
+        return
+    with suppress(Gone), transaction.atomic():
+        camera = lock_camera(source.camera_id)
+        before = if_among.first()
+        since = since or timezone.now()
+        if before and if_among.update(cause=cause, silent_since=since if cause else None):
+            if cause:
+                signals.fell_silent.send(Source, camera=camera, cause=cause, since=since, trouble=before.trouble)
+            else:
+                signals.came_back.send(Source, camera=camera, cause=before.cause, since=before.silent_since)
+            events.changed(camera.pk)
