@@ -3,11 +3,13 @@
 News is a hint to look at the database again, so losing some while the broker is down loses nothing.
 """
 
+import asyncio
 import logging
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import compress
 from typing import Literal, TypedDict
 
 import redis
@@ -43,6 +45,10 @@ def clip_group(clip_id: int) -> str:
     return f"clip.{clip_id}"
 
 
+def wall_group(camera_id: int) -> str:
+    return f"wall.{camera_id}"
+
+
 def changed(camera_id: int, clip_id: int | None = None) -> None:
     """The state or progress of a camera, or of one of its clips, is new."""
     news = Change(type="changed", camera=camera_id, clip=clip_id)
@@ -68,6 +74,26 @@ def is_watched(clip_id: int) -> bool:
     with _broker_may_be_down():
         return bool(_redis().exists(f"oddframe:watched:{clip_id}"))
     return False
+
+
+def watch_cameras(camera_ids: Iterable[int]) -> None:
+    """Ask for these live cameras' pictures for the next few seconds."""
+    with _broker_may_be_down(), _redis().pipeline(transaction=False) as pipeline:
+        for camera_id in camera_ids:
+            pipeline.set(f"oddframe:watched:{wall_group(camera_id)}", 1, ex=WATCH_SECONDS)
+        pipeline.execute()
+
+
+def watched_cameras(among: list[int]) -> set[int]:
+    with _broker_may_be_down():
+        return set(compress(among, _redis().mget([f"oddframe:watched:{wall_group(each)}" for each in among])))
+    return set()
+
+
+async def show_on_wall(camera_id: int, picture: bytes) -> None:
+    message = {"type": "wall.picture", "camera": camera_id, "picture": picture}
+    with _broker_may_be_down():
+        await asyncio.wait_for(get_channel_layer().group_send(wall_group(camera_id), message), 1)
 
 
 def show_picture(clip_folder: str, jpeg: bytes) -> None:

@@ -40,6 +40,12 @@ def wait_for(attempt: Attempt, scorer: str) -> None:
             Camera.objects.filter(pk=camera.pk, renewal="").update(renewal=Camera.Renewal.WITH_WEIGHTS)
 
 
+def start_fetching(worker: str, scorer: str) -> None:
+    """For a live camera, which cannot wait for them."""
+    if scorer == DEFAULT_SCORER and not weights.find():
+        _fetching(worker)
+
+
 def try_again(worker: str) -> None:
     """Cheap to call often, since `weights.fetch` rests after a failure."""
     if not weights.find() and Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).exists():

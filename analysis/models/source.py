@@ -31,6 +31,11 @@ class Source(Leased):
     # The silence that has been alerted, until its end is.
     cause = models.CharField(max_length=10, choices=Cause, blank=True)
     silent_since = models.DateTimeField(null=True)
+    # Of a stream.
+    worker = models.CharField(max_length=200, blank=True, help_text="That holds it, or held it when it died.")
+    lag = models.PositiveIntegerField(default=0, help_text="Seconds that its scoring is behind, if more than a few.")
+    is_unrecorded = models.BooleanField(default=False, help_text="It is watched, but the disk is full.")
+    # Of a folder.
     mount = models.TextField(blank=True, help_text="Where the file system was mounted when the folder last had files.")
 
     class Meta:

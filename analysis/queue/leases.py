@@ -4,7 +4,7 @@ A worker takes a lease on the row and renews it for as long as it works. If the 
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -39,6 +39,13 @@ def held(row: Row) -> QuerySet[Row]:
 
 def renew(row: Leased, **changes: Any) -> None:
     held(row).update(leased_until=_end(), **changes)
+
+
+def renew_all(rows: Sequence[Row], **changes: Any) -> None:
+    if rows:
+        type(rows[0])._default_manager.filter(claim__in=[row.claim for row in rows]).update(
+            leased_until=_end(), **changes
+        )
 
 
 def release(row: Leased, **changes: Any) -> None:

@@ -4,6 +4,7 @@ The holder of a source's lease says when it hears it. `notice_stopped` finds tho
 so a dead sender and a dead worker are one case. A caller that has lost its lease changes nothing.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -27,6 +28,11 @@ def heard(source: Source) -> None:
     if not as_before.update(heard_at=now) and held.update(heard_at=now, trouble=""):
         _change(source, held.filter(cause=Cause.STOPPED), "")
         events.changed(source.camera_id)
+
+
+def still_heard(sources: Sequence[Source]) -> None:
+    """`heard`, in one query, for many that are neither silent nor in trouble."""
+    leases.renew_all(sources, heard_at=timezone.now())
 
 
 def note_trouble(source: Source, trouble: str) -> None:

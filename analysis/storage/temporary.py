@@ -12,7 +12,7 @@ from django.conf import settings
 
 
 @contextmanager
-def _locked(folder: Path, how: int) -> Iterator[None]:
+def locked(folder: Path, how: int) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, how)
@@ -32,9 +32,9 @@ def scratch() -> Iterator[Path]:
     root = _root()
     with ExitStack() as held:
         # The root's lock keeps `clear_scratch` from seeing the folder before it has a lock of its own.
-        with _locked(root, fcntl.LOCK_SH):
+        with locked(root, fcntl.LOCK_SH):
             folder = Path(tempfile.mkdtemp(dir=root))
-            held.enter_context(_locked(folder, fcntl.LOCK_EX))
+            held.enter_context(locked(folder, fcntl.LOCK_EX))
         held.callback(shutil.rmtree, folder, ignore_errors=True)
         yield folder
 
@@ -42,10 +42,10 @@ def scratch() -> Iterator[Path]:
 def clear_scratch() -> None:
     """Remove what killed processes left behind."""
     root = _root()
-    with _locked(root, fcntl.LOCK_EX):
+    with locked(root, fcntl.LOCK_EX):
         folders = list(root.iterdir())
     for folder in folders:
-        with suppress(BlockingIOError, FileNotFoundError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(BlockingIOError, FileNotFoundError), locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -17,6 +17,10 @@ PLANAR_8_BIT = frozenset(
 WIDEST_PIXEL = 8  # a pixel aspect beyond this is a broken header
 
 
+def usable_aspect(stated: Fraction | None) -> Fraction:
+    return stated if stated and 1 / WIDEST_PIXEL <= stated <= WIDEST_PIXEL else Fraction(1)
+
+
 @dataclass(frozen=True)
 class Layout:
     """A clip's displayed size, and the turns and flips that lead there. Fixed by its first frame."""
@@ -31,9 +35,7 @@ class Layout:
 
     @classmethod
     def of(cls, picture: av.VideoFrame, pixel_aspect: Fraction | None) -> "Layout":
-        if not pixel_aspect or not 1 / WIDEST_PIXEL <= pixel_aspect <= WIDEST_PIXEL:
-            pixel_aspect = Fraction(1)
-        width, height = max(1, round(picture.width * pixel_aspect)), picture.height
+        width, height = max(1, round(picture.width * usable_aspect(pixel_aspect))), picture.height
         matrix = picture.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls(width, height)

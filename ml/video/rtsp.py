@@ -16,7 +16,7 @@ from ml.runtime.errors import VideoError
 from ml.video import limits, nal_units
 from ml.video.container import OPTIONS as FILE_OPTIONS
 from ml.video.container import new_decoder
-from ml.video.frame import Frame, Layout
+from ml.video.frame import Frame, Layout, usable_aspect
 from ml.video.stills import to_jpeg
 
 CODECS = {"h264": "H.264", "hevc": "HEVC", "mjpeg": "MJPEG"}
@@ -37,6 +37,7 @@ PROBE_TIMEOUT, PROBE_SECONDS = 12, 0.7
 PREVIEW_ROWS = 480
 
 NO_ANSWER = "The camera does not answer, or sends no pictures."
+NO_KEYFRAME = "The camera sends no keyframe that can be decoded. Shorten its I-frame interval."
 DROPPED = "The camera closed the connection."
 _CAUSES: dict[type[Exception] | tuple[type[Exception], ...], str] = {
     av.HTTPNotFoundError: "The camera has no stream at this path.",
@@ -147,7 +148,7 @@ def _packets(container: InputContainer, keyframe_timeout: float) -> Iterator[Pac
         if coding and content:
             yield Packet(content, None if packet.pts is None else packet.pts * unit, is_keyframe, coding)
         elif time.monotonic() > gives_up_at:
-            raise CameraError("The camera sends no keyframe that can be decoded. Shorten its I-frame interval.")
+            raise CameraError(NO_KEYFRAME)
 
 
 def _setup_in(keyframe: bytes, codec: str) -> bytes:
@@ -165,7 +166,8 @@ def _coding_of(codec: str, keyframe: bytes) -> Coding | None:
         limits.check_picture(picture.width, picture.height)
     except VideoError as error:
         raise CameraError(str(error)) from None
-    return Coding(codec, picture.width, picture.height, decoder.has_b_frames, str(decoder.sample_aspect_ratio or 1))
+    aspect = usable_aspect(decoder.sample_aspect_ratio)
+    return Coding(codec, picture.width, picture.height, decoder.has_b_frames, str(aspect))
 
 
 def _decode(codec: str, keyframe: bytes) -> tuple[av.VideoFrame, av.VideoCodecContext] | None:
