@@ -1,7 +1,8 @@
 """What goes into an export: a stretch of a camera's clock, the clips that show it, and whose boxes are drawn."""
 
 import hashlib
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import Refused
-from analysis.models import Camera, Clip, Segment
+from analysis.models import Camera, Clip, Incident, Segment
 from analysis.selectors.coverage import clips_between
 from analysis.selectors.results import load_result
 from ml.formats.result import Boxes
@@ -43,7 +44,7 @@ class Excerpt:
     def fingerprint(self, *more: object) -> str:
         """Changes whenever the video would."""
         clips = [(each.pk, each.recorded_at, each.playback_key, each.result_key) for each in self.clips]
-        segments = [(each.pk, each.first_frame, each.last_frame) for each in self.segments]
+        segments = sorted((each.pk, each.first_frame, each.last_frame) for each in self.segments)
         return hashlib.sha256(repr((self.caption, self.start, self.end, clips, segments, more)).encode()).hexdigest()
 
     def piece(self, clip: Clip, playback: Path) -> Piece:
@@ -52,22 +53,24 @@ class Excerpt:
         )
 
 
-def around(segments: Sequence[Segment], longest: float) -> Excerpt:
-    """From before the first of them to after the last, or as much of that as fits in `longest` seconds."""
-    first = min(segments, key=lambda each: (each.recorded_at is None, each.recorded_at, each.start))
-    camera, origin = first.camera, first.recorded_at
-    if origin is None:
-        own = [each for each in segments if each.clip_id == first.clip_id]
-        start = max(0.0, first.start - MARGIN_SECONDS)
-        end = min(max(each.end for each in own) + MARGIN_SECONDS, start + longest)
-        return Excerpt(camera, None, start, end, [first.clip], own)
-    ends = [(each.recorded_at - origin).total_seconds() + each.length for each in segments if each.recorded_at]
-    seconds = min(max(ends) + 2 * MARGIN_SECONDS, longest)
-    after = origin - timedelta(seconds=MARGIN_SECONDS)
-    return between(camera, after, after + timedelta(seconds=seconds), segments)
+def around(subject: Incident | Segment, longest: float = math.inf) -> Excerpt:
+    """From before to after, or as much of that as fits in `longest` seconds. The boxes are the whole incident's."""
+    subject = subject[0] if isinstance(subject, list) else subject
+    if isinstance(subject, Incident):
+        began, segments = subject.started_at, list(subject.segments.order_by("start"))
+    else:
+        began = subject.recorded_at
+        segments = list(subject.incident.segments.all()) if began and subject.incident else [subject]
+    if began is None:
+        start = max(0.0, segments[0].start - MARGIN_SECONDS)
+        end = min(max(each.end for each in segments) + MARGIN_SECONDS, start + longest)
+        return Excerpt(subject.camera, None, start, end, [segments[0].clip], segments)
+    after = began - timedelta(seconds=MARGIN_SECONDS)
+    length = timedelta(seconds=min(subject.length + 2 * MARGIN_SECONDS, longest))
+    return between(subject.camera, after, after + length, segments)
 
 
-def between(camera: Camera, after: datetime, before: datetime, segments: Sequence[Segment]) -> Excerpt:
+def between(camera: Camera, after: datetime, before: datetime, segments: Iterable[Segment]) -> Excerpt:
     # Of two copies of one file, that for review comes first, since it has the boxes.
     clips = list(clips_between(camera, after, before).order_by("recorded_at", "-purpose", "pk")[: MAX_CLIPS + 1])
     if len(clips) > MAX_CLIPS:

@@ -7,6 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from analysis.alerts import outbox
+from analysis.evidence import requests as evidence
 from analysis.models import Job, Worker
 from analysis.services import activity, retention, trash
 from analysis.uploads.cleanup import clear_abandoned
@@ -20,6 +21,7 @@ def tidy() -> None:
     trash.empty()
     clear_abandoned()
     outbox.prune()
+    evidence.remove_expired()
     retention.remove_expired_clips()
     activity.measure_old_clips()
     # A camera's last training tells why it has no model, however long ago that was.

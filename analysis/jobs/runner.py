@@ -34,6 +34,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.RECHECK: "media.recheck_playback_copy",
     Job.Kind.THUMBNAILS: "media.make_thumbnails",
     Job.Kind.DEMO: "media.draw_demo",
+    Job.Kind.EVIDENCE: "evidence.make_evidence",
     Job.Kind.FEEDBACK: "feedback.apply_feedback",
     Job.Kind.DATE: "dating.date_clips",
     Job.Kind.ACTIVITY: "activity.measure_clips",
@@ -45,6 +46,7 @@ HANDLERS: dict[str, str] = {
 TURN_SECONDS = 2
 AWAITED_TURN_SECONDS = 10  # before a job that a person awaits gives way to one that nobody does
 SMALL_BYTES = 50 * 10**6
+SHORT_EXPORT = Q(kind=Job.Kind.EVIDENCE, priority=Job.Priority.AWAITED)
 
 
 def run_next(queues: Sequence[str], worker: str, among: Q = states.ANY) -> bool:
@@ -140,12 +142,16 @@ class _TimeSharing:
         job = self._job
         if job.queue in (Job.Queue.TRAINING, Job.Queue.AUTOENCODERS):
             return Q(kind=Job.Kind.TRAIN, camera__in=self._cameras_to_train_first(), attempts=0)
+        if job.kind == Job.Kind.EVIDENCE and job.priority != Job.Priority.AWAITED:  # a long one
+            return (SHORT_EXPORT | Q(clip__size__lte=SMALL_BYTES)) & Q(attempts=0)
         size = Clip.objects.filter(jobs=job).values_list("size", flat=True).first()
         # Only much smaller jobs, which limits nesting, and only first attempts, since a retry may have killed a worker.
         is_small = Q(clip__size__lte=size // 4) | Q(kind=Job.Kind.RESCORE) if size else Q(clip__size__lte=SMALL_BYTES)
         is_due = Q(priority=Job.Priority.AWAITED)
         if job.priority != Job.Priority.AWAITED or time.monotonic() - self._began >= AWAITED_TURN_SECONDS:
             is_due |= ~Q(camera=job.camera_id)
+        if job.kind != Job.Kind.EVIDENCE:
+            is_small |= SHORT_EXPORT
         return is_small & is_due & Q(attempts=0)
 
     def _cameras_to_train_first(self) -> QuerySet[Camera, Any]:

@@ -4,6 +4,7 @@ from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.incident import Incident, MergedIncident, Sighting
 from analysis.models.job import Job, Trash, Worker
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
+from analysis.models.reports import Evidence, SummarySchedule
 from analysis.models.segment import Edit, Segment, Verdict
 from analysis.models.source import Source, WatchedFile
 from analysis.models.upload import Removal, Upload
@@ -18,6 +19,7 @@ __all__ = [
     "Delivery",
     "Destination",
     "Edit",
+    "Evidence",
     "FormerView",
     "Grant",
     "Incident",
@@ -30,6 +32,7 @@ __all__ = [
     "Segment",
     "Sighting",
     "Source",
+    "SummarySchedule",
     "TrainingClip",
     "Trash",
     "Upload",

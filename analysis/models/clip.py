@@ -89,6 +89,7 @@ class Clip(models.Model):
     result_key = models.CharField(max_length=200, blank=True)
     revision = models.PositiveIntegerField(default=0, help_text="Rises with each new result.")
     tuning_revision = models.PositiveIntegerField(default=0)
+    model_number = models.PositiveIntegerField(null=True, help_text="Of the model that gave its result.")
     threshold = models.FloatField(null=True)
     provisional = models.BooleanField(default=False, help_text="Scored against itself, for want of a model.")
     judgement = models.CharField(max_length=20, choices=Judgement, default=Judgement.OK)
@@ -158,6 +159,11 @@ class Clip(models.Model):
         # A clip that cannot be read cannot be played either, and its error says why already.
         playback_notes = [] if self.status == self.Status.FAILED else self.playback_notes
         return list(dict.fromkeys([*self.reading_notes, *playback_notes, *filter(None, [self.time_note])]))
+
+    def correction(self, camera: Camera) -> float:
+        """The seconds added to its start. A person did not read the time that they gave off the recorder's clock."""
+        usual = 0 if self.given_at else camera.clock_offset
+        return usual if self.clock_offset is None else self.clock_offset
 
     def moment_at(self, seconds: float) -> datetime | None:
         """When the frame this far in was recorded, if that is known."""

@@ -27,6 +27,7 @@ class Job(Leased):
         ACTIVITY = "activity"
         CURVE = "curve"
         DEMO = "demo"
+        EVIDENCE = "evidence"
 
     class Queue(models.TextChoices):
         SCORING = "scoring"
@@ -57,6 +58,7 @@ class Job(Leased):
     queue = models.CharField(max_length=12, choices=Queue)
     camera = models.ForeignKey(Camera, on_delete=models.CASCADE, related_name="jobs")
     clip = models.ForeignKey(Clip, null=True, on_delete=models.CASCADE, related_name="jobs")
+    evidence = models.ForeignKey("Evidence", null=True, db_index=False, on_delete=models.CASCADE, related_name="jobs")
     scorer = models.CharField(max_length=20, blank=True)
     # Equal for jobs that do the same work: at most one of them waits and one runs.
     subject = models.CharField(max_length=80)
@@ -84,6 +86,7 @@ class Job(Leased):
             models.Index(fields=["camera", "queue", "started_at"]),
             models.Index(fields=["camera", "kind", "status"]),
             models.Index(fields=["subject", "status"]),
+            models.Index(fields=["evidence"], condition=Q(evidence__isnull=False), name="job_of_evidence"),
         ]
 
     def __str__(self) -> str:

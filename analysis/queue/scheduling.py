@@ -35,6 +35,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.RECHECK: (Job.Queue.MEDIA, Job.Priority.BACKGROUND),
     Job.Kind.THUMBNAILS: (Job.Queue.MEDIA, Job.Priority.NORMAL),
     Job.Kind.DEMO: (Job.Queue.MEDIA, Job.Priority.AWAITED),
+    Job.Kind.EVIDENCE: (Job.Queue.MEDIA, Job.Priority.SOON),
     Job.Kind.FEEDBACK: (Job.Queue.QUICK, Job.Priority.AWAITED),
     Job.Kind.DATE: (Job.Queue.MEDIA, Job.Priority.AWAITED),
     Job.Kind.ACTIVITY: (Job.Queue.MEDIA, Job.Priority.IDLE),
@@ -51,6 +52,7 @@ def enqueue(
     camera_id: int,
     clip_id: int | None = None,
     scorer: str = "",
+    evidence_id: int | None = None,
     delay: float = 0,
     priority: int | None = None,
 ) -> Job:
@@ -62,7 +64,7 @@ def enqueue(
     queue = Job.Queue.AUTOENCODERS if scorer and scorer != DEFAULT_SCORER else _PLACES[kind][0]
     priority = _priority(kind, camera, clip_id) if priority is None else priority
     job, is_new = Job.objects.get_or_create(
-        subject=f"{kind}:{camera_id}:{clip_id or ''}:{scorer}",
+        subject=f"{kind}:{camera_id}:{clip_id or evidence_id or ''}:{scorer}",
         status=Job.Status.QUEUED,
         defaults={
             "kind": kind,
@@ -70,6 +72,7 @@ def enqueue(
             "camera_id": camera_id,
             "clip_id": clip_id,
             "scorer": scorer,
+            "evidence_id": evidence_id,
             "priority": priority,
             "not_before": now + timedelta(seconds=delay),
         },

@@ -14,6 +14,7 @@ from django.db import transaction
 
 from analysis import events, storage
 from analysis.errors import Conflict
+from analysis.evidence import requests as evidence
 from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Job, Removal, Verdict
 from analysis.queue import states
@@ -240,6 +241,8 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     if user or verdicts or clip.origin == Clip.Origin.UPLOAD:
         audit.record(user=user, action="clip.deleted", target=clip.name, camera=camera, clip=clip.pk, verdicts=verdicts)
     trash.throw_folders([clip.folder])
+    if user:  # who wants the footage gone. If it only aged out, an export may be the copy that was meant to last
+        evidence.remove(clip.evidence.all())
     events.changed(camera.pk, clip.pk)
     events.segments_changed(camera.pk, clip.pk)
     _note_removal(clip)

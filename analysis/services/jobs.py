@@ -47,7 +47,7 @@ def retry_job(*, job: Job, user: User | None) -> Job:
     elif job.clip and job.kind in (Job.Kind.PROCESS, Job.Kind.PLAYBACK):
         retry_clip(clip=job.clip)
     else:
-        enqueue(job.kind, camera_id=camera.pk, clip_id=job.clip_id, scorer=job.scorer)
+        enqueue(job.kind, camera_id=camera.pk, clip_id=job.clip_id, scorer=job.scorer, evidence_id=job.evidence_id)
     return Job.objects.filter(subject=job.subject).latest("pk")
 
 

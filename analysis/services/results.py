@@ -27,6 +27,7 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
         trash.throw_superseded(clip.renders_folder, is_folder=True)
     clip.result_key, clip.tuning_revision = key, tuning_revision
     clip.revision += 1
+    clip.model_number = clip.view.model.number if clip.view.model and not result.provisional else None
     clip.threshold, clip.provisional, clip.judgement = result.threshold, result.provisional, result.judgement
     clip.reading_notes = [note for note in result.notes if not note.startswith(MOVED_NOTE)]
     clip.moved, clip.caveat = result.moved, ". ".join(_caveats(clip, result))

@@ -136,13 +136,12 @@ def _announce(camera: Camera) -> None:
 
 
 def _clues(clip: Clip, camera: Camera) -> Clues:
-    usual = 0 if clip.given_at else camera.clock_offset  # a person did not read their time off the recorder's clock
     return Clues(
         path=clip.path,
         header=datetime.fromisoformat(clip.header_time) if clip.header_time not in ("", Clip.HEADER_UNREAD) else None,
         duration=clip.duration,
         given=clip.given_at,
-        offset=usual if clip.clock_offset is None else clip.clock_offset,
+        offset=clip.correction(camera),
         today=clip.created_at.date(),
         content=clip.sha256,
     )

@@ -58,6 +58,12 @@ def recording_time(when: datetime | None, camera: Camera) -> str:
 
 
 @register.filter
+def on_clock(when: datetime | None, camera: Camera) -> str:
+    """The same for every reader, as a document needs."""
+    return in_words(when, camera.zone) if when else "Time unknown"
+
+
+@register.filter
 def local_iso(when: datetime | None, camera: Camera) -> str:
     return when.astimezone(camera.zone).isoformat() if when else ""
 

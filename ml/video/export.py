@@ -21,6 +21,7 @@ from ml.video.writing import Encoder, new_mp4
 Look = Literal["plain", "boxes", "blurred"]  # blurred is sharp only inside the boxes, and is always silent
 
 STAGE = "Making the video"
+NO_FOOTAGE = "There is no footage in that stretch."
 MOST_PIXELS = 1920 * 1088
 FEWEST_COLUMNS = 640  # a narrower picture is enlarged, so that its caption can be read
 CARD_SECONDS, CARD_FRAMES = 2.0, 10
@@ -33,6 +34,7 @@ class Exported:
     start: float
     end: float
     gaps: list[tuple[float, float]] = field(default_factory=list)
+    has_boxes: bool = False
     still_time: float = 0.0
     stills: dict[Look, bytes] = field(default_factory=dict)  # JPEG
 
@@ -82,9 +84,10 @@ def export(
                 output.write(pictures[look], position)
             if not stills or shot.time <= still_at + step / 2:
                 stills, done.still_time = pictures, shot.time
+            done.has_boxes = done.has_boxes or bool(len(shot.piece.boxes_at(shot.frame.time)))
             last, done.end = shot, shot.time + shot.piece.step
         if done is None or last is None:
-            raise VideoError("There is no footage in that stretch.")
+            raise VideoError(NO_FOOTAGE)
         for output in outputs.values():
             output.finish(position + last.piece.step)
     done.stills = {look: to_jpeg(picture, quality=95) for look, picture in stills.items()}
@@ -100,7 +103,7 @@ def export_preview(piece: Piece, start: float, end: float, out_mp4: Path, rows: 
             encoder = encoder or Encoder(output, picture.shape[1], rows, piece.step)
             encoder.write(picture, max(0.0, shot.time - start))
         if encoder is None:
-            raise VideoError("There is no footage in that stretch.")
+            raise VideoError(NO_FOOTAGE)
         encoder.finish()
 
 

@@ -8,11 +8,9 @@ from pathlib import Path
 
 from ml.formats.result import Boxes
 from ml.video.frame import Frame
+from ml.video.recordings import SLACK, follows_on
 from ml.video.stills import SAME_TIME, frames_from
 from ml.video.timestamps import GAP_STEPS
-
-# File names give whole seconds, so files that follow on can seem this far apart, or to overlap by this much.
-JITTER = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,16 @@ class Shot:
 
 
 def shots(pieces: Sequence[Piece], start: float, end: float) -> Generator[Shot, None, None]:
-    """The frames on show from `start` until `end`. Where files overlap, the one that began first is played out."""
+    """The frames on show from `start` until `end`. Where files overlap, the one that began first is played out.
+
+    Files that follow on lose no frame, though their times, which are rounded, may overlap a little.
+    """
     waiting = [(piece.start, number, piece) for number, piece in enumerate(pieces) if piece.start < end]
     heapq.heapify(waiting)
     shown_until = None
     while waiting:
         resume_at, number, piece = heapq.heappop(waiting)
-        overlaps = shown_until is not None and shown_until - resume_at >= JITTER - SAME_TIME
+        overlaps = shown_until is not None and resume_at < shown_until and not follows_on(shown_until, resume_at)
         wanted_from = shown_until if shown_until is not None and overlaps else max(start, resume_at)
         # The frame on show at that time began before it. It is wanted only at the very start, and not before a gap.
         earliest = wanted_from - (piece.step / 2 if overlaps else longest_pause(piece))
@@ -64,4 +65,4 @@ def shots(pieces: Sequence[Piece], start: float, end: float) -> Generator[Shot, 
 
 def longest_pause(piece: Piece) -> float:
     """Between two frames, that is not yet a gap."""
-    return max(1.5 * JITTER, GAP_STEPS * piece.step)
+    return max(SLACK, GAP_STEPS * piece.step)

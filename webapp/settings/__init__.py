@@ -9,10 +9,12 @@ from environ import Env
 from analysis.api.settings import REST_FRAMEWORK as REST_FRAMEWORK
 from analysis.api.settings import SPECTACULAR_SETTINGS as SPECTACULAR_SETTINGS
 from analysis.local_zone import time_zone
+from webapp import __version__
 from webapp.settings import environment as env
 from webapp.settings.security import *  # noqa: F403
 from webapp.settings.security import SECURITY_APPS
 
+RELEASE = __version__
 DEBUG = env.flag("DEBUG")
 PORT = env.PORT
 PUBLIC_URL = env.PUBLIC_URL

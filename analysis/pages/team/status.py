@@ -25,6 +25,7 @@ KINDS: dict[str, str] = {
     Job.Kind.SEARCH: "Look for what was marked",
     Job.Kind.CURVE: "Compare a scorer",
     Job.Kind.DEMO: "Draw the demo",
+    Job.Kind.EVIDENCE: "Export evidence",
     Job.Kind.MEND: "Make lost files again",
 }
 
