@@ -8,9 +8,10 @@ from typing import TypeVar
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, Model, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from analysis.models import Camera, Clip, Grant, Role, Segment
+from analysis.models import Camera, Clip, Grant, Incident, MergedIncident, Role
 
 Visitor = User | AnonymousUser
 RowT = TypeVar("RowT", bound=Model)
@@ -32,14 +33,14 @@ def visible(user: Visitor, rows: QuerySet[RowT], role: str = Role.VIEWER) -> Que
     return rows if user.is_superuser else rows.filter(camera__in=cameras_for(user, role))
 
 
-def segments_in_order(user: Visitor) -> QuerySet[Segment]:
-    """The visible segments, to take one sorted page from.
+def to_sort(user: Visitor, rows: QuerySet[RowT]) -> QuerySet[RowT]:
+    """The visible rows, to take one sorted page from.
 
-    `camera_id + 0` keeps SQLite off the camera index, with which it would sort every visible segment.
+    `camera_id + 0` keeps SQLite off the camera index, with which it would sort every visible row.
     """
     if user.is_superuser:
-        return Segment.objects.all()
-    return Segment.objects.alias(owner=F("camera_id") + 0).filter(owner__in=cameras_for(user).values("pk"))
+        return rows
+    return rows.alias(owner=F("camera_id") + 0).filter(owner__in=cameras_for(user).values("pk"))
 
 
 def role_of(user: Visitor, camera: Camera) -> str | None:
@@ -55,6 +56,14 @@ def can(user: Visitor, camera: Camera, role: str) -> bool:
 def require(user: Visitor, camera: Camera, role: str) -> None:
     if not can(user, camera, role):
         raise PermissionDenied(f"This needs the {role} role on the camera.")
+
+
+def require_on_all(user: Visitor, rows: QuerySet[RowT], ids: list[int], role: str) -> None:
+    wanted = visible(user, rows).filter(pk__in=ids)
+    if wanted.count() < len(ids):
+        raise Http404
+    for camera in Camera.objects.filter(pk__in=wanted.values("camera")):
+        require(user, camera, role)
 
 
 def require_administrator(user: Visitor) -> None:
@@ -77,3 +86,11 @@ def clip_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Clip:
     clip = get_object_or_404(visible(user, Clip.objects.select_related("camera")), pk=pk)
     require(user, clip.camera, role)
     return clip
+
+
+def incident_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Incident:
+    """The incident of this id, or the one that it has since joined."""
+    pk = MergedIncident.objects.filter(pk=pk).values_list("into", flat=True).first() or pk
+    incident = get_object_or_404(visible(user, Incident.objects.select_related("camera")), pk=pk)
+    require(user, incident.camera, role)
+    return incident

@@ -2,25 +2,32 @@
 
 import math
 import threading
+from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from analysis import excerpts, storage
-from analysis.errors import Conflict, Refused
-from analysis.models import Clip, Segment
+from analysis.errors import Conflict, Lost, Refused
+from analysis.models import Clip, Incident, Segment
 from analysis.models.segment import gravity
 from analysis.selectors.results import frame_at, reading, result_of
 from analysis.services import trash
+from ml.runtime.errors import InputError
 from ml.video.drawing import draw_boxes
 from ml.video.export import export, export_preview
+from ml.video.reader import open_video
 from ml.video.stills import still_at, to_jpeg
 from ml.video.views import View, picture
 
 THUMBNAIL_ROWS = 180
+PICTURE_ROWS = 720
+MOST_FRAMES_READ = 5000  # of an original, to reach one picture
 CLOSEST = 4  # times, by which a close-up enlarges
 PREVIEW_ROWS = 120
 PREVIEW_SECONDS = 4
@@ -68,6 +75,34 @@ def thumbnail_key(segment: Segment) -> str:
         path.write_bytes(close_up or frame(clip, time=segment.peak_time, view=view, rows=THUMBNAIL_ROWS, exact=True))
 
     return _kept(clip, f"{segment.peak_frame}{'-close' if is_close else ''}.jpg", make, nullcontext())
+
+
+def incident_picture(incident: Incident) -> bytes | None:
+    """The whole picture at its strongest moment, with the box. None if there is none to be had."""
+    lead, seen = (
+        incident.lead,
+        incident.sightings.filter(kind=incident.kind, is_recorded=False).order_by("-peak").first(),
+    )
+    if seen and seen.picture:
+        return bytes(seen.picture)
+    if lead is None:
+        return None
+    with suppress(Conflict, Lost, InputError, FileNotFoundError):
+        key = _kept(lead.clip, f"{lead.peak_frame}-whole.jpg", partial(_draw_peak, lead), nullcontext())
+        return storage.fetch(key).read_bytes()
+    return None
+
+
+def _draw_peak(segment: Segment, path: Path) -> None:
+    clip, result = segment.clip, result_of(segment.clip)
+    with _stills:
+        if clip.playback == Clip.Playback.READY or segment.peak_frame > MOST_FRAMES_READ:
+            still = still_at(_playback(clip), segment.peak_time, PICTURE_ROWS)
+        else:  # an alert does not wait for the playback copy, and only that can be searched by time
+            with open_video(storage.fetch(clip.original_key)) as video:
+                still = deque(islice(video, segment.peak_frame + 1), maxlen=1)[0].bgr(PICTURE_ROWS)
+    boxes = result.boxes.between(segment.peak_frame, segment.peak_frame)
+    path.write_bytes(to_jpeg(draw_boxes(still, boxes, result.width)))
 
 
 def _close_up(clip: Clip, time: float) -> bytes | None:

@@ -25,6 +25,7 @@ def furnish(admin, camera, receiver, folder, scorer):
     return {
         "cameras": camera.pk,
         "clips": clip,
+        "incidents": mark["incident"],
         "segments": mark["id"],
         "models": camera.versions.earliest("pk").pk,
         "jobs": Job.objects.get(clip=clip, kind=Job.Kind.PROCESS).pk,

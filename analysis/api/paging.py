@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
 MAX_LIMIT = 500
-MAY_BE_NULL = "recorded_at"  # unknown times sort before all others
+MAY_BE_NULL = ("recorded_at", "started_at")  # unknown times sort before all others
 _SORT_KEYS = {"camera": "camera_id", "kind": "kind__lower", "verdict": "verdict__lower"}  # as they are indexed
 
 
@@ -32,7 +32,7 @@ def order_of(request: Request, view: Any) -> str:
 
 def in_order(rows: QuerySet[Any], order: str) -> QuerySet[Any]:
     if order.endswith(MAY_BE_NULL):
-        column = F(MAY_BE_NULL)
+        column = F(order.lstrip("-"))
         return rows.order_by(
             *((column.desc(nulls_last=True), "-id") if "-" in order else (column.asc(nulls_first=True), "id"))
         )
@@ -98,7 +98,7 @@ class KeysetPagination(CursorPagination):
 def _parts_beyond(cursor: dict[str, Any] | None, column: str, *, descends: bool) -> list[Q]:
     """The rows after the cursor. Nulls are a part of their own: databases sort them differently, and an OR is slow."""
     nulls, values = Q(**{f"{column}__isnull": True}), Q(**{f"{column}__isnull": False})
-    parts = [Q()] if column != MAY_BE_NULL else [values, nulls] if descends else [nulls, values]
+    parts = [Q()] if column not in MAY_BE_NULL else [values, nulls] if descends else [nulls, values]
     if not cursor:
         return parts
     beyond, value = "lt" if descends else "gt", cursor["value"]

@@ -20,6 +20,7 @@ class QuieterSerializer(serializers.Serializer):
     """The dismissed segment whose verdict quiets another."""
 
     id = serializers.IntegerField()
+    incident = serializers.IntegerField(source="incident_id")
     clip = serializers.IntegerField(source="clip_id")
     clip_name = serializers.CharField(source="clip.name")
     verdict_by = serializers.CharField(source="verdict_by.username", allow_null=True)
@@ -68,10 +69,10 @@ class SegmentSerializer(serializers.ModelSerializer):
         return self.context["group_sizes"].get(segment.group, 0) if segment.group else alone
 
     def get_thumbnail(self, segment: Segment) -> str | None:
-        return _picture_address(segment, "thumbnail")
+        return picture_address(segment, "thumbnail")
 
     def get_preview(self, segment: Segment) -> str | None:
-        return _picture_address(segment, "preview")
+        return picture_address(segment, "preview")
 
 
 def shown(segments: Sequence[Segment]) -> Any:
@@ -80,7 +81,7 @@ def shown(segments: Sequence[Segment]) -> Any:
     return SegmentSerializer(segments, many=True, context={"group_sizes": sizes}).data
 
 
-def _picture_address(segment: Segment, name: str) -> str | None:
+def picture_address(segment: Segment, name: str) -> str | None:
     """It changes when the picture does, so that browsers can keep it. `reverse` would take most of a list's time."""
     if segment.clip.playback != Clip.Playback.READY:
         return None
@@ -89,6 +90,10 @@ def _picture_address(segment: Segment, name: str) -> str | None:
 
 def _note() -> serializers.CharField:
     return serializers.CharField(max_length=MAX_NOTE, allow_blank=True, default="")
+
+
+class CountSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
 
 
 class RevisionSerializer(serializers.Serializer):
@@ -102,14 +107,14 @@ class VerdictSerializer(RevisionSerializer):
     note = _note()
 
 
-class SeenSegmentSerializer(RevisionSerializer):
+class SeenSerializer(RevisionSerializer):
     id = Id()
 
 
 class BulkVerdictSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(Verdict.choices, allow_null=True, help_text="Null takes the verdicts back.")
     note = _note()
-    segments = BoundedList(child=SeenSegmentSerializer(), min_length=1, max_length=MAX_BULK)
+    segments = BoundedList(child=SeenSerializer(), min_length=1, max_length=MAX_BULK)
 
 
 class EditSerializer(serializers.Serializer):

@@ -5,17 +5,18 @@ from pathlib import PurePath
 from django.db.models import Prefetch
 from django.http import Http404, HttpResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
-from rest_framework import serializers, status
+from rest_framework import status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import access, renders, sendfile
 from analysis.api.base import CameraScopedViewSet, cached
+from analysis.api.filters import SegmentFilter
 from analysis.api.schema import file_of
-from analysis.api.segment_filter import SegmentFilter
 from analysis.api.segment_serializers import (
     BulkVerdictSerializer,
+    CountSerializer,
     EdgesSerializer,
     MissedIncidentSerializer,
     RevisionSerializer,
@@ -42,11 +43,11 @@ class SegmentViewSet(SegmentListing):
 
     def list(self, request: Request) -> Response:
         # The page is chosen from one table's index, and only then joined to the others.
-        narrow = self.filter_queryset(access.segments_in_order(self.user)).only(*self.ordering_fields)
+        narrow = self.filter_queryset(access.to_sort(self.user, Segment.objects.all())).only(*self.ordering_fields)
         page = self.paginate_queryset(narrow) or []
         return self.get_paginated_response(_shown_by_id([segment.pk for segment in page]))
 
-    @extend_schema(filters=True, responses=inline_serializer("Count", {"count": serializers.IntegerField()}))
+    @extend_schema(filters=True, responses=CountSerializer)
     @action(["get"], detail=False)
     def count(self, request: Request) -> Response:
         return Response({"count": self.filter_queryset(self.get_queryset()).count()})
@@ -76,7 +77,7 @@ class SegmentViewSet(SegmentListing):
     @extend_schema(request=VerdictSerializer)
     @action(["put"], detail=True)
     def verdict(self, request: Request, pk: str) -> Response:
-        """A false alarm quiets like segments of the camera. It is in force when the camera is `ready` again."""
+        """It stands for the whole incident. A false alarm quiets its like, once the camera is `ready` again."""
         segment = self.get_object()
         given = self.read_body(VerdictSerializer)
         verdicts.judge_segments(seen={segment.pk: given.pop("revision", None)}, user=self.user, **given)
@@ -98,11 +99,7 @@ class SegmentViewSet(SegmentListing):
         """One verdict for many segments: all of them get it, or none."""
         given = self.read_body(BulkVerdictSerializer)
         seen = {each["id"]: each.get("revision") for each in given.pop("segments")}
-        wanted = self.get_queryset().filter(pk__in=list(seen))
-        if wanted.count() < len(seen):
-            raise Http404
-        for camera in Camera.objects.filter(pk__in=wanted.values("camera")):
-            access.require(self.user, camera, Role.REVIEWER)
+        access.require_on_all(self.user, Segment.objects.all(), list(seen), Role.REVIEWER)
         verdicts.judge_segments(seen=seen, user=self.user, **given)
         return Response({"results": _shown_by_id([*seen])})
 

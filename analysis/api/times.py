@@ -51,13 +51,14 @@ class MomentField(serializers.DateTimeField):
 
 
 class RecordedAt(MomentField):
-    """A clip's or a segment's time, with its camera's offset from UTC."""
+    """The time of a clip, a segment or an incident, with its camera's offset from UTC."""
 
-    def __init__(self) -> None:
+    def __init__(self, column: str = "recorded_at") -> None:
+        self._column = column
         super().__init__(read_only=True, allow_null=True, help_text="Null if it is not known.")
 
     def get_attribute(self, instance: Any) -> Any:
-        return instance.camera.local(instance.recorded_at)
+        return instance.camera.local(getattr(instance, self._column))
 
 
 class _MomentFormField(forms.DateTimeField):
@@ -71,18 +72,25 @@ class _MomentFormField(forms.DateTimeField):
 class _RecordedFilter(DateTimeFilter):
     field_class = _MomentFormField
 
-    def __init__(self, lookup_expr: str) -> None:
-        super().__init__("recorded_at", lookup_expr, validators=[sane_year], help_text=ON_THE_CLOCK)
+    def __init__(self, lookup_expr: str, column: str = "recorded_at", meaning: str = "") -> None:
+        super().__init__(column, lookup_expr, validators=[sane_year], help_text=f"{meaning} {ON_THE_CLOCK}".strip())
 
     def filter(self, rows: QuerySet[Any], moment: datetime | None) -> QuerySet[Any]:
         cameras = Camera.objects.only("time_zone")
-        return rows.filter(recorded(moment, cameras, before=self.lookup_expr == "lt")) if moment else rows
+        before = self.lookup_expr == "lt"
+        return rows.filter(recorded(moment, cameras, before=before, column=self.field_name)) if moment else rows
 
 
 class TimeFilters(FilterSet):
     recorded_after = _RecordedFilter("gte")
     recorded_before = _RecordedFilter("lt")
     undated = BooleanFilter("recorded_at", "isnull", help_text="Of unknown time. Filters by time leave these out.")
+
+
+class PeriodFilters(FilterSet):
+    after = _RecordedFilter("gte", "ended_at", "Those that had not ended by then.")
+    before = _RecordedFilter("lt", "started_at", "Those that had begun by then.")
+    undated = BooleanFilter("started_at", "isnull", help_text="Of unknown time. Filters by time leave these out.")
 
 
 class CorrectionSerializer(serializers.Serializer):

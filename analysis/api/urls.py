@@ -8,7 +8,8 @@ from analysis.api.clip_media import ClipMediaViewSet
 from analysis.api.clip_scores import ClipScoresViewSet
 from analysis.api.clips import ClipViewSet
 from analysis.api.errors import no_such_call
-from analysis.api.exports import ExportViewSet
+from analysis.api.exports import IncidentExport, SegmentExport
+from analysis.api.incidents import IncidentViewSet
 from analysis.api.jobs import JobViewSet
 from analysis.api.monitoring import StatusView
 from analysis.api.people import GrantViewSet, UserViewSet
@@ -24,6 +25,7 @@ router.register("models", ModelVersionViewSet, "model")
 router.register("clips", ClipViewSet, "clip")
 router.register("clips", ClipScoresViewSet, "clip-result")
 router.register("clips", ClipMediaViewSet, "clip-media")
+router.register("incidents", IncidentViewSet, "incident")
 router.register("segments", SegmentViewSet, "segment")
 router.register("jobs", JobViewSet, "job")
 router.register("tokens", TokenViewSet, "token")
@@ -37,8 +39,15 @@ urlpatterns = [
     path("schema/", SchemaView.as_view(), name="schema"),
     path("docs/", ReferencePage.as_view(), name="api-docs"),
     path("status/", StatusView.as_view(), name="site-status"),
-    path("segments/export.csv", ExportViewSet.as_view({"get": "as_csv"}, detail=False), name="segments-csv"),
-    path("segments/export.json", ExportViewSet.as_view({"get": "as_json"}, detail=False), name="segments-json"),
+    *(
+        path(
+            f"{view.table}/export.{form}",
+            view.as_view({"get": f"as_{form}"}, detail=False),
+            name=f"{view.table}-{form}",
+        )
+        for view in (IncidentExport, SegmentExport)
+        for form in ("csv", "json")
+    ),
     *router.urls,
     re_path("", no_such_call),
 ]

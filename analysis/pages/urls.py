@@ -4,6 +4,7 @@ from analysis.pages import camera_tuning
 from analysis.pages.camera_clips import clips_page
 from analysis.pages.clip import clip_page
 from analysis.pages.dashboard import dashboard_page
+from analysis.pages.incident import incident_page
 from analysis.pages.queue import queue_page
 
 urlpatterns = [
@@ -15,6 +16,7 @@ urlpatterns = [
     path("cameras/<int:pk>/model/", camera_tuning.model_page, name="camera-model"),
     path("cameras/<int:pk>/settings/", camera_tuning.settings_page, name="camera-settings"),
     path("clips/<int:pk>/", clip_page, name="clip"),
+    path("incidents/<int:pk>/", incident_page, name="incident"),
     path("queue/", queue_page, name="queue"),
     path("", include("analysis.pages.team.urls")),
 ]

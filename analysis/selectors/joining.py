@@ -14,7 +14,7 @@ from analysis.models import Clip, Segment, Verdict
 from analysis.models.segment import gravity
 from ml.events.incidents import LONGEST_DIP
 from ml.events.likeness import group_alike
-from ml.video.dating import SLACK
+from ml.video.recordings import SLACK, follows_on
 
 REACH = timedelta(seconds=LONGEST_DIP + SLACK)  # no parts further apart on the clock join
 COMPARED = 20  # dismissed parts, that an urgent one may be like
@@ -113,7 +113,7 @@ def _touch(first: Any, second: Any) -> bool:
     if first.clip_id and second.clip_id:
         between_clips = apart - first.lead_out - second.lead_in
         # Names are rounded, so clips that follow on, or exports of the same time, are a little off on the clock.
-        if abs(between_clips) <= min(SLACK, 0.6 * (first.lead_in + first.length + first.lead_out)) and apart > 0:
+        if apart > 0 and follows_on(0, between_clips):
             apart = first.lead_out + second.lead_in
         elif between_clips < 0:
             apart -= 1

@@ -21,19 +21,20 @@ def zone_names() -> frozenset[str]:
     return frozenset(available_timezones() - {"Factory", "localtime"})
 
 
-def recorded(moment: datetime, cameras: Iterable[Camera], *, before: bool) -> Q:
+def recorded(moment: datetime, cameras: Iterable[Camera], *, before: bool, column: str = "recorded_at") -> Q:
     """Clips or segments from this moment on, or before it. With no offset, it is read on each camera's own clock."""
+    earlier, later = f"{column}__lt", f"{column}__gte"
     if moment.tzinfo:
-        return Q(recorded_at__lt=moment) if before else Q(recorded_at__gte=moment)
+        return Q((earlier if before else later, moment))
     by_zone = defaultdict(list)
     for camera in cameras:
         by_zone[camera.zone].append(camera.pk)
     chosen = Q(pk__in=[])
     for zone, ids in by_zone.items():
         (_, first), *again = spans_before(moment, zone)
-        when = Q(recorded_at__lt=first) if before else Q(recorded_at__gte=first)
+        when = Q((earlier if before else later, first))
         for start, end in again:
-            second_time = Q(recorded_at__gte=start, recorded_at__lt=end)
+            second_time = Q((later, start), (earlier, end))
             when = when | second_time if before else when & ~second_time
         chosen |= when & Q(camera__in=ids) if len(by_zone) > 1 else when
     return chosen

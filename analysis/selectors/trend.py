@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, F, Q
 
-from analysis.models import Camera, Clip, Segment, Verdict
+from analysis.models import Camera, Clip, Incident, Verdict
 
 DAYS = 90
 _COUNTS = ("alarms", "false_alarms", "confirmed", "quieted")
@@ -14,7 +14,8 @@ _COUNTS = ("alarms", "false_alarms", "confirmed", "quieted")
 def trend(camera: Camera) -> list[dict[str, Any]]:
     """The last days that have footage, oldest first, after a day of None for the clips of unknown time.
 
-    A clip counts on the day that it starts, on the camera's clock.
+    A clip counts on the day that it starts, and an incident with the clip of its strongest segment,
+    on the camera's clock.
     """
     scored = camera.clips.filter(Clip.SCORED)
     days: dict[date | None, dict[str, Any]] = {}
@@ -29,15 +30,15 @@ def trend(camera: Camera) -> list[dict[str, Any]]:
         days[day]["hours"] += seconds / 3600
 
     counts = (
-        Segment.objects.filter(clip__in=scored.values("pk"))
-        .values("clip")
+        Incident.objects.filter(lead__clip__in=scored.values("pk"))
+        .values("lead__clip")
         .annotate(
             raised=Count("pk", filter=Q(quieted_by=None)),
             dismissed=Count("pk", filter=Q(verdict=Verdict.FALSE_ALARM)),
             upheld=Count("pk", filter=Q(verdict=Verdict.CONFIRMED)),
             hidden=Count("quieted_by"),
         )
-        .values_list("clip", "raised", "dismissed", "upheld", "hidden")
+        .values_list("lead__clip", "raised", "dismissed", "upheld", "hidden")
     )
     for clip, *numbers in counts:
         if total := day_of_clip.get(clip):  # unless it was scored just now

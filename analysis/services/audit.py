@@ -7,13 +7,13 @@ from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from analysis.models import AuditEvent, Camera, Clip, Segment
+from analysis.models import AuditEvent, Camera, Clip
 
 ONE_DOWNLOAD = timedelta(minutes=10)
 
 
 def record(*, user: User | None, action: str, target: str, camera: Camera | None = None, **details: Any) -> None:
-    """Among the details, a changed value is [before, after], and `clip` and `segment` are ids to link to."""
+    """Among the details, a changed value is [before, after]. `incident`, `clip` and `segment` are ids to link to."""
     AuditEvent.objects.create(
         username=user.username if user else "",
         camera=camera,
@@ -33,8 +33,8 @@ def record_download(*, user: User, action: str, target: str, clip: Clip, **detai
         record(user=user, **facts, **details)
 
 
-def record_export(*, user: User, target: str, segments: QuerySet[Segment]) -> None:
+def record_export(*, user: User, target: str, table: str, rows: QuerySet[Any]) -> None:
     """One event for each camera in the file, so that each camera's admins see it."""
-    counts = dict(segments.order_by().values_list("camera").annotate(Count("pk")))
+    counts = dict(rows.order_by().values_list("camera").annotate(Count("pk")))
     for camera in Camera.objects.filter(pk__in=counts):
-        record(user=user, action="export.segments", target=target, camera=camera, segments=counts[camera.pk])
+        record(user=user, action=f"export.{table}", target=target, camera=camera, **{table: counts[camera.pk]})

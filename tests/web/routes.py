@@ -32,6 +32,7 @@ def page_rules():
         **{name: {"GET": Rule(VIEWER)} for name in ("camera", "camera-sensitivity", "camera-zones", "camera-model")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera-clips", "clip")},
         **{name: {"GET": Rule(CAMERA_ADMIN)} for name in ("camera-settings", "camera-access")},
+        "incident": {"GET": Rule(VIEWER, statuses=REDIRECT)},
         "audit": {"GET": ANY_CAMERAS_ADMIN},
         **{name: {"GET": Rule(ADMIN)} for name in ("status", "alerts", "alert-log", "people", "person", "all-tokens")},
     }
@@ -40,11 +41,15 @@ def page_rules():
 def call_rules(ids, hook, file):
     """By the path under /api/v1/."""
     camera, revision = ids["cameras"], {"revision": 0}
-    lists = ("cameras", "clips", "segments", "models", "jobs", "tokens", "grants", "audit")
-    open_to_all = ("schema/", "docs/", "users/me/", "segments/count/", "segments/export.csv", "segments/export.json")
+    lists = ("cameras", "clips", "incidents", "segments", "models", "jobs", "tokens", "grants", "audit")
+    open_to_all = ("schema/", "docs/", "users/me/")
+    open_to_all += tuple(
+        f"{name}/{end}" for name in ("incidents", "segments") for end in ("count/", "export.csv", "export.json")
+    )
     seen_by_viewers = {
         "cameras": ("", "poster/", "trend/"),
         "clips": ("", "scores/", "timeline/", "overlay/", "curves/", "video/", "original/", "poster/", "frame/"),
+        "incidents": ("", "picture/"),
         "segments": ("", "thumbnail/", "preview/", "video/"),
         "models": ("",),
         "jobs": ("",),
@@ -76,6 +81,12 @@ def call_rules(ids, hook, file):
             for name in ("clips", "jobs")
             for deed in ("cancel", "retry")
         },
+        ("PUT", "incidents/{id}/verdict/"): Rule(REVIEWER, {"verdict": "confirmed", **revision}),
+        ("DELETE", "incidents/{id}/verdict/"): Rule(REVIEWER, revision),
+        ("POST", "incidents/verdicts/"): Rule(
+            REVIEWER, {"verdict": "confirmed", "incidents": [{"id": ids["incidents"], **revision}]}
+        ),
+        ("POST", "incidents/undo/"): Rule(SIGNED_IN, {"incidents": [{"id": ids["incidents"], **revision}]}),
         ("POST", "segments/"): Rule(REVIEWER, {"clip": ids["clips"], "start": 1, "end": 2}),
         ("PATCH", "segments/{id}/"): Rule(REVIEWER, {"end": 1, **revision}),
         ("DELETE", "segments/{id}/"): Rule(REVIEWER, revision),

@@ -30,8 +30,8 @@ def test_every_json_body_has_an_example_that_its_call_accepts(admin, camera, rec
     for name, (method, path, operation) in operations().items():
         if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
             example = {field: ours.get(field, value) for field, value in body["example"].items()}
-            if "segments" in example:
-                example["segments"] = [each | {"id": ids["segments"]} for each in body["example"]["segments"]]
+            for rows in example.keys() & {"incidents", "segments"}:
+                example[rows] = [each | {"id": ids[rows]} for each in body["example"][rows]]
             if name == "grants_create":
                 example["username"] = client_of("bob").user.username
             answer = getattr(admin, method)(path.format(id=ids[path.split("/")[3]]), example)

@@ -119,8 +119,8 @@ def test_a_zoomed_out_timeline_keeps_a_one_frame_peak(camera, viewer):
 
 def test_the_trend_counts_each_day_of_recording(camera, admin, monkeypatch):
     first, second, third = (scored_clip(camera, (10, 40), (100, 140, VAN)) for _ in range(3))
-    for clip, day in ((first, "01"), (second, "02"), (third, "02")):
-        admin.patch(f"/api/v1/clips/{clip.pk}/", {"recorded_at": f"2020-05-{day}T08:00:00Z"})
+    for clip, day in ((first, "01T08"), (second, "02T08"), (third, "02T09")):
+        admin.patch(f"/api/v1/clips/{clip.pk}/", {"recorded_at": f"2020-05-{day}:00:00Z"})
     for segment, verdict in zip(first.segments.order_by("pk"), ("false_alarm", "confirmed"), strict=True):
         admin.put(f"/api/v1/segments/{segment.pk}/verdict/", {"verdict": verdict})
     run_pending()

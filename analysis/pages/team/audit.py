@@ -35,6 +35,7 @@ DEEDS = {
     "camera.training": "Training asked for",
     "camera.view_accepted": "New view accepted",
     "destination.retried": "Alert sent again",
+    "export.incidents": "Incidents exported",
     "export.original": "Original downloaded",
     "export.segments": "Segments exported",
     "export.video": "Video exported",
@@ -42,7 +43,7 @@ DEEDS = {
     "user.password_changed": "Password changed",
 }
 RANGES = ("frames", "frames_before")  # [first, last], where other pairs are [before, after]
-IDS = ("clip", "segment")  # shown as links
+IDS = ("incident", "clip", "segment")  # shown as links
 
 
 class DayFilter(AuditFilter):
@@ -99,6 +100,8 @@ def _links(event: AuditEvent, people: dict[str, int], clips: set[int]) -> dict[s
     if details.get("clip") in clips:
         segment = f"?segment={details['segment']}" if "segment" in details else ""
         target = f"{page('clip', details['clip'])}{segment}"
+    elif "incident" in details and "clip" not in details:
+        target = page("incident", details["incident"])
     user, camera = page("person", people.get(event.username)), page("camera", event.camera_id)
     return {"target": target, "user": user, "camera": camera}
 
