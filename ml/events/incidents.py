@@ -80,6 +80,12 @@ class IncidentTracker:
         """The first frame that an incident still to be reported can hold."""
         return self._current.first_frame if self._current else default
 
+    def settled_until(self, default: int) -> int:
+        """The first frame of which it is too early to say whether an incident holds it."""
+        if self._current is None:
+            return default
+        return self._current.last_frame + 1 if _is_lasting(self._current) else self._current.first_frame
+
     def _extend(self, run: Incident) -> list[Incident]:
         current = self._current
         if current and run.start - current.end <= LONGEST_DIP:

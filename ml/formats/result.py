@@ -70,6 +70,7 @@ class Segment:
     kind: str  # a short slug to filter by
     signature: Any = None  # JSON-able; see ml.events.likeness
     label: str | None = None  # what it shows, one of ml.appearance.labels
+    incident: int | None = None  # shared by the segments of one incident, among the clips that were scored together
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "signature"}

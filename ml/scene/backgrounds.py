@@ -113,7 +113,7 @@ def _window(clip: Features, frames: range) -> Window | None:
     step, due = min(WINDOW_SECONDS, clip.facts.footage_seconds) / WINDOW_STILLS, 0.0
     for chunk in clip.chunks(frames.start, frames.stop - 1):
         reader.add(chunk)
-        for time in chunk.times[::4].tolist():
+        for time in chunk.times[-chunk.first_frame % 4 :: 4].tolist():
             reader.seek(time)
             if reader.time is not None and time >= due and len(pictures) < WINDOW_STILLS:
                 pictures.append(shrink(reader.picture()))

@@ -1,14 +1,18 @@
-"""Gathers a finite stream's updates into a clip's result, and says what of the clip was not judged."""
+"""Cuts a stream's updates into a result for each clip, and says what of a clip was not judged."""
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from collections import deque
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
+from ml.events.incidents import Incident
 from ml.formats.features import ClipFacts
 from ml.formats.result import MOTION_ONLY, Boxes, Judgement, Result, Segment
 from ml.scene.view import wrong_view_note
 from ml.streaming.scoring import Update
+from ml.video.frame_times import end_of
 from ml.video.notes import clock_time, counted
 
 SHORTEST_SECONDS = 1.5
@@ -39,15 +43,94 @@ def unfit(facts: ClipFacts) -> tuple[Judgement, str] | None:
     return None
 
 
-def result_of(updates: Sequence[Update], facts: ClipFacts, threshold: float) -> Result:
-    times, scores, wrong = (
-        np.concatenate([getattr(update, name) for update in updates]) for name in ("times", "scores", "wrong_view")
-    )
+@dataclass
+class _Clip:
+    name: Hashable
+    first_frame: int
+    updates: list[Update] = field(default_factory=list)  # in its own frame numbers
+    end_frame: int | None = None
+    facts: ClipFacts | None = None
+    times: np.ndarray = field(default_factory=lambda: np.zeros(0))  # its own
+
+
+class ClipResults:
+    """For each clip: `begin`, `add` the updates that come while it is read, and `end`."""
+
+    def __init__(self, threshold: float) -> None:
+        self._threshold = threshold
+        self._clips: deque[_Clip] = deque()  # whose results have not been taken
+        self._incidents: dict[int, Incident] = {}  # that those may hold
+        self._frames, self._seconds = 0, 0.0  # of the clips that have ended
+        self._settled_until = 0
+
+    def begin(self, name: Hashable) -> None:
+        self._clips.append(_Clip(name, self._frames))
+
+    def add(self, update: Update) -> None:
+        self._incidents |= {incident.id: incident for incident in update.incidents}
+        self._settled_until = update.settled_until
+        for clip in reversed(self._clips):
+            if len((part := update.part(clip.first_frame, clip.end_frame)).times):
+                clip.updates.append(part)
+            if clip.first_frame <= update.first_frame:
+                break
+
+    def end(self, facts: ClipFacts, times: np.ndarray) -> None:
+        self._frames, self._seconds = self._frames + facts.frames, self._seconds + facts.footage_seconds
+        clip = self._clips[-1]
+        clip.end_frame, clip.facts, clip.times = self._frames, facts, times
+
+    @property
+    def awaited(self) -> list[Any]:
+        return [clip.name for clip in self._clips if clip.facts]
+
+    def take(self, is_closed: bool) -> list[tuple[Any, Result]]:
+        """The results that have become final. Only the whole recording can be too short to judge."""
+        taken = []
+        while self._clips and (facts := (clip := self._clips[0]).facts):
+            cause, end = unfit(self._whole(facts)), clip.first_frame + facts.frames
+            if not is_closed and (end > self._settled_until or (cause and cause[0] == "too_short")):
+                break
+            taken.append((clip.name, _result_of(clip, facts, self._incidents.values(), self._threshold, cause)))
+            self._clips.popleft()
+            self._incidents = {number: each for number, each in self._incidents.items() if each.last_frame >= end}
+        return taken
+
+    def _whole(self, facts: ClipFacts) -> ClipFacts:
+        """The recording so far."""
+        newest = self._clips[-1]
+        parts = [] if newest.facts else newest.updates
+        seconds = float(parts[-1].times[-1] - parts[0].times[0]) if parts else 0.0
+        return replace(facts, frames=max(self._frames, self._settled_until), footage_seconds=self._seconds + seconds)
+
+
+def tell_alike(results: Iterable[Result]) -> None:
+    """Give all segments of an incident the words of its last, which were chosen on the most evidence."""
+    segments = [segment for result in results for segment in result.segments]
+    last = {segment.incident: segment for segment in segments}
+    for segment in segments:
+        for name in ("reason", "kind", "label", "signature"):
+            setattr(segment, name, getattr(last[segment.incident], name))
+
+
+def _segment_of(incident: Incident, clip: _Clip, scores: np.ndarray) -> Segment:
+    """The part of the incident that lies in the clip."""
+    first, last = max(incident.first_frame - clip.first_frame, 0), incident.last_frame - clip.first_frame
+    last = min(last, len(scores) - 1)
+    peak_frame = first + int(scores[first : last + 1].argmax())
+    told = {each.name: getattr(incident, each.name) for each in fields(Segment)} | {"incident": incident.id}
+    extent = {"first_frame": first, "last_frame": last, "start": float(clip.times[first])}
+    extent |= {"end": end_of(clip.times, last), "peak": float(scores[peak_frame]), "peak_frame": peak_frame}
+    return Segment(**told | extent)
+
+
+def _result_of(
+    clip: _Clip, facts: ClipFacts, incidents: Iterable[Incident], threshold: float, cause: tuple[Judgement, str] | None
+) -> Result:
+    updates, times = clip.updates, clip.times
+    scores, wrong = (np.concatenate([getattr(each, name) for each in updates]) for name in ("scores", "wrong_view"))
     segments = [
-        Segment(**{field.name: getattr(incident, field.name) for field in fields(Segment)})
-        for update in updates
-        for incident in update.incidents
-        if incident.closed
+        _segment_of(each, clip, scores) for each in incidents if each.first_frame < clip.first_frame + len(times)
     ]
     flagged = np.zeros(len(times), bool)
     for segment in segments:
@@ -56,7 +139,7 @@ def result_of(updates: Sequence[Update], facts: ClipFacts, threshold: float) -> 
 
     notes, caveats = list(facts.notes), [facts.unread] if facts.unread else []
     judgement: Judgement = "ok"
-    if cause := unfit(facts):
+    if cause:
         judgement = cause[0]
         notes.append(cause[1])
     elif (rate := facts.frames / facts.footage_seconds) < LOWEST_RATE:
@@ -68,8 +151,12 @@ def result_of(updates: Sequence[Update], facts: ClipFacts, threshold: float) -> 
     if any(update.motion_only for update in updates):
         caveats.append(MOTION_ONLY)
         notes.append(MOTION_ONLY_NOTE)
-    if (moved_at := updates[-1].moved_at) is not None:
-        when = f" at {clock_time(moved_at)}" if moved_at >= 1 else ""
+    moved_at = updates[-1].moved_at
+    if moved_at is not None and moved_at > updates[-1].times[-1]:  # in the next clip
+        moved_at = None
+    if moved_at is not None:
+        since = moved_at - updates[0].times[0]
+        when = f" at {clock_time(since)}" if since >= 1 else ""
         notes.append(
             f"The camera has moved{when}. It was matched to its usual view, zones included, and judged as before."
         )

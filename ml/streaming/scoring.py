@@ -1,6 +1,6 @@
 """The stream's second half, which stored features take too: chunks in, final scores and incidents out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,17 @@ class Update:
     motion_only: bool
     moved_at: float | None  # when the camera was first found to have moved, and was registered to its view
     provisional: bool  # as its model is
+    settled_until: int  # the first frame that an incident may yet take in, or let go of
+
+    def part(self, first_frame: int, end_frame: int | None = None) -> "Update":
+        """What it has of these frames, numbered from the first of them, and without the incidents."""
+        start, stop = max(first_frame - self.first_frame, 0), end_frame and max(end_frame - self.first_frame, 0)
+        times, scores, wrong = (column[start:stop] for column in (self.times, self.scores, self.wrong_view))
+        first = self.first_frame + start
+        boxes = self.boxes.between(first, first + len(times) - 1)
+        own = {"times": times, "scores": scores, "wrong_view": wrong, "incidents": []}
+        boxes = replace(boxes, frame=boxes.frame - first_frame)
+        return replace(self, first_frame=first - first_frame, boxes=boxes, **own)
 
 
 class Scoring:
@@ -71,7 +82,7 @@ class Scoring:
         self._evidence.keep(self._incidents.pending_since(default=end), end)
         boxes = boxes[~wrong[boxes.frame - first]]
         standing = scored.motion_only, self._view.registration.moved_at, self.model.provisional
-        return Update(first, times, scores, wrong, boxes, incidents, *standing)
+        return Update(first, times, scores, wrong, boxes, incidents, *standing, self._incidents.settled_until(end))
 
     def _describe(self, incident: Incident) -> None:
         if incident.kind == "view":

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import pickle
-from collections import deque
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from ml.scorers.model import Model
 
 FORMAT = Format("stream", version=1)
 _NUMPY = {"dtype", "ndarray", "scalar", "_reconstruct", "_frombuffer"}
+_PLAIN = {("collections", "deque"), ("datetime", "datetime"), ("datetime", "timedelta"), ("datetime", "timezone")}
 
 
 def save(stream: object, path: Path, model: Model | None) -> None:
@@ -43,8 +43,8 @@ def load(path: Path, model: Model | None) -> Any:
             package = module.partition(".")[0]
             if package == "numpy" and name in _NUMPY:
                 return super().find_class(module, name)
-            if (module, name) == ("collections", "deque"):
-                return deque
+            if (module, name) in _PLAIN:
+                return super().find_class(module, name)
             found = super().find_class(module, name) if package == "ml" else None
             if isinstance(found, type) and found.__module__ == module:
                 return found

@@ -1,17 +1,16 @@
 """The core: a camera's frames in, scores and incidents out."""
 
+from copy import deepcopy
 from dataclasses import replace
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
+from ml.formats.archive import Arrays
 from ml.formats.features import Chunk
 from ml.scene.view import ViewSampler
 from ml.scorers.model import Model
 from ml.scorers.registry import extractor_class, features_kind
 from ml.scorers.settings import Tuning
-from ml.streaming import snapshot
 from ml.streaming.scoring import Scoring, Update
 from ml.tracking.stills import StillSampler
 from ml.video.reader import Frame
@@ -71,11 +70,7 @@ class Stream:
         most = MOST_CHUNK_FRAMES if extractor.still_since is None else MOST_STILL_FRAMES
         return waiting >= min(self._first_frame, most, MOST_CHUNK_PIXELS // (extractor.width * extractor.height))
 
-    def save(self, path: Path) -> None:
-        """Store the state, without the model, so that another process can carry on."""
-        snapshot.save(self, path, self.scoring.model if self.scoring else None)
-
-    @classmethod
-    def resume(cls, path: Path, model: Model | None) -> Self:
-        """`model` must be the one that the stream was made with."""
-        return snapshot.load(path, model)
+    def edges(self) -> tuple[Arrays, Arrays | None]:
+        """Just after `advance`: the ending of a features file that stops here, and the opening of the next."""
+        ending = deepcopy(self.extractor).take(last=True)
+        return ending, self._stills.opening(self._first_frame) if self._stills else None

@@ -57,6 +57,7 @@ class StillSampler:
         self._interval, self._taken_at, self._whole_at = -1.0, -np.inf, -np.inf
         self._patches: list[Patch] = []
         self._lighting = [Lighting.DAY]  # as the chunk began, and at each of its stills
+        self._latest: np.ndarray | bytes = b""  # the whole of the last still, encoded only when it is asked for
 
     def add(self, frame: Frame, still_since: float | None) -> None:
         interval, self._interval = self._interval, (frame.time + 0.012) // INTERVAL
@@ -75,8 +76,8 @@ class StillSampler:
             tiles[:], self._whole_at = True, frame.time
         _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
         picture = _padded(frame.bgr(self._size[1]), self._shape, TILE)
-        strip = _tiled(picture, TILE)[tiles].reshape(-1, TILE, 3)
-        jpeg = cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+        jpeg = _encoded(picture, tiles)
+        self._latest = jpeg if tiles.all() else picture
         self._patches.append(Patch(frame.index, frame.time, tiles, jpeg))
         self._lighting.append(Lighting.of(picture))
 
@@ -84,6 +85,16 @@ class StillSampler:
         """For a chunk's `view`."""
         patches, self._patches = self._patches, []
         lighting, self._lighting = self._lighting, self._lighting[-1:]
+        return self._arrays(patches, lighting)
+
+    def opening(self, frame: int) -> Arrays:
+        """The present still, whole, for footage that begins at this frame to be read without what came before."""
+        tiles = np.ones(self._shape, bool)
+        if isinstance(self._latest, np.ndarray):
+            self._latest = _encoded(self._latest, tiles)
+        return self._arrays([Patch(frame, self._taken_at, tiles, self._latest)], 2 * self._lighting[-1:])
+
+    def _arrays(self, patches: list[Patch], lighting: list[Lighting]) -> Arrays:
         arrays: Arrays = {
             "lighting": np.array(lighting, np.int8),
             "frames": np.array([patch.frame for patch in patches], np.int64),
@@ -139,6 +150,11 @@ def lighting_at(chunk: Chunk, frames: np.ndarray) -> np.ndarray:
     """The lighting of these frames of a chunk. Features of version 1 count as day."""
     stills = under("stills", chunk.view) or {"frames": np.zeros(0), "lighting": np.array([Lighting.DAY], np.int8)}
     return stills["lighting"][np.searchsorted(stills["frames"], frames, side="right")]
+
+
+def _encoded(picture: np.ndarray, tiles: np.ndarray) -> bytes:
+    strip = _tiled(picture, TILE)[tiles].reshape(-1, TILE, 3)
+    return cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
 
 
 def _padded(picture: np.ndarray, tiles: tuple[int, ...], side: int) -> np.ndarray:

@@ -45,8 +45,8 @@ def play(model, frames, cuts=(), folder=None):
         if frame.index in cuts:
             updates += [stream.advance()[1]] if frame.index % 3 or not folder else []
             if folder:
-                stream.save(folder / "state")
-                stream = Stream.resume(folder / "state", model)
+                snapshot.save(stream, folder / "state", model)
+                stream = snapshot.load(folder / "state", model)
         stream.add(frame)
     return [*updates, stream.advance(last=True)[1]]
 
@@ -92,15 +92,15 @@ def test_an_incident_opens_grows_and_closes_as_it_happens(model, frames):
 def test_the_next_file_carries_on_where_the_last_ended(model, tmp_path):
     walkers, exact = [*passers_by(6, 1), crossing(3, pace=3, top=150)], {"crf": "0"}
     whole, _ = pipeline.score(street(tmp_path / "whole.mp4", 6, walkers, options=exact), model)
-    Stream(WIDTH, HEIGHT, model).save(tmp_path / "state")
+    snapshot.save(Stream(WIDTH, HEIGHT, model), tmp_path / "state", model)
     updates = []
     for start in (0, 2, 4):
-        stream = Stream.resume(tmp_path / "state", model)
+        stream = snapshot.load(tmp_path / "state", model)
         with open_video(street(tmp_path / "part.mp4", 2, walkers, start=start, options=exact), start=start) as part:
             for frame in part:
                 stream.add(frame)
         updates.append(stream.advance(last=start == 4)[1])
-        stream.save(tmp_path / "state")
+        snapshot.save(stream, tmp_path / "state", model)
     scores, [(_, first, last, *_)], _ = outcome(updates)
     np.testing.assert_allclose(scores, whole.scores, atol=1e-4)
     assert [(first, last)] == [(segment.first_frame, segment.last_frame) for segment in whole.segments]
@@ -117,20 +117,20 @@ def test_the_state_stays_flat_through_an_endless_incident(model, tmp_path, monke
             stream.add(frame)
             if frame.index % 100 == 99:
                 [incident] = stream.advance()[1].incidents
-                stream.save(tmp_path / "state")
+                snapshot.save(stream, tmp_path / "state", model)
                 sizes.append((tmp_path / "state").stat().st_size)
     assert incident.id == 0 and incident.end > 58
     assert max(sizes[3:]) < 1.03 * max(sizes[:3])
 
 
 def test_a_state_that_is_not_this_models_or_holds_code_is_refused(model, tmp_path):
-    Stream(WIDTH, HEIGHT, "graph").save(tmp_path / "state")
+    snapshot.save(Stream(WIDTH, HEIGHT, "graph"), tmp_path / "state", None)
     with pytest.raises(InputError, match="another model"):
-        Stream.resume(tmp_path / "state", model)
+        snapshot.load(tmp_path / "state", model)
     document, _ = snapshot.FORMAT.load(tmp_path / "state")
     snapshot.FORMAT.save(tmp_path / "state", document, {"state": np.frombuffer(pickle.dumps(print), np.uint8)})
     with pytest.raises(InputError, match="damaged"):
-        Stream.resume(tmp_path / "state", None)
+        snapshot.load(tmp_path / "state", None)
 
 
 def incidents_in(marks, cuts=()):

@@ -20,7 +20,7 @@ def forbid_decoding(monkeypatch):
     def refuse(*_, **__):
         raise AssertionError("The clip was decoded again")
 
-    monkeypatch.setattr("ml.pipeline.open_video", refuse)
+    monkeypatch.setattr("ml.streaming.reading.open_video", refuse)
 
 
 @pytest.fixture

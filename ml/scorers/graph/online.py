@@ -117,6 +117,8 @@ class OnlineGraphScorer:
 
     def _forget(self, scored_until: float) -> None:
         """Keep what the cues of unjudged frames remember, and what the scores and boxes of unscored ones smooth."""
+        if not len(self._judged_frames):  # a very short file out of a still scene has no analysed frame
+            return
         tracked = self._tracked
         needed = max(np.searchsorted(tracked.times, self._judged_times[-1] - MEMORY - 0.1) - 1, 0)
         self._tracked = tracked.between(tracked.frames[needed], tracked.frames[-1])
