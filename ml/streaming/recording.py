@@ -93,7 +93,10 @@ class Recording:
         return self._results.take(self._is_closed) if self._results else []
 
     def save(self, path: Path) -> None:
-        """Between clips: store the state, without the model, so that another process can carry on."""
+        """Between clips: store the state, without the model, so that another process can carry on.
+
+        The clips' names must be plain numbers or strings.
+        """
         snapshot.save(self, path, self.stream.scoring.model if self.stream.scoring else None)
 
     @classmethod

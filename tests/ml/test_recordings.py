@@ -89,10 +89,10 @@ def test_files_cut_anywhere_score_and_rescore_as_the_uncut_clip(model, uncut, tm
 def test_a_later_file_revises_the_end_of_the_one_before(model, uncut, tmp_path):
     first, second = files_of(tmp_path, [40])
     reader = Reader(model, Tuning())
-    reader.read(first, first)
+    reader.read("first", first)
     reader.recording.save(tmp_path / "state")
     reader.close()
-    assert abs(reader.results[first].scores - uncut[0].scores[:40]).max() > 1e-3
+    assert abs(reader.results["first"].scores - uncut[0].scores[:40]).max() > 1e-3
 
     resumed = Reader(model, Tuning(), Recording.resume(tmp_path / "state", model))
     resumed.read(second, second, last=True)
@@ -101,8 +101,8 @@ def test_a_later_file_revises_the_end_of_the_one_before(model, uncut, tmp_path):
 
     looking = Reader(model, Tuning(), Recording.resume(tmp_path / "state", model))
     looking.look_ahead(second)
-    assert list(looking.results) == [first]
-    np.testing.assert_allclose(looking.results[first].scores, uncut[0].scores[:40], atol=1e-4)
+    assert list(looking.results) == ["first"]
+    np.testing.assert_allclose(looking.results["first"].scores, uncut[0].scores[:40], atol=1e-4)
 
 
 def test_each_files_features_stand_alone_and_join_those_of_another_stream(model, uncut, tmp_path):
