@@ -86,6 +86,11 @@ class Clip(models.Model):
 
     # One features file for each kind that a scorer has needed, so that scoring again decodes nothing.
     feature_keys = models.JSONField(default=dict, blank=True)
+    previous = models.ForeignKey(
+        "self", null=True, on_delete=models.SET_NULL, related_name="+", help_text="The clip that it was read after."
+    )
+    # Only a camera's newest few clips have one, and it is no loss: without it, the clips before are read again.
+    stream_key = models.CharField(max_length=200, blank=True, help_text="The state of its recording at its end.")
     result_key = models.CharField(max_length=200, blank=True)
     revision = models.PositiveIntegerField(default=0, help_text="Rises with each new result.")
     tuning_revision = models.PositiveIntegerField(default=0)
@@ -107,11 +112,12 @@ class Clip(models.Model):
         indexes = [
             models.Index(fields=["camera", "purpose", "status"]),
             models.Index(fields=["camera", "purpose", "id"]),
-            models.Index(fields=["status"]),
             models.Index(fields=["camera", "recorded_at", "id", *_COVERAGE], name="clip_by_time"),
             models.Index(fields=["camera", "duration"], name="clip_by_duration"),
             models.Index(fields=["status", "camera"], condition=models.Q(movement=None), name="clip_unmeasured"),
             models.Index(fields=["origin", "camera", "purpose", "stored_size", "size"], name="clip_by_origin"),
+            models.Index(fields=["status", "camera", "purpose", "recorded_at"], name="clip_by_status_and_time"),
+            models.Index(fields=["camera"], condition=~models.Q(stream_key=""), name="clip_with_stream"),
             models.Index(fields=["camera", "rival_at"], name="clip_by_rival_time"),
             models.Index(fields=["camera", "date_order"], name="clip_by_date_order"),
         ]
