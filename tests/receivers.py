@@ -5,8 +5,9 @@ import email.policy
 import json
 import socketserver
 import threading
+import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 
 
@@ -15,6 +16,7 @@ class Received:
     path: str
     headers: dict
     body: bytes
+    at: float = field(default_factory=time.time)
 
     @property
     def json(self):

@@ -14,6 +14,7 @@ from django.utils import timezone
 from analysis.alerts import dispatcher
 from analysis.jobs import housekeeping, weights
 from analysis.jobs.chores import every, stopping
+from analysis.live.keeper import Keeper
 from analysis.models import Job, Worker
 from analysis.queue import leases, order, scheduling, states
 from analysis.services import renewal, silence
@@ -38,6 +39,11 @@ def _start(sender: Any, **_: Any) -> None:
     every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
     if _needs_weights(queues):
         every(HEARTBEAT_SECONDS, lambda: weights.try_again(name()))
+    if Job.Queue.SCORING in queues:
+        keeper = Keeper(name())
+        for chore in keeper.look, keeper.flush, keeper.file:
+            every(LOOK_SECONDS, chore)
+        signals.worker_shutdown.connect(lambda **_: keeper.stop(), weak=False)
     if Job.Queue.QUICK in queues:
         every(HEARTBEAT_SECONDS, renewal.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)

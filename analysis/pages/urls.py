@@ -6,6 +6,7 @@ from analysis.pages.clip import clip_page
 from analysis.pages.dashboard import dashboard_page
 from analysis.pages.incident import incident_page
 from analysis.pages.queue import queue_page
+from analysis.pages.wall import wall_page
 
 urlpatterns = [
     path("", dashboard_page, name="dashboard"),
@@ -18,5 +19,6 @@ urlpatterns = [
     path("clips/<int:pk>/", clip_page, name="clip"),
     path("incidents/<int:pk>/", incident_page, name="incident"),
     path("queue/", queue_page, name="queue"),
+    path("wall/", wall_page, name="wall"),
     path("", include("analysis.pages.team.urls")),
 ]

@@ -28,7 +28,7 @@ def page_rules():
         "logout": {"POST": Rule(SIGNED_IN, statuses=REDIRECT)},
         "set-password": {"GET": Rule(ANYONE), "POST": Rule(ANYONE)},
         "change-password": {"GET": Rule(SIGNED_IN), "POST": Rule(SIGNED_IN)},
-        **{name: {"GET": Rule(SIGNED_IN)} for name in ("dashboard", "queue", "tokens", "metrics")},
+        **{name: {"GET": Rule(SIGNED_IN)} for name in ("dashboard", "queue", "wall", "tokens", "metrics")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera", "camera-sensitivity", "camera-zones", "camera-model")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera-clips", "clip")},
         **{name: {"GET": Rule(CAMERA_ADMIN)} for name in ("camera-settings", "camera-access")},
@@ -117,6 +117,6 @@ def call_rules(ids, hook, file):
     return by_path
 
 
-SOCKETS = {"ws/clips/{id}/": VIEWER, "ws/events/": SIGNED_IN}
+SOCKETS = {"ws/clips/{id}/": VIEWER, "ws/events/": SIGNED_IN, "ws/wall/": SIGNED_IN}
 # An upload that has begun is its sender's alone.
 TUS_CALLS = {"uploads/": {"OPTIONS": ANYONE, "POST": REVIEWER}, "uploads/{id}/": ("HEAD", "PATCH", "DELETE")}

@@ -118,6 +118,7 @@ S3_CACHE_BYTES = env.number("S3_CACHE_GB", 20) * 10**9
 # Sources
 
 WATCH_ROOTS = env.folders("WATCH_ROOTS")
+LIVE_CLIP_SECONDS = env.number("LIVE_CLIP_SECONDS", 60)
 SILENT_SECONDS = env.number("SILENT_SECONDS", 20)
 
 LOGGING = {
