@@ -11,7 +11,7 @@ from django.db.models import F, Model, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from analysis.models import Camera, Clip, Grant, Incident, MergedIncident, Role
+from analysis.models import Camera, Clip, Grant, Incident, Role
 
 Visitor = User | AnonymousUser
 RowT = TypeVar("RowT", bound=Model)
@@ -90,7 +90,6 @@ def clip_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Clip:
 
 def incident_for(user: Visitor, pk: int, role: str = Role.VIEWER) -> Incident:
     """The incident of this id, or the one that it has since joined."""
-    pk = MergedIncident.objects.filter(pk=pk).values_list("into", flat=True).first() or pk
-    incident = get_object_or_404(visible(user, Incident.objects.select_related("camera")), pk=pk)
+    incident = get_object_or_404(visible(user, Incident.objects.known_as(pk).select_related("camera")))
     require(user, incident.camera, role)
     return incident

@@ -6,7 +6,7 @@ import logging
 import pytest
 from django.utils import timezone
 
-from analysis.alerts import dispatcher
+from analysis.alerts import dispatcher, outbox
 from analysis.models import Delivery, Destination
 from tests.receivers import receiving
 
@@ -35,6 +35,7 @@ def add(admin, url, **more):
 
 
 def send_due():
+    outbox.release_held()
     for thread in dispatcher.dispatch():
         thread.join()
 

@@ -40,12 +40,17 @@ def scored_clip(camera, *alarms, frames=600, name="clip.mp4", **options):
 
 
 def rescored(clip, *alarms, peak=0.9, provisional=False):
-    scores = np.full(clip.frames, 0.1, np.float32)
     segments = []
     for first, last, *tracks in alarms:
-        scores[first : last + 1] = peak
         signature = signature_of(tracks or [CYCLIST])
         segments.append(Segment(first, last, first / RATE, (last + 1) / RATE, peak, first, "Fast", "speed", signature))
+    return publish(clip, segments, provisional=provisional)
+
+
+def publish(clip, segments, provisional=False):
+    scores = np.full(clip.frames, 0.1, np.float32)
+    for each in segments:
+        scores[each.first_frame : each.last_frame + 1] = each.peak
     result = Result(360, 240, 0.5, [], np.arange(clip.frames) / RATE, scores, segments, provisional=provisional)
     key = f"{clip.folder}/{uuid.uuid4().hex}"
     with storage.scratch() as scratch:

@@ -11,16 +11,18 @@ from threading import Thread
 from urllib.parse import unquote
 
 from apprise import Apprise, AppriseAsset, AppriseAttachment, NotifyBase, NotifyFormat, NotifyType, OverflowMode
+from apprise.attachment.memory import AttachMemory
 from apprise.conversion import convert_between
 from apprise.plugins.email import NotifyEmail
 
 from analysis.address import site_address
-from analysis.alerts import digest, mail, senders
+from analysis.alerts import digest, mail, pictures, senders
 from analysis.alerts.senders import Outcome
 from analysis.models import AlertEvent, Delivery, Destination
 
 BATCH = 5000
 REST = timedelta(minutes=1)
+PICTURES = 3  # in one message
 TITLE_MARKUP = 20  # characters, where a service puts the title into the body
 
 # These libraries log addresses, which hold passwords. Failures go to the delivery log instead.
@@ -45,9 +47,10 @@ def service_of(url: str) -> str:
 def send(destination: Destination, deliveries: Sequence[Delivery]) -> Outcome:
     service = _service(destination.url)
     recipients = _Recipients(service, deliveries[0].reached)
+    attached = _pictures(deliveries) if service.attachment_support else None
     # Not Apprise's own deadline: that uses one small pool of threads, which a few slow services would fill.
     causes: SimpleQueue[str] = SimpleQueue()
-    Thread(target=lambda: causes.put(_notify(service, destination.url, deliveries)), daemon=True).start()
+    Thread(target=lambda: causes.put(_notify(service, destination.url, deliveries, attached)), daemon=True).start()
     cause = None
     while cause is None:  # the timeout starts again with each recipient reached
         reached = len(recipients.reached)
@@ -60,6 +63,16 @@ def send(destination: Destination, deliveries: Sequence[Delivery]) -> Outcome:
         return Outcome(True, "Sent." if len(deliveries) == 1 else f"Sent in a digest of {len(deliveries):,}.")
     others = " The other recipients have it." if recipients.reached else ""
     return Outcome(False, cause[: digest.LONGEST_LINE] + others, reached=sorted(recipients.reached))
+
+
+def _pictures(deliveries: Sequence[Delivery]) -> AppriseAttachment | None:
+    """Only on the first try: some servers refuse attachments, and the words must get through."""
+    attached = AppriseAttachment()
+    for delivery in [each for each in deliveries if each.incident_id and not each.attempts][:PICTURES]:
+        if jpeg := pictures.picture_of(delivery):
+            attached.add(AttachMemory(jpeg, name=f"incident-{delivery.incident_id}.jpg", mimetype="image/jpeg"))
+    senders.free_connection()
+    return attached if len(attached) else None
 
 
 class _Recipients:
@@ -84,16 +97,16 @@ def _hash(key: object) -> str:
     return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
 
 
-def _notify(service: NotifyBase, url: str, deliveries: Sequence[Delivery]) -> str:
+def _notify(service: NotifyBase, url: str, deliveries: Sequence[Delivery], attached: AppriseAttachment | None) -> str:
     """Returns what went wrong, if anything did."""
     urgent_first = sorted(deliveries, key=lambda delivery: delivery.event not in _URGENT)
     try:
         title = digest.title_of(urgent_first)
         body = digest.body_of(urgent_first, partial(_fits, service, title))
         if type(service) is NotifyEmail:
-            return mail.send(service, title, body, partial(_without_secrets, url=url))
+            return mail.send(service, title, body, attached, partial(_without_secrets, url=url))
         urgency = _URGENT.get(urgent_first[0].event, NotifyType.INFO)
-        result = Apprise(service).notify(body, title, urgency, NotifyFormat.TEXT)
+        result = Apprise(service).notify(body, title, urgency, NotifyFormat.TEXT, attach=attached)
     except Exception as error:
         return senders.unexpected(error).text
     cause = next((entry.message for entry in result.logs()), "The service refused the message.")

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from analysis.alerts.senders import Outcome, sender_for, unexpected
+from analysis.alerts.senders import Outcome, free_connection, sender_for, unexpected
 from analysis.jobs.chores import stopping
 from analysis.models import Delivery, Destination
 from analysis.queue import leases
@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 # After each failed try. In all, a little over two days.
 WAITS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 7200, 18000, 36000, 50400, 72000)]
+HASTE = timedelta(seconds=55)  # by which a person down or a left object cuts the pause between messages short
 
 
 def dispatch() -> list[threading.Thread]:
@@ -33,7 +34,8 @@ def dispatch() -> list[threading.Thread]:
 
 def _due() -> QuerySet[Delivery]:
     now = timezone.now()
-    is_wanted = Q(event=Delivery.TEST) | Q(destination__enabled=True, destination__rests_until__lte=now)
+    has_rested = Q(destination__rests_until__lte=now) | Q(gravity__gt=0, destination__rests_until__lte=now + HASTE)
+    is_wanted = Q(event=Delivery.TEST) | Q(has_rested, destination__enabled=True)
     return Delivery.objects.filter(is_wanted, status=Delivery.Status.PENDING, next_attempt_at__lte=now)
 
 
@@ -76,8 +78,7 @@ def _next_message(destination: Destination) -> list[Delivery]:
 
 
 def _try(destination: Destination, deliveries: list[Delivery]) -> Outcome:
-    if connection.vendor != "sqlite":
-        connection.close()  # back to the pool, which slow receivers would otherwise empty
+    free_connection()
     try:
         return sender_for(destination.kind).send(destination, deliveries)
     except Exception as error:

@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from apprise import NotifyFormat
+from apprise import AppriseAttachment, NotifyFormat
 from apprise.conversion import convert_between
 from apprise.plugins.email import NotifyEmail
 
@@ -24,13 +24,15 @@ _CAUSES: list[tuple[type[OSError], str]] = [
 ]
 
 
-def send(service: NotifyEmail, title: str, body: str, censor: Callable[[str], str]) -> str:
+def send(
+    service: NotifyEmail, title: str, body: str, attached: AppriseAttachment | None, censor: Callable[[str], str]
+) -> str:
     """Send to each recipient that lacks the message. Returns what went wrong, if anything did."""
     refused: dict[str, tuple[int, bytes | str]] = {}
     try:
         with closing(_connect(service)) as smtp:
             _greet(smtp, service)
-            for addresses, message in _messages(service, title, body):
+            for addresses, message in _messages(service, title, body, attached):
                 wanted = [each for each in addresses if not (service.is_delivered(each) or each in refused)]
                 try:
                     refused |= smtp.sendmail(service.from_addr[1], wanted, message) if wanted else {}
@@ -75,7 +77,9 @@ def _tls(service: NotifyEmail) -> ssl.SSLContext:
     return context
 
 
-def _messages(service: NotifyEmail, title: str, body: str) -> list[tuple[list[str], str]]:
+def _messages(
+    service: NotifyEmail, title: str, body: str, attached: AppriseAttachment | None
+) -> list[tuple[list[str], str]]:
     options = ("from_addr", "cc", "bcc", "reply_to", "smtp_host", "headers", "names", "pgp", "pgp_mode", "tzinfo")
     form = service.resolve_format(NotifyFormat.TEXT)
     messages = service.prepare_emails(
@@ -83,6 +87,7 @@ def _messages(service: NotifyEmail, title: str, body: str) -> list[tuple[list[st
         body=convert_between(NotifyFormat.TEXT, form, body),
         notify_format=form,
         to=service.targets,
+        attach=attached,
         **{name: getattr(service, name) for name in options},
     )
     return [(message.to_addrs, message.body) for message in messages]

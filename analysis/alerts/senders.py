@@ -6,6 +6,8 @@ from datetime import timedelta
 from importlib import import_module
 from typing import Protocol, cast
 
+from django.db import connection
+
 from analysis.models import Delivery, Destination
 
 TIMEOUT_SECONDS = 30  # for one recipient to take a message and answer
@@ -17,6 +19,12 @@ class Outcome:
     text: str  # for the log, so it holds no secret of the address
     gone: bool = False  # the receiver wants no more
     reached: Sequence[str] = ()  # of a failure: the recipients that have the message nonetheless
+
+
+def free_connection() -> None:
+    """Give this thread's database connection back to the pool, which slow receivers would otherwise empty."""
+    if connection.vendor != "sqlite":
+        connection.close()
 
 
 def timed_out() -> Outcome:

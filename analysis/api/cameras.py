@@ -47,6 +47,9 @@ class CameraInputSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
     scorer = serializers.ChoiceField(SCORER_CHOICES, required=False)
     alarm_budget = Number(min_value=MIN_BUDGET, max_value=MAX_BUDGET, required=False, help_text="False alarms an hour.")
+    alert_budget = serializers.IntegerField(
+        min_value=0, max_value=1000, required=False, help_text="Alerts a day from its source, urgent ones aside."
+    )
     zones = _zones(required=False)
     retention_days = serializers.IntegerField(min_value=1, max_value=36500, allow_null=True, required=False)
     time_zone = serializers.CharField(validators=[known_zone], required=False, help_text="By default, the site's.")
@@ -101,6 +104,7 @@ class CameraSerializer(serializers.Serializer):
     role = serializers.ChoiceField(Role.choices, help_text="Yours.")
     scorer = serializers.ChoiceField(SCORER_CHOICES, source="camera.scorer")
     alarm_budget = serializers.FloatField(source="camera.alarm_budget")
+    alert_budget = serializers.IntegerField(source="camera.alert_budget")
     zones = _zones(source="camera.zones")
     retention_days = serializers.IntegerField(source="camera.retention_days", allow_null=True)
     time_zone = serializers.CharField(source="camera.time_zone")
@@ -118,7 +122,7 @@ class CameraSerializer(serializers.Serializer):
     )
     notes = serializers.ListField(child=serializers.CharField())
     flaws = serializers.ListField(child=serializers.CharField(), help_text="Why the model in force no longer fits.")
-    waiting = serializers.IntegerField(help_text="Segments in the queue.")
+    waiting = serializers.IntegerField(help_text="Incidents in the queue.")
     urgent = serializers.DictField(child=serializers.IntegerField(), help_text="Of those, the urgent ones by kind.")
     motion_only = serializers.BooleanField(help_text="It learned or judges without the appearance model.")
     notices = serializers.ListField(

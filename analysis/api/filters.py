@@ -8,7 +8,8 @@ from drf_spectacular.utils import extend_schema_field
 
 from analysis.api.base import IdFilter
 from analysis.api.times import PeriodFilters, TimeFilters
-from analysis.models import Incident, MergedIncident, Segment, Verdict
+from analysis.models import Incident, Segment, Verdict
+from analysis.models.incident import IncidentQuerySet
 from ml.appearance.labels import LABELS
 
 
@@ -66,8 +67,8 @@ class IncidentFilter(ReviewFilters, PeriodFilters):
     def chosen_clip(self) -> int | None:
         return self.form.cleaned_data["clip"] if self.is_valid() else None
 
-    def by_ids(self, rows: QuerySet[Incident], _name: str, ids: list[int]) -> QuerySet[Incident]:
-        return rows.filter(pk__in=[*ids, *MergedIncident.objects.filter(pk__in=ids).values_list("into", flat=True)])
+    def by_ids(self, rows: IncidentQuerySet, _name: str, ids: list[int]) -> QuerySet[Incident]:
+        return rows.known_as(*ids)
 
     def by_clip(self, rows: QuerySet[Incident], _name: str, clip: int) -> QuerySet[Incident]:
         return rows.filter(pk__in=Segment.objects.filter(clip=clip).values("incident"))

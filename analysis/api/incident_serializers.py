@@ -49,8 +49,8 @@ class IncidentSerializer(serializers.ModelSerializer):
     quieted_by = QuieterSerializer(allow_null=True)
     group_size = serializers.SerializerMethodField(help_text="How many of its group wait in the queue.")
     alert = serializers.SerializerMethodField(
-        help_text="`sent`, `held` while the files around it arrive, or kept back by the camera's budget as `too_weak` "
-        "or `over_budget`. Null if it was quieted, marked by a reviewer or found by scoring again."
+        help_text="`sent`, `held` while files around it arrive, `too_weak` or `over_budget` for the camera's budget, "
+        "or `unwanted` for its kind or hour. Null if it was quieted, marked by a reviewer or found by scoring again."
     )
     lead = serializers.IntegerField(
         source="lead_id", allow_null=True, help_text="Its strongest segment; null until a clip holds it."

@@ -11,7 +11,7 @@ from celery import signals
 from django.conf import settings
 from django.utils import timezone
 
-from analysis.alerts import dispatcher
+from analysis.alerts import dispatcher, outbox
 from analysis.jobs import housekeeping, weights
 from analysis.jobs.chores import every, stopping
 from analysis.live.keeper import Keeper
@@ -48,6 +48,7 @@ def _start(sender: Any, **_: Any) -> None:
         every(HEARTBEAT_SECONDS, renewal.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
         every(HEARTBEAT_SECONDS, resume_after_full_disk)
+        every(LOOK_SECONDS, outbox.release_held)
         every(LOOK_SECONDS, dispatcher.dispatch)
         every(LOOK_SECONDS, _watchdog(time.monotonic()))
 

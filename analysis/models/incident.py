@@ -21,6 +21,12 @@ def _word_index(column: str) -> models.Index:
     return models.Index(Lower(column), "id", *_FILTERS, name=f"incident_by_{column}")
 
 
+class IncidentQuerySet(models.QuerySet["Incident"]):
+    def known_as(self, *ids: int) -> "IncidentQuerySet":
+        """Those of these ids, or that they have since joined."""
+        return self.filter(pk__in=[*ids, *MergedIncident.objects.filter(pk__in=ids).values_list("into", flat=True)])
+
+
 class Incident(models.Model):
     """It sums up its segments and sightings, which all have its verdict. services.incidents keeps it so."""
 
@@ -29,6 +35,7 @@ class Incident(models.Model):
         SENT = "sent"
         TOO_WEAK = "too_weak"  # for the camera's budget of alerts
         OVER_BUDGET = "over_budget"
+        UNWANTED = "unwanted"  # by every destination, for its kind or its hour
 
     camera = models.ForeignKey(Camera, db_index=False, on_delete=models.CASCADE, related_name="incidents")
     started_at = models.DateTimeField(null=True)
@@ -56,6 +63,8 @@ class Incident(models.Model):
     alerted_gravity = models.PositiveSmallIntegerField(null=True, help_text="Only a graver kind alerts again.")
     reason = models.TextField()
     note = models.TextField(blank=True)
+
+    objects = IncidentQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -29,7 +29,7 @@ UNFINISHED = Q(status__in=Clip.UNFINISHED)
 _SEGMENTS = Segment.objects.filter(clip=OuterRef("pk"))
 SUBSETS = {
     "": ("All clips", Q()),
-    "waiting": ("With segments to review", Q(Exists(_SEGMENTS.filter(verdict="", quieted_by=None)))),
+    "waiting": ("With incidents to review", Q(Exists(_SEGMENTS.filter(verdict="", incident__quieted_by=None)))),
     "confirmed": ("With confirmed incidents", Q(Exists(_SEGMENTS.filter(verdict=Verdict.CONFIRMED)))),
     "motion_only": ("Judged by motion only", Q(caveat__contains=MOTION_ONLY)),
     "wrong_view": ("Not this camera's view", Q(judgement=Clip.Judgement.WRONG_VIEW)),
@@ -121,7 +121,7 @@ def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _rows(clips: Sequence[Clip]) -> list[Row]:
     rows = {clip.pk: Row(clip, defaultdict(list)) for clip in clips}
-    columns = ("pk", "clip", "start", "end", "kind", "verdict", "quieted_by")
+    columns = ("pk", "clip", "start", "end", "kind", "verdict", "incident__quieted_by")
     segments = Segment.objects.filter(clip__in=rows).values_list(*columns)
     for pk, clip, start, end, kind, verdict, quieted_by in segments:
         if verdict:

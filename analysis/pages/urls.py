@@ -4,7 +4,7 @@ from analysis.pages import camera_tuning
 from analysis.pages.camera_clips import clips_page
 from analysis.pages.clip import clip_page
 from analysis.pages.dashboard import dashboard_page
-from analysis.pages.incident import incident_page
+from analysis.pages.incident import alert_picture, incident_page
 from analysis.pages.queue import queue_page
 from analysis.pages.wall import wall_page
 
@@ -18,6 +18,7 @@ urlpatterns = [
     path("cameras/<int:pk>/settings/", camera_tuning.settings_page, name="camera-settings"),
     path("clips/<int:pk>/", clip_page, name="clip"),
     path("incidents/<int:pk>/", incident_page, name="incident"),
+    path("pictures/<str:token>.jpg", alert_picture, name="alert-picture"),
     path("queue/", queue_page, name="queue"),
     path("wall/", wall_page, name="wall"),
     path("", include("analysis.pages.team.urls")),

@@ -9,7 +9,18 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from analysis.access import Visitor
-from analysis.models import Camera, Clip, FormerView, Grant, Job, ModelVersion, Role, Segment, Source, TrainingClip
+from analysis.models import (
+    Camera,
+    Clip,
+    FormerView,
+    Grant,
+    Incident,
+    Job,
+    ModelVersion,
+    Role,
+    Source,
+    TrainingClip,
+)
 from ml.events.incidents import KINDS, URGENT
 from ml.scorers.calibration import Calibration
 from ml.scorers.settings import Zones
@@ -32,7 +43,7 @@ class Overview:
     activity: Job | None  # what the camera as a whole is busy with
     failure: Job | None  # the last such job of its kind, if it failed
     poster_clip: int | None
-    waiting: int  # segments in the queue
+    waiting: int  # incidents in the queue
     urgent: dict[str, int]  # of those, how many are of each urgent kind
     flaws: list[str]  # of the model in force
 
@@ -117,7 +128,7 @@ def overviews(cameras: Iterable[Camera], user: Visitor) -> list[Overview]:
         .annotate(poster=_poster(), withdrawn=Exists(withdrawn_footage(OuterRef("model"), OuterRef("pk"))))
         .in_bulk([camera.pk for camera in cameras])
     )
-    in_queue = Segment.objects.filter(camera__in=cameras, verdict="", quieted_by=None)
+    in_queue = Incident.objects.filter(camera__in=cameras, verdict="", quieted_by=None)
     counts = {"count": Count("pk")} | {kind: Count("pk", filter=Q(kind=kind)) for kind in URGENT}
     waiting: dict[int, Any] = {row["camera"]: row for row in in_queue.values("camera").annotate(**counts)}
     roles = dict(Grant.objects.filter(user__pk=user.pk or 0).values_list("camera", "role"))

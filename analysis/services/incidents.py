@@ -194,8 +194,8 @@ def _alert_of(sources: Sequence[Incident]) -> dict[str, Any]:
     """What was told of any part was told of the whole, and what is still to be told is not forgotten."""
     if not sources:
         return {}
-    order = ["", Incident.Alert.TOO_WEAK, Incident.Alert.OVER_BUDGET, Incident.Alert.SENT, Incident.Alert.HELD]
-    foremost = max(sources, key=lambda each: order.index(each.alert))
+    order = {"": 0, Incident.Alert.SENT: 2, Incident.Alert.HELD: 3}
+    foremost = max(sources, key=lambda each: order.get(each.alert, 1))
     told = max((each.alerted_gravity for each in sources if each.alerted_gravity is not None), default=None)
     return {"alert": foremost.alert, "alert_at": foremost.alert_at, "alerted_gravity": told}
 

@@ -76,7 +76,9 @@ def delete_mark(segment: Segment, user: User) -> None:
     verdicts.record(segment, "segment.deleted", user, frames=frames_of(segment))
     verdicts.refresh_feedback(segment.camera_id, segment.clip_id)
     segment.verdict, segment.note = "", ""
-    signals.verdicts_changed.send(Segment, segments=[segment], user=user, removed=True)
+    incident = Incident.objects.get(segments=segment)
+    incident.lead, incident.verdict, incident.note = segment, "", ""
+    signals.verdicts_changed.send(Incident, incidents=[incident], user=user, removed=True)
     marks.take_back_finds(segment)
     incidents.remove(segment.camera_id, Segment.objects.filter(pk=segment.pk))
     if segment.alarm_index is not None and segment.clip.purpose == Clip.Purpose.REVIEW:

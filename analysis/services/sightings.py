@@ -81,7 +81,8 @@ def _reopen(sighting: Sighting, dismissed: Incident) -> None:
         incidents.keep_verdicts([dismissed.pk])
         sighting.incident = None
     else:
-        Incident.objects.filter(pk=dismissed.pk).update(**Decision()._asdict(), revision=dismissed.revision + 1)
+        anew = Decision()._asdict() | {"revision": dismissed.revision + 1, "alert": "", "alerted_gravity": None}
+        Incident.objects.filter(pk=dismissed.pk).update(**anew)
 
 
 def _cut_off(camera: Camera, kind: str, break_began: datetime, resumed_at: datetime) -> datetime | None:

@@ -66,12 +66,13 @@ def _judge(subjects: Sequence[tuple[Incident, list[Segment]]], verdict: str | No
 
 
 def give(incident: Incident, decision: Decision) -> None:
-    columns = decision._asdict() | {"quieted_by_id": None}
+    lead, columns = incident.lead, decision._asdict() | {"quieted_by_id": None}
     incident.segments.update(**columns, inherits=False, revision=F("revision") + 1)
     vars(incident).update(columns, revision=incident.revision + 1)
     incident.save(update_fields=[*columns, "revision"])
-    if incident.lead and incident.lead.origin == Segment.Origin.MANUAL:
-        for mark in incident.segments.all():
+    if lead:
+        vars(lead).update(columns, revision=lead.revision + 1)
+        for mark in incident.segments.all() if lead.origin == Segment.Origin.MANUAL else ():
             marks.mark_changed(mark)
 
 
@@ -154,8 +155,7 @@ def announce(judged: Sequence[Incident], user: User) -> None:
         incidents.refresh(woken)
     for camera_id in {incident.camera_id for incident in judged}:
         refresh_feedback(camera_id)
-    leads = Segment.objects.filter(pk__in=[each.lead_id for each in judged]).select_related("clip", "camera")
-    signals.verdicts_changed.send(Segment, segments=list(leads), user=user)
+    signals.verdicts_changed.send(Incident, incidents=judged, user=user)
 
 
 def refresh_feedback(camera_id: int, clip_id: int | None = None) -> None:

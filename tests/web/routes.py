@@ -32,6 +32,7 @@ def page_rules():
         **{name: {"GET": Rule(VIEWER)} for name in ("camera", "camera-sensitivity", "camera-zones", "camera-model")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera-clips", "clip")},
         **{name: {"GET": Rule(CAMERA_ADMIN)} for name in ("camera-settings", "camera-access")},
+        "alert-picture": {"GET": Rule(ANYONE, statuses=(404,))},  # without its signature
         "incident": {"GET": Rule(VIEWER, statuses=REDIRECT)},
         "audit": {"GET": ANY_CAMERAS_ADMIN},
         **{name: {"GET": Rule(ADMIN)} for name in ("status", "alerts", "alert-log", "people", "person", "all-tokens")},

@@ -53,7 +53,7 @@ def test_the_dashboard_shows_only_ones_own_cameras_and_counts_what_waits(camera,
     make_segment(clip, 30, quieted_by=make_segment(clip, 50, "false_alarm"))
     make_segment(make_clip(other_camera))
     page = browser_of(viewer).get("/").text
-    assert "Gate" in page and "Review 1 segment<" in page
+    assert "Gate" in page and "Review 1 incident<" in page
     assert "Yard" not in page and "Add camera" not in page
 
 

@@ -18,7 +18,7 @@ def test_a_clips_alarms_are_one_mail_in_which_text_stays_text(admin, camera, rec
         send_due()
     [message] = mail.received
     assert (message["To"], message["Bcc"]) == ("desk@example.org", None)
-    assert message["Subject"].startswith("Gate: 8 alarms in <")
+    assert message["Subject"].startswith("Gate: 8 incidents in <")
     html, text = (message.get_body([kind]).get_content() for kind in ("html", "plain"))
     assert "<img" not in html
     for line in ("0:05 Fast", "and 3 more", f"/clips/{clip.pk}/"):
@@ -43,7 +43,7 @@ def test_a_burst_becomes_a_digest_and_a_test_does_not_wait_for_it(admin, camera,
     admin.post(f"/api/v1/destinations/{destination}/test/")
     send_due()
     send_later()
-    titles = ["Gate: 1 alarm in 0.mp4", "This is a test from Oddframe", "Gate: 1 alarm in 1.mp4 (+11)"]
+    titles = ["Gate: Unusual speed in 0.mp4", "This is a test from Oddframe", "Gate: Unusual speed in 1.mp4 (+11)"]
     assert [each.json["title"] for each in receiver.received] == titles
     assert "And 2 more" in receiver.received[-1].json["message"]
     assert len(log(admin, status="delivered")) == 14

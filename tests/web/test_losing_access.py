@@ -56,4 +56,4 @@ def test_losing_access_closes_open_sockets_and_no_others(admin, camera, viewer):
         scored_clip(camera, (10, 40), name="late.mp4")
         while "notice" not in (message := bystander.recv(timeout=20)):
             pass
-        assert "Gate: 1 alarm in late.mp4" in message
+        assert "Gate: Unusual speed in late.mp4" in message

@@ -197,7 +197,7 @@ def test_all_agree_across_the_changes_of_the_clocks(camera, other_camera, admin,
     client.force_login(admin.user)
     for clip, offset, zone in (some[0], "+02:00", "CEST"), (some[2], "+01:00", "CET"):
         segment, moment = clip.segments.get(), f"2025-10-26T02:10:10{offset}"
-        news = messages.alarms(segment.clip, [segment])
+        news = messages.alarms([segment.incident])
         [row] = csv.DictReader(io.StringIO(exported(admin, f"export.csv?clip={clip.pk}")))
         assert admin.get(f"/api/v1/segments/{segment.pk}/").json()["recorded_at"] == moment
         assert json.loads(exported(admin, f"export.json?clip={clip.pk}"))[0]["recorded_at"] == moment
@@ -211,7 +211,7 @@ def test_an_unknown_time_is_unknown_everywhere(camera, admin, client):
     clip, segment = made[1], made[1].segments.get()
     client.force_login(admin.user)
     assert "Time unknown" in client.get(f"/clips/{clip.pk}/").text
-    assert messages.alarms(clip, [segment]).items[0].data["segment"]["recorded_at"] is None
+    assert messages.alarms([segment.incident]).items[0].data["segment"]["recorded_at"] is None
     assert json.loads(exported(admin, "export.json"))[0]["recorded_at"] is None
     assert admin.get("/api/v1/segments/count/?undated=true").json() == {"count": 3}
     assert admin.get("/api/v1/segments/count/?recorded_after=2000-01-01T00:00").json() == {"count": 2}

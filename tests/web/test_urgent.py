@@ -96,11 +96,11 @@ def test_a_person_down_leads_its_message_the_digest_and_the_webhooks(camera, adm
     clip = new_clip(camera, "fall", *[(first, first + 9, *FAST) for first in range(0, 300, 50)], (400, 500, *DOWN))
     send_due()
     [digest] = [each.json for each in receiver.received if each.path == "/chat"]
-    assert digest["title"] == "Gate: Person down and 6 other alarms in fall (+13)"
+    assert digest["title"] == "Gate: Person down and 6 other incidents in fall (+13)"
     assert digest["message"].splitlines()[1].endswith("person_down")
-    assert digest["message"].index(f"?segment={clip.segments.get(kind='person_down').pk}") < digest["message"].index(
-        "Left object in bag"
-    )
+    assert digest["message"].index(f"/incidents/{clip.segments.get(kind='person_down').incident_id}/") < digest[
+        "message"
+    ].index("Left object in bag")
     hooks = [each.json["data"]["segment"] for each in receiver.received if each.path == "/hook"]
     assert [(each["kind"], each["label"]) for each in hooks[:3]] == [DOWN[:2], LEFT[:2], FAST[:2]]
 

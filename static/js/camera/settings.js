@@ -11,12 +11,13 @@ const USUAL_RETENTION_DAYS = 30;
 
 for (const [id, name, message] of [
   ["rename", "name", "Name saved."],
+  ["alerts", "alert_budget", "Alerts saved."],
   ["scorer", "scorer", "Scorer saved."],
 ]) {
   const form = document.getElementById(id);
   const field = form.elements[name];
   const setting = new Setting(name, {
-    read: () => field.value,
+    read: () => (field.type === "number" ? field.valueAsNumber : field.value),
     show: (value) => (field.value = value),
     inWords: (value) => `“${value}”`,
   });
