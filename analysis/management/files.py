@@ -4,17 +4,24 @@ import os
 import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
+from analysis.local_zone import time_zone
 from ml.appearance import weights
 from ml.runtime.errors import InputError
-from ml.runtime.progress import Progress
+from ml.runtime.progress import Progress, quiet
 from ml.scorers.names import DEFAULT_SCORER, SCORERS
+
+if TYPE_CHECKING:
+    from ml.batch.recordings import File
+
+MANY_CLIPS = 100  # opening more takes long enough for a progress bar
 
 
 class FileCommand(BaseCommand):
@@ -74,6 +81,12 @@ class FileCommand(BaseCommand):
             except InputError as error:
                 self.fail(str(error))
         return list(clips.values())
+
+    def recordings_in(self, clips: Sequence[Path]) -> list[tuple["File", ...]]:
+        from ml.batch.recordings import recordings_among
+
+        with progress_bar("Dating") if len(clips) > MANY_CLIPS else nullcontext(quiet) as progress:
+            return recordings_among(clips, ZoneInfo(time_zone()), progress)
 
 
 def whole_number(least: int, most: int = 2**31) -> Callable[[str], int]:

@@ -141,7 +141,7 @@ class Reader:
                 ids = [self._earlier_incidents + (each.incident or 0) for each in result.segments]
                 segments = [replace(each, incident=number) for each, number in zip(result.segments, ids, strict=True)]
                 self.results[name] = replace(result, segments=segments)
-                self._incidents = max(self._incidents, *(number + 1 for number in ids), 0)
+                self._incidents = max(self._incidents, *ids, 0)
 
 
 _AHEAD = ("ahead",)  # the name of a file that is read only for the sake of those before it

@@ -45,7 +45,8 @@ class Recording:
 
     def begin(self, name: Hashable, features: BinaryIO | None = None) -> None:
         deflate = self.stream.extractor.deflate
-        self._writer = features and FeaturesWriter(features, self._kind, deflate=deflate, after=self._checksum)
+        self._writer = FeaturesWriter(features, self._kind, deflate=deflate, after=self._checksum) if features else None
+        self._opening = self.stream.opening() if features else None
         if self._results:
             self._results.begin(name)
 
@@ -67,15 +68,15 @@ class Recording:
         times = _in_ticks(np.concatenate(self._times) - self.start)
         duration, footage = end_of(times, len(times) - 1), float(frame_lengths(times).sum())
         facts = ClipFacts(*self.size, len(times), duration, footage, **{"notes": [], "recorded_at": None} | known)
-        ending, opening = (None, None) if last or not self._writer else self.stream.edges()
+        self._checksum = None
         if self._writer:
             self._writer.add(Chunk.join(self._unwritten))
-        self._checksum = self._writer and self._writer.finish(facts, times, self.start, self._opening, ending)
+            ending = None if last else self.stream.ending()
+            self._checksum = self._writer.finish(facts, times, self.start, self._opening, ending)
         if self._results:
             self._results.end(facts, times)
         self.first_frame, self.start = self.first_frame + len(times), float(_in_ticks(np.array(self.start + duration)))
-        self._times, self._writer, self._unwritten, self._opening = [], None, [], opening
-        self._has_frames = False
+        self._times, self._has_frames, self._writer, self._unwritten = [], False, None, []
         return facts, update
 
     def close(self) -> Update | None:
@@ -97,6 +98,7 @@ class Recording:
 
         The clips' names must be plain numbers or strings.
         """
+        self._opening = self.stream.opening()  # which leaves the last still encoded, and so much smaller
         snapshot.save(self, path, self.stream.scoring.model if self.stream.scoring else None)
 
     @classmethod

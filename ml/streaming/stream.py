@@ -70,7 +70,10 @@ class Stream:
         most = MOST_CHUNK_FRAMES if extractor.still_since is None else MOST_STILL_FRAMES
         return waiting >= min(self._first_frame, most, MOST_CHUNK_PIXELS // (extractor.width * extractor.height))
 
-    def edges(self) -> tuple[Arrays, Arrays | None]:
-        """Just after `advance`: the ending of a features file that stops here, and the opening of the next."""
-        ending = deepcopy(self.extractor).take(last=True)
-        return ending, self._stills.opening(self._first_frame) if self._stills else None
+    def ending(self) -> Arrays:
+        """Just after `advance`: what the extractor holds back, as it would be if the footage stopped here."""
+        return deepcopy(self.extractor).take(last=True)
+
+    def opening(self) -> Arrays | None:
+        """Just after `advance`: what a features file that begins here needs of the frames before."""
+        return self._stills.opening(self._first_frame) if self._stills and self._first_frame else None

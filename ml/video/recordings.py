@@ -3,16 +3,27 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
 
 # Seconds. Names give whole seconds, which is up to one either way, and recorders lose a few frames between files.
 SLACK = 1.5
 MOST_RIVALS = 64  # that are compared for the place after one clip
+# In seconds, for scoring a part of a recording: the footage before it that lets the scorer settle, and that after it
+# which makes its last scores final.
+LEAD_IN, LOOK_AHEAD = 120.0, 4.0
+
+
+class Lasting(Protocol):
+    @property
+    def seconds(self) -> float: ...
+
+
+Some = TypeVar("Some", bound=Lasting)
 
 
 class Span(NamedTuple):
@@ -57,6 +68,22 @@ def recordings(spans: Mapping[Key, Span]) -> list[list[Key]]:
         while found[-1][-1] in following:
             found[-1].append(following[found[-1][-1]])
     return [[keys[place] for place in places] for places in found]
+
+
+def covering(clips: Iterable[Some], seconds: float) -> list[Some]:
+    """As few of the first clips as last this long."""
+    taken = []
+    for clip in clips:
+        if seconds <= 0:
+            break
+        taken.append(clip)
+        seconds -= clip.seconds or LEAD_IN  # one of unknown length is enough
+    return taken
+
+
+def name_of(names: Sequence[str]) -> str:
+    """What to call a recording, from its clips' names."""
+    return names[0] if len(names) == 1 else f"The recording from {names[0]} to {names[-1]}"
 
 
 def _pairs(spans: list[Span]) -> list[tuple[int, int]]:

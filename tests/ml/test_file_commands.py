@@ -3,9 +3,13 @@
 import json
 import shutil
 import sys
+from itertools import pairwise
 
 import pytest
 
+from ml.batch import recordings
+from ml.video.reader import open_video
+from tests.clips import encode
 from tests.ml.scenes import scene
 from webapp import cli
 
@@ -81,3 +85,30 @@ def test_evaluate_reports_seeds_and_draws(labelled, tmp_path, capsys):
     assert (report["seeds"], report["incidents_found"], report["false_alarms"]) == ([0, 1], 1, 0)
     assert report["auc"] > 99 and report["range"]["auc"][0] <= report["auc"]
     assert {path.name for path in tmp_path.glob("*.png")} == {"roc.png", "timelines.png"}
+
+
+def test_files_that_follow_on_share_incidents_even_in_pieces_and_overlapping_exports(model, tmp_path, monkeypatch):
+    with open_video(scene(tmp_path / "whole.mp4", 6, racer=range(30, 60))) as video:
+        pictures = [frame.bgr() for frame in video]
+
+    def export(folder, cuts):
+        (tmp_path / folder).mkdir(parents=True)
+        for first, end in pairwise(cuts):
+            path = tmp_path / folder / f"03-04-2024 12.00.{first // 15:02}.mp4"  # a date that could be either
+            encode(path, pictures[first:end], rate=15, options={"crf": "0"})
+
+    def scored(folder):
+        assert oddframe("score", tmp_path / folder, "--model", model, "--out", tmp_path / "out" / folder) == 0
+        documents = [json.loads(path.read_text()) for path in sorted((tmp_path / "out" / folder).rglob("*.json"))]
+        incidents = [[each["incident"] for each in document["segments"]] for document in documents]
+        return [score for document in documents for score in document["scores"]], incidents
+
+    export("uncut", [0, 90])
+    export("both/cut", [0, 18, 36, 54, 75, 90])
+    export("both/again", [45, 90])
+    expected, _ = scored("uncut")
+    assert scored("both/cut") == (pytest.approx(expected, abs=1e-4), [[], [1], [1], [1], []])
+    assert {number for numbers in scored("both")[1] for number in numbers} == {1}
+    monkeypatch.setattr(recordings, "PIECE_SECONDS", 2)
+    monkeypatch.setattr(recordings, "PIECE_FILES", 2)
+    assert scored("both/cut") == (pytest.approx(expected, abs=1e-4), [[], [1], [1], [1], []])

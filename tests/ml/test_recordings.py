@@ -129,7 +129,7 @@ def test_a_damaged_file_ends_the_recording_before_it(model, tmp_path):
     with pytest.raises(VideoError):
         reader.read(second, second)
     reader.read(third, third, last=True)
-    assert [[each.incident for each in result.segments] for result in reader.results.values()] == [[0], [1]]
+    assert [[each.incident for each in result.segments] for result in reader.results.values()] == [[1], [2]]
 
 
 def test_short_files_teach_what_the_uncut_clip_does(model, tmp_path):

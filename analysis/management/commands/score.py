@@ -8,8 +8,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.files import FileCommand, alarm_budget, progress_bar
-from ml.batch.jobs import ScoreJob, clip_stem, score_to_file, size_on_disk
-from ml.batch.parallel import run_batch
+from ml.batch.jobs import clip_stem, score_recordings
 from ml.runtime.errors import InputError
 from ml.scorers.calibration import DEFAULT_BUDGET
 from ml.scorers.model import FORMAT
@@ -19,13 +18,13 @@ from ml.video.notes import counted
 
 
 class Command(FileCommand):
-    help = "Score clips, and write each one's result to FOLDER/<its stem>.json."
+    help = "Score clips, those that follow on as one recording, and write each one's result to FOLDER/<its stem>.json."
     mostly_trains = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("clips", nargs="+", type=Path, metavar="CLIP", help="a video file, or a folder of them")
         parser.add_argument("--out", required=True, type=Path, metavar="FOLDER")
-        parser.add_argument("--model", type=Path, help="from `train`; without one, each clip is its own baseline")
+        parser.add_argument("--model", type=Path, help="from `train`; without one, each recording is its own baseline")
         parser.add_argument(
             "--budget",
             type=alarm_budget,
@@ -45,14 +44,16 @@ class Command(FileCommand):
         out.mkdir(parents=True, exist_ok=True)
         self.fetch_weights(scorer)
         tuning = Tuning(budget=options["budget"])
-        jobs = [ScoreJob(clip, out / name, model, scorer, tuning) for clip, name in self.result_names(clips).items()]
-        weights = [size_on_disk(job.clip) for job in jobs]
+        outs = {clip: out / name for clip, name in self.result_names(clips).items()}
+        recordings = self.recordings_in(clips)
         with progress_bar("Scoring") as progress:
-            for job, outcome in run_batch(score_to_file, jobs, weights, partial(progress, "Scoring"), options["jobs"]):
+            report = partial(progress, "Scoring")
+            for clip, outcome in score_recordings(recordings, outs, model, scorer, tuning, report, options["jobs"]):
                 if isinstance(outcome, InputError):
-                    self.fail(f"{job.clip}: {outcome}")
+                    self.fail(f"{clip}: {outcome}")
                 else:
-                    self.print("\n  ".join([f"{job.out}: {counted(outcome.segments, 'segment')}", *outcome.notes]))
+                    found = counted(len(outcome.segments), "segment")
+                    self.print("\n  ".join([f"{outs[clip]}: {found}", *outcome.notes]))
 
     def result_names(self, clips: Sequence[Path]) -> dict[Path, Path]:
         """Clips that share a stem keep as much of their paths as tells them apart."""

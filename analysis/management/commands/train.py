@@ -7,12 +7,13 @@ from django.core.management.base import CommandParser
 
 from analysis.management.files import FileCommand, progress_bar, whole_number
 from ml import pipeline
-from ml.batch.jobs import extract_all
+from ml.batch.jobs import extract_recordings
 from ml.runtime.errors import InputError
 from ml.scorers.calibration import DEFAULT_BUDGET
 from ml.scorers.model import FORMAT
 from ml.scorers.names import DEFAULT_SCORER
 from ml.video.notes import clock_time
+from ml.video.recordings import name_of
 
 
 class Command(FileCommand):
@@ -34,18 +35,16 @@ class Command(FileCommand):
         out.parent.mkdir(parents=True, exist_ok=True)
         # Beside the model: /tmp is often held in memory, and a folder that cannot be written should fail now.
         with TemporaryDirectory(dir=out.parent, prefix=".oddframe-") as scratch:
+            recordings = self.recordings_in(clips)
             with progress_bar("Reading") as progress:
-                outcomes = extract_all(clips, Path(scratch), scorer, partial(progress, "Reading"), jobs)
-            read = []
-            for job, outcome in outcomes:
-                if isinstance(outcome, InputError):
-                    self.fail(f"{job.clip}: {outcome}")
-                else:
-                    read.append(job)
+                read, failed = extract_recordings(recordings, Path(scratch), scorer, partial(progress, "Reading"), jobs)
+            for clip, error in failed.items():
+                self.fail(f"{clip}: {error}")
             if not read:
                 return
             with progress_bar("Learning") as progress:
-                features, names = [job.features for job in read], [str(job.clip) for job in read]
+                features = [list(recording.values()) for recording in read]
+                names = [name_of([str(clip) for clip in recording]) for recording in read]
                 model = pipeline.train(features, scorer=scorer, seed=seed, progress=progress, names=names)
         model.save(out)
         self.stdout.write(f"{out}: {scorer} model, learned from {clock_time(model.seconds)} of footage")
