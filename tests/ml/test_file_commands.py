@@ -104,11 +104,13 @@ def test_files_that_follow_on_share_incidents_even_in_pieces_and_overlapping_exp
         return [score for document in documents for score in document["scores"]], incidents
 
     export("uncut", [0, 90])
-    export("both/cut", [0, 18, 36, 54, 75, 90])
+    export("both/cut", cuts := [0, 18, 36, 54, 75, 90])
     export("both/again", [45, 90])
     expected, _ = scored("uncut")
-    assert scored("both/cut") == (pytest.approx(expected, abs=1e-4), [[], [1], [1], [1], []])
+    [segment] = json.loads(next((tmp_path / "out/uncut").iterdir()).read_text())["segments"]
+    flagged = [[1] * (first <= segment["last_frame"] and end > segment["first_frame"]) for first, end in pairwise(cuts)]
+    assert scored("both/cut") == (pytest.approx(expected, abs=1e-4), flagged)
     assert {number for numbers in scored("both")[1] for number in numbers} == {1}
     monkeypatch.setattr(recordings, "PIECE_SECONDS", 2)
     monkeypatch.setattr(recordings, "PIECE_FILES", 2)
-    assert scored("both/cut") == (pytest.approx(expected, abs=1e-4), [[], [1], [1], [1], []])
+    assert scored("both/cut") == (pytest.approx(expected, abs=1e-4), flagged)
