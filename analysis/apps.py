@@ -7,5 +7,5 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        for receivers in ("analysis.alerts.outbox", "analysis.alerts.silence", "analysis.services.learning"):
-            import_module(receivers)
+        for receivers in ("alerts.outbox", "alerts.silence", "services.learning", "services.piles"):
+            import_module(f"analysis.{receivers}")

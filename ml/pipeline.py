@@ -18,7 +18,7 @@ from ml.scene.zones import Zones
 from ml.scorers.model import Model
 from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.registry import features_kind, scorer_class
-from ml.scorers.settings import LabelledInterval, Training, Tuning
+from ml.scorers.settings import FEWEST_UNSORTED_SECONDS, LabelledInterval, Training, Tuning
 from ml.streaming.clip_result import CAVEATS, ClipResults, tell_alike, unfit
 from ml.streaming.listener import Listener
 from ml.streaming.reading import Reader
@@ -40,7 +40,6 @@ __all__ = [
 ]
 
 PROVISIONAL_NOTE = "Provisional: with no normal footage to learn from, this {} was scored against itself."
-FEWEST_UNSORTED_SECONDS = 60  # in any less, an incident may be most of what there is
 _DEFAULT_TUNING = Tuning()
 
 Footage = Path | Sequence[Path]  # the features of a clip, or of clips that follow on

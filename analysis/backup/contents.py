@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import F, QuerySet
 
-from analysis.models import Camera, Clip, Curve, ModelVersion, Segment
+from analysis.models import Camera, Clip, Curve, Excerpt, ModelVersion, Segment
 from analysis.services.mending import MODEL_LOST
 from ml.video.notes import counted
 
@@ -39,6 +39,8 @@ def stored_files(alias: str = DEFAULT_DB_ALIAS) -> list[StoredFile]:
     models = ModelVersion.objects.using(alias).exclude(pk__in=replaced_models(alias))
     for key, number, camera in models.values_list("key", "number", "camera__name"):
         files.append(StoredFile(key, f"model {number} of “{camera}”"))
+    for key, camera in Excerpt.objects.using(alias).values_list("key", "camera__name"):
+        files.append(StoredFile(key, f"an excerpt that “{camera}” learns from"))
     return files
 
 

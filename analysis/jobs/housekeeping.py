@@ -9,7 +9,7 @@ from django.utils import timezone
 from analysis.alerts import outbox
 from analysis.evidence import requests as evidence
 from analysis.models import Job, Worker
-from analysis.services import activity, retention, trash
+from analysis.services import activity, piles, retention, trash
 from analysis.uploads.cleanup import clear_abandoned
 
 KEEP_JOBS = timedelta(days=7)
@@ -23,6 +23,7 @@ def tidy() -> None:
     outbox.prune()
     evidence.remove_expired()
     retention.remove_expired_clips()
+    piles.drop_old_excerpts()
     activity.measure_old_clips()
     # A camera's last training tells why it has no model, however long ago that was.
     last_trainings = Job.objects.filter(kind=Job.Kind.TRAIN).values("camera").annotate(last=Max("pk")).values("last")

@@ -62,7 +62,8 @@ def original_of(clip: Clip) -> Path:
 
 def features_of(attempt: Attempt, clip: Clip, scorer: str, progress: Progress) -> Path:
     """The clip's features for this scorer. Missing, damaged or outdated ones are made again from the original."""
-    stored = _whole_features(clip, SCORERS[scorer])
+    key = clip.feature_keys.get(SCORERS[scorer])
+    stored = whole_features(key) if key else None
     if stored is None:
         return _extract(attempt, clip, scorer, progress)
     if stored.version < FORMAT.version and scorer == DEFAULT_SCORER:  # it has no stills, so it serves for motion only
@@ -76,9 +77,9 @@ def features_of(attempt: Attempt, clip: Clip, scorer: str, progress: Progress) -
     return stored.path
 
 
-def _whole_features(clip: Clip, kind: str) -> Features | None:
+def whole_features(key: str) -> Features | None:
     with suppress(*UNREADABLE):
-        features = Features(storage.fetch(clip.feature_keys[kind]))
+        features = Features(storage.fetch(key))
         for _ in features.chunks():  # damage shows only on reading, which costs little beside scoring
             pass
         return features

@@ -28,6 +28,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.RESCORE: "scoring.rescore_camera",
     Job.Kind.MEND: "scoring.mend_clip",
     Job.Kind.TRAIN: "training.train_camera",
+    Job.Kind.REFRESH: "training.refresh_model",
     Job.Kind.NEW_VIEW: "new_view.learn_view",
     Job.Kind.CURVE: "training.score_curve",
     Job.Kind.PLAYBACK: "media.make_playback_copy",

@@ -3,6 +3,7 @@ from analysis.models.camera import Camera, FormerView, ModelVersion, TrainingCli
 from analysis.models.clip import Clip, Curve, LiveScores
 from analysis.models.incident import Incident, MergedIncident, Sighting
 from analysis.models.job import Job, Trash, Worker
+from analysis.models.learning import Excerpt, Pile
 from analysis.models.people import ApiToken, AuditEvent, Grant, Role
 from analysis.models.reports import Evidence, SummarySchedule
 from analysis.models.segment import Edit, Segment, Verdict
@@ -20,6 +21,7 @@ __all__ = [
     "Destination",
     "Edit",
     "Evidence",
+    "Excerpt",
     "FormerView",
     "Grant",
     "Incident",
@@ -27,6 +29,7 @@ __all__ = [
     "LiveScores",
     "MergedIncident",
     "ModelVersion",
+    "Pile",
     "Removal",
     "Role",
     "Segment",

@@ -113,6 +113,8 @@ class ModelVersion(models.Model):
     summary = models.JSONField()
     comparison = models.JSONField()
     held_reason = models.TextField(blank=True, help_text="Why it was not switched on by itself.")
+    unsorted_seconds = models.FloatField(default=0, help_text="How much of its footage nobody had called normal.")
+    is_refreshed = models.BooleanField(default=False, help_text="Made unasked, to follow its camera's source.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -120,6 +122,10 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return f"model {self.number}"
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.summary.get("provisional", False)
 
     @property
     def is_motion_only(self) -> bool:

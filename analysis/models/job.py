@@ -16,6 +16,7 @@ class Job(Leased):
         RECHECK = "recheck"
         THUMBNAILS = "thumbnails"
         TRAIN = "train"
+        REFRESH = "refresh"
         NEW_VIEW = "new_view"
         RESCORE = "rescore"
         MEND = "mend"

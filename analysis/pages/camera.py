@@ -11,7 +11,9 @@ from django.utils import timezone
 from analysis.access import camera_for
 from analysis.models import Camera, Clip, Job, ModelVersion, Role, Segment
 from analysis.monitoring.status import appearance_status
+from analysis.queue.order import uploads_in_flight
 from analysis.selectors.cameras import normal_clips, overviews, wrong_view_clips
+from analysis.selectors.learning import can_learn, progress
 from analysis.services.mending import MODEL_LOST
 
 TABS = [
@@ -62,6 +64,8 @@ def camera_context(request: HttpRequest, pk: int, role: str = Role.VIEWER) -> di
         "activity": overview.activity and _activity(overview.activity, overview.camera),
         "failure_title": overview.failure and _TITLES[overview.failure.kind],
         "has_normal_clips": normal_clips(overview.camera).exists(),
+        "can_learn": can_learn(overview.camera),
+        "learned": progress(overview.camera),
         "appearance": overview.camera.renewal == Camera.Renewal.WITH_WEIGHTS and appearance_status(),
         "strange_view": _strange_view(overview.camera),
         "held_model": _held_model(overview.camera),
@@ -77,6 +81,8 @@ def _activity(job: Job, camera: Camera) -> Activity:
         if clips["read"] < clips["all"]:
             step = f"Reading normal footage: {clips['read']:,} of {clips['all']:,} done"
             return Activity(job, step, clips["read"] / clips["all"])
+        if not clips["all"] and uploads_in_flight().filter(camera=camera).exists():
+            return Activity(job, "Waiting for more of the upload", 0)
     return Activity(job, "About to start", 0)
 
 

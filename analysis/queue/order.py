@@ -18,19 +18,25 @@ def unread_normal_clips() -> QuerySet[Clip]:
     return Clip.objects.filter(purpose=Clip.Purpose.NORMAL, status__in=Clip.UNFINISHED)
 
 
+def uploads_in_flight() -> QuerySet[Upload]:
+    return Upload.objects.filter(clip=None, touched_at__gt=timezone.now() - UPLOAD_IN_FLIGHT)
+
+
 def runnable(queues: Sequence[str]) -> QuerySet[Job]:
     """The waiting jobs that nothing holds back."""
     now, of_camera = timezone.now(), Q(camera=OuterRef("camera"))
     twin_runs = Exists(Job.objects.filter(subject=OuterRef("subject"), status=Job.Status.RUNNING))
     unread = unread_normal_clips().filter(of_camera, created_at__lt=OuterRef("created_at") + WAIT_FOR_MORE)
-    uploads = Upload.objects.filter(
-        of_camera, purpose=Clip.Purpose.NORMAL, clip=None, touched_at__gt=now - UPLOAD_IN_FLIGHT
-    )
-    footage_is_coming = Exists(unread) | Q(Exists(uploads), created_at__gt=now - WAIT_FOR_MORE)
+    is_unsorted = ~Exists(Clip.objects.filter(of_camera, purpose=Clip.Purpose.NORMAL))
+    uploads = uploads_in_flight().filter(of_camera)
+    is_uploading = Exists(uploads.filter(purpose=Clip.Purpose.NORMAL)) | (Exists(uploads) & is_unsorted)
+    footage_is_coming = Exists(unread) | Q(is_uploading, created_at__gt=now - WAIT_FOR_MORE)
+    # A pile waits for as long as it takes, or each of its files would be learned from by itself.
+    awaits_model = Q(awaits_model_until__gt=now) | Q(is_unsorted, awaits_model_until__isnull=False)
     training = Job.objects.filter(of_camera, kind=Job.Kind.TRAIN, status__in=Job.ACTIVE, scorer=DEFAULT_SCORER)
     return (
         Job.objects.filter(status=Job.Status.QUEUED, queue__in=queues, not_before__lte=now)
-        .exclude(Q(awaits_model_until__gt=now) & Exists(training))
+        .exclude(awaits_model & Exists(training))
         .exclude(Q(kind__in=[Job.Kind.TRAIN, Job.Kind.CURVE]) & footage_is_coming)
         .exclude(twin_runs)
     )

@@ -13,13 +13,14 @@ from redis import RedisError
 
 from analysis import events
 from analysis.locks import lock_camera
-from analysis.models import Camera, Clip, Job
+from analysis.models import Camera, Clip, Job, Pile
 from analysis.queue.order import WAIT_FOR_MORE
 from ml.scorers.names import DEFAULT_SCORER
 
 logger = logging.getLogger(__name__)
 
 WAKE_TASK = "analysis.work"
+MORE_MAY_FOLLOW = 1.5  # seconds: clips come in batches, and one training should cover the batch
 WAIT_FOR_MODEL = timedelta(minutes=3)  # after which a clip is scored with what there is
 # Past this many uploads in this time, a person is sending a batch and is not waiting for each file.
 BATCH_CLIPS, BATCH_TIME = 10, timedelta(minutes=1)
@@ -29,6 +30,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.RESCORE: (Job.Queue.SCORING, Job.Priority.AWAITED),
     Job.Kind.MEND: (Job.Queue.SCORING, Job.Priority.SOON),
     Job.Kind.TRAIN: (Job.Queue.TRAINING, Job.Priority.NORMAL),
+    Job.Kind.REFRESH: (Job.Queue.TRAINING, Job.Priority.IDLE),
     Job.Kind.NEW_VIEW: (Job.Queue.TRAINING, Job.Priority.AWAITED),
     Job.Kind.CURVE: (Job.Queue.TRAINING, Job.Priority.NORMAL),
     Job.Kind.PLAYBACK: (Job.Queue.MEDIA, Job.Priority.NORMAL),
@@ -81,12 +83,17 @@ def enqueue(
         job.priority = min(job.priority, priority)
         job.not_before = min(now + timedelta(seconds=delay), job.created_at + WAIT_FOR_MORE)
         job.save(update_fields=["priority", "not_before"])
-    if queue == Job.Queue.SCORING and camera.model_id is None:
+    if queue == Job.Queue.SCORING and (camera.model_id is None or _has_pile(camera)):
         hold_for_model(Job.objects.filter(pk=job.pk))
     if not delay:
         wake(queue)
     events.changed(camera_id, clip_id)
     return job
+
+
+def _has_pile(camera: Camera) -> bool:
+    """Its next model will score every clip again. A source's clips cannot wait for that."""
+    return not camera.has_source and Pile.objects.filter(camera=camera).exists()
 
 
 def hold_for_model(jobs: QuerySet[Job]) -> None:

@@ -18,8 +18,9 @@ from analysis.evidence import requests as evidence
 from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Job, Removal, Verdict
 from analysis.queue import states
-from analysis.queue.scheduling import enqueue
-from analysis.services import audit, incidents, learning, mending, sightings, times, trash
+from analysis.queue.scheduling import MORE_MAY_FOLLOW, enqueue
+from analysis.selectors.cameras import normal_clips
+from analysis.services import audit, incidents, learning, mending, piles, sightings, times, trash
 from analysis.storage.room import full_disk_explained
 from analysis.storage.temporary import link_or_copy
 from ml.video.names import FOLDERS_READ
@@ -147,10 +148,14 @@ def _accept(clip: Clip, camera: Camera) -> Clip:
     trash.claim([clip.original_key])
     if clip.origin == Clip.Origin.UPLOAD:  # a source's clips would bury what people did
         _record_upload(clip, clip.uploaded_by)
-    enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk)
+    # It would be scored against itself, and may well be the first of a pile.
+    is_alone = clip.purpose == Clip.Purpose.REVIEW and camera.model_id is None and not normal_clips(camera).exists()
+    enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk, delay=MORE_MAY_FOLLOW if is_alone else 0)
     enqueue(Job.Kind.PLAYBACK, camera_id=camera.pk, clip_id=clip.pk)
     if clip.purpose == Clip.Purpose.NORMAL:
         learning.footage_changed(camera)
+    else:
+        piles.clip_came(camera, clip)
     return clip
 
 
@@ -248,11 +253,15 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     _note_removal(clip)
     incidents.remove(camera.pk, clip.segments.all())
     sightings.forget(clip)
+    if user:
+        piles.withdraw(clip)
     clip.delete()
     if verdicts:
         enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)
     if clip.purpose == Clip.Purpose.NORMAL and clip.status != Clip.Status.FAILED and clip.former_view_id is None:
         learning.footage_changed(camera)
+    elif clip.purpose == Clip.Purpose.REVIEW and user:
+        learning.unsorted_clip_went(camera)
 
 
 def _note_removal(clip: Clip) -> None:

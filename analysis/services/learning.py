@@ -14,11 +14,11 @@ from analysis.errors import Conflict
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job, ModelVersion, TrainingClip
 from analysis.queue import states
-from analysis.queue.scheduling import enqueue
+from analysis.queue.scheduling import MORE_MAY_FOLLOW, enqueue
 from analysis.selectors.cameras import normal_clips, withdrawn_footage
-from analysis.services import audit, views
+from analysis.selectors.learning import can_learn, learns_unsorted, pile_of, unsorted_clips
+from analysis.services import audit, piles, views
 
-MORE_MAY_FOLLOW = 1.5  # seconds: normal clips come in batches, and one training should cover the batch
 NO_NORMAL_FOOTAGE = "This camera has no normal footage to learn from. Upload some first."
 FOOTAGE_WITHDRAWN = "Some of its footage was deleted or moved to review while it was being trained."
 
@@ -26,7 +26,7 @@ FOOTAGE_WITHDRAWN = "Some of its footage was deleted or moved to review while it
 @transaction.atomic
 def request_training(*, camera: Camera, user: User | None) -> Job:
     camera = lock_camera(camera.pk)
-    if not normal_clips(camera).exists():
+    if not can_learn(camera):
         raise Conflict(NO_NORMAL_FOOTAGE)
     audit.record(user=user, action="camera.training", target=camera.name, camera=camera, scorer=camera.scorer)
     return enqueue(Job.Kind.TRAIN, camera_id=camera.pk, scorer=camera.scorer)
@@ -34,10 +34,18 @@ def request_training(*, camera: Camera, user: User | None) -> Job:
 
 def footage_changed(camera: Camera) -> None:
     """A normal clip of the locked camera came or went. A running training is left to finish, and another follows."""
-    if not _train_soon(camera):
-        # No footage is left. It may have been removed for holding incidents, which the model would then miss.
+    if not normal_clips(camera).exists():
+        # None is left. It may have been removed for holding incidents, which the model would then miss.
         states.cancel(_trainings(camera))
         _switch(camera, None, user=None)
+    train_soon(camera)
+
+
+def unsorted_clip_went(camera: Camera) -> None:
+    """A person deleted a clip to review. If they dropped the wrong export and took it all back, it starts afresh."""
+    if not (camera.has_source or unsorted_clips(camera).exists()) and learns_unsorted(camera):
+        piles.forget(camera)
+        footage_changed(camera)
 
 
 def settings_changed(camera: Camera, names: Set[str]) -> None:
@@ -49,18 +57,20 @@ def settings_changed(camera: Camera, names: Set[str]) -> None:
         retune(camera)
     if names & {"scorer", "zones"}:  # a model learns nothing of what lies inside a zone
         states.cancel(_trainings(camera))
-        _train_soon(camera)
+        train_soon(camera)
         _catch_up(camera)
 
 
-def _train_soon(camera: Camera) -> bool:
-    if has_footage := normal_clips(camera).exists():
+def train_soon(camera: Camera) -> bool:
+    """Says whether there is anything to learn from. A lone clip to review is scored against itself instead."""
+    is_pile = pile_of(camera) is not None or unsorted_clips(camera)[1:2].exists()
+    if has_footage := normal_clips(camera).exists() or (is_pile and can_learn(camera)):
         enqueue(Job.Kind.TRAIN, camera_id=camera.pk, scorer=camera.scorer, delay=MORE_MAY_FOLLOW)
     return has_footage
 
 
 def _trainings(camera: Camera) -> QuerySet[Job]:
-    return camera.jobs.filter(kind=Job.Kind.TRAIN)
+    return camera.jobs.filter(kind__in=[Job.Kind.TRAIN, Job.Kind.REFRESH])
 
 
 def add_version(*, camera: Camera, footage: dict[str, str], **fields: Any) -> ModelVersion:
@@ -72,14 +82,15 @@ def add_version(*, camera: Camera, footage: dict[str, str], **fields: Any) -> Mo
     return version
 
 
-def training_finished(camera: Camera, version: ModelVersion) -> None:
-    if withdrawn_footage(model=version.pk, camera=camera.pk).exists():
+def training_finished(camera: Camera, version: ModelVersion | None) -> None:
+    """There is no `version` if none of the unsorted footage could be learned from."""
+    if version and withdrawn_footage(model=version.pk, camera=camera.pk).exists():
         version.held_reason = FOOTAGE_WITHDRAWN
         version.save(update_fields=["held_reason"])
-    if version.held_reason:
+    if version is None or version.held_reason:
         _catch_up(camera)
     else:
-        _switch(camera, version, user=None)
+        _switch(camera, version, user=None, rescores=not version.is_refreshed)
 
 
 @receiver(signals.training_stopped)
@@ -101,7 +112,7 @@ def activate(*, version: ModelVersion, user: User | None) -> None:
     _switch(camera, version, user=user)
 
 
-def _switch(camera: Camera, version: ModelVersion | None, *, user: User | None) -> None:
+def _switch(camera: Camera, version: ModelVersion | None, *, user: User | None, rescores: bool = True) -> None:
     old, camera.model = camera.model, version
     camera.scorer = version.scorer if version else camera.scorer
     camera.save(update_fields=["model", "scorer"])
@@ -113,12 +124,13 @@ def _switch(camera: Camera, version: ModelVersion | None, *, user: User | None) 
     audit.record(user=user, action=action, target=str(version or old), camera=camera)
     left_out = TrainingClip.objects.filter(model=version, sha256=OuterRef("sha256")).values("left_out")
     normal_clips(camera).update(caveat=Coalesce(Subquery(left_out), Value(""), output_field=TextField()))
-    retune(camera)
+    if rescores:
+        retune(camera)
 
 
 def _catch_up(camera: Camera) -> None:
     """Unless a new model is still to come, give past clips the new zones with the present one."""
-    if camera.awaits_rescoring and not _trainings(camera).filter(status=Job.Status.QUEUED).exists():
+    if camera.awaits_rescoring and not camera.jobs.filter(kind=Job.Kind.TRAIN, status=Job.Status.QUEUED).exists():
         retune(camera)
 
 

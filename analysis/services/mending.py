@@ -11,7 +11,6 @@ from analysis.locks import lock_camera
 from analysis.models import Clip, Job, ModelVersion
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue, hold_for_model
-from analysis.selectors.cameras import normal_clips
 from analysis.services import audit, learning
 
 MODEL_LOST = "Its file was lost or damaged."
@@ -62,9 +61,9 @@ def _replace_model(version: ModelVersion) -> str:
         return lost
     camera.model = None
     camera.save(update_fields=["model"])
-    learning.footage_changed(camera)
+    is_replaced = learning.train_soon(camera)
     hold_for_model(camera.jobs.all())
-    remedy = "A new model is being trained." if normal_clips(camera).exists() else learning.NO_NORMAL_FOOTAGE
+    remedy = "A new model is being trained." if is_replaced else learning.NO_NORMAL_FOOTAGE
     audit.record(user=None, action="model.lost", target=str(version), camera=camera)
     events.notice(camera.pk, f"{camera.name}: {lost} {remedy}", reverse("camera-model", args=[camera.pk]))
     events.changed(camera.pk)

@@ -9,7 +9,7 @@ from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Job
 from analysis.monitoring.status import appearance_status
 from analysis.queue.scheduling import enqueue
-from analysis.selectors.cameras import normal_clips
+from analysis.selectors.learning import can_learn
 from analysis.services import learning
 
 
@@ -24,7 +24,7 @@ def start_due() -> None:
 
 def _renew(camera: Camera) -> None:
     is_training = camera.jobs.filter(kind=Job.Kind.TRAIN, status=Job.Status.RUNNING).exists()
-    retrains = (is_training or bool(camera.model and camera.model.is_motion_only)) and normal_clips(camera).exists()
+    retrains = (is_training or bool(camera.model and camera.model.is_motion_only)) and can_learn(camera)
     camera.renewal, camera.awaits_rescoring = "", True
     camera.save(update_fields=["renewal", "awaits_rescoring"])
     camera.former_views.update(tuning_revision=camera.tuning_revision + 1)

@@ -13,7 +13,7 @@ from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, FormerView, Job, Segment
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.cameras import wrong_view_clips
-from analysis.services import audit
+from analysis.services import audit, piles
 
 NOT_NEW = "There is no new view to accept: that takes a clip which does not show this camera's view."
 
@@ -64,6 +64,7 @@ def leave_view(camera: Camera, staying: Sequence[int] = ()) -> None:
     unjudged = wrong_view_clips(camera).exclude(Exists(found))
     past = camera.clips.filter(former_view=None, status=Clip.Status.DONE).exclude(pk__in=staying)
     past.exclude(pk__in=unjudged.values("pk")).update(former_view=former)
+    piles.forget(camera)
     camera.moved_notice, camera.zones_notice = "", Camera.Notice.SHOWN if camera.zones else ""
     camera.save(update_fields=["moved_notice", "zones_notice"])
 

@@ -7,6 +7,9 @@ from pathlib import Path
 from ml.scene.zones import Zones
 from ml.scorers.calibration import DEFAULT_BUDGET
 
+EXCERPT_SECONDS = 30.0  # of unsorted footage: long enough for somebody to cross the picture
+FEWEST_UNSORTED_SECONDS = 60  # in any less, an incident may be most of what there is
+
 
 @dataclass(frozen=True)
 class Tuning:

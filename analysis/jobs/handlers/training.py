@@ -2,20 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from django.db.models import Prefetch, QuerySet
+from django.utils import timezone
 
 from analysis.errors import Conflict
 from analysis.jobs import inputs, weights
 from analysis.jobs.attempt import Attempt, ModelLost
 from analysis.jobs.handlers.scoring import keep_result, mended_result
-from analysis.models import Camera, Clip, ModelVersion, Segment, Verdict
+from analysis.jobs.sampling import NO_SAMPLE, Sample, sample_unsorted
+from analysis.models import Camera, Clip, Job, ModelVersion, Segment, Verdict
 from analysis.selectors.cameras import normal_clips
+from analysis.selectors.learning import learns_unsorted, unsorted_clips
 from analysis.selectors.matching import touched
-from analysis.services import learning, trash
+from analysis.services import learning, piles, trash
 from ml import pipeline
 from ml.formats.result import Result
 from ml.runtime.progress import Progress, part_of
@@ -24,12 +28,47 @@ from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.settings import LabelledInterval, Tuning
 
 FOR_COMPARISON = "It was trained to compare scorers."
+# The verdicts that a camera's unasked trainings learn from, and are tried on. Older ones still quiet what is alike.
+RECENT_VERDICTS, MOST_JUDGED_CLIPS = timedelta(days=30), 50
+ENOUGH_SECONDS = 600  # for a model to replace one that was learned from more
 
 
 def train_camera(attempt: Attempt) -> None:
-    fields = _train(attempt, attempt.progress)
+    camera, fields = attempt.job.camera, None
+    if not (learns_unsorted(camera) and (unsorted_clips(camera).exists() or camera.excerpts.exists())):
+        with attempt.holding():
+            piles.forget(camera)
+        fields = _train(attempt, attempt.progress)
+    else:
+        sample = sample_unsorted(attempt, camera, part_of(attempt.progress, 0, 0.5))
+        if sample.names or _read_normal(camera).exists():  # otherwise each clip will say what is wrong with it
+            progress = part_of(attempt.progress, 0.5, 1)
+            fields = train_on(attempt, _read_normal(camera), _judged_clips(camera), progress, sample)
     with attempt.publishing() as camera:
-        learning.training_finished(camera, learning.add_version(camera=camera, **fields))
+        learning.training_finished(camera, learning.add_version(camera=camera, **fields) if fields else None)
+
+
+def refresh_model(attempt: Attempt) -> None:
+    """Learn from what the camera's source has shown lately. The model judges only what comes after it."""
+    camera = attempt.job.camera
+    present = camera.model
+    if present is None or not camera.has_source:
+        return
+    sample = sample_unsorted(attempt, camera, part_of(attempt.progress, 0, 0.5))
+    if not sample.names:
+        return
+    recent = _judged_clips(camera).filter(created_at__gt=timezone.now() - RECENT_VERDICTS)
+    judged = recent.filter(pk__in=list(recent.reverse().values_list("pk", flat=True)[:MOST_JUDGED_CLIPS]))
+    fields = train_on(attempt, _read_normal(camera), judged, part_of(attempt.progress, 0.5, 1), sample)
+    with attempt.holding() as camera:
+        is_overtaken = (
+            camera.model != present or camera.jobs.filter(kind=Job.Kind.TRAIN, status__in=Job.ACTIVE).exists()
+        )
+        if is_overtaken or fields["summary"]["seconds"] < min(present.summary["seconds"], ENOUGH_SECONDS):
+            return
+        with attempt.publishing() as camera:
+            learning.training_finished(camera, learning.add_version(camera=camera, is_refreshed=True, **fields))
+            piles.drop_old_models(camera)
 
 
 def score_curve(attempt: Attempt) -> None:
@@ -62,23 +101,30 @@ def _is_lost(version: ModelVersion) -> bool:
 
 def _train(attempt: Attempt, progress: Progress) -> dict[str, Any]:
     camera = attempt.job.camera
-    normal = normal_clips(camera).filter(status=Clip.Status.DONE)
-    return train_on(attempt, normal, _judged_clips(camera), progress)
+    return train_on(attempt, _read_normal(camera), _judged_clips(camera), progress)
 
 
-def train_on(attempt: Attempt, clips: QuerySet[Clip], judged: QuerySet[Clip], progress: Progress) -> dict[str, Any]:
+def _read_normal(camera: Camera) -> QuerySet[Clip]:
+    return normal_clips(camera).filter(status=Clip.Status.DONE)
+
+
+def train_on(
+    attempt: Attempt, clips: QuerySet[Clip], judged: QuerySet[Clip], progress: Progress, sample: Sample = NO_SAMPLE
+) -> dict[str, Any]:
     """Train the job's scorer, try it on the `judged` clips' verdicts, and return the fields of its ModelVersion."""
     camera, scorer = attempt.job.camera, attempt.job.scorer
     # In an order that the order of upload does not change, so that the same footage gives the same model.
     normal = list(clips.order_by("name", "sha256"))
-    if not normal:
+    if not (normal or sample.names):
         raise Conflict("None of this camera's normal clips could be read.")
     weights.wait_for(attempt, scorer)
     reading = part_of(progress, 0, 0.05)
     features = [inputs.features_of(attempt, clip, scorer, reading) for clip in normal]
     model = pipeline.train(
-        features,
-        names=[clip.name for clip in normal],
+        [*features, *sample.names],
+        names=[*(clip.name for clip in normal), *sample.names.values()],
+        unsorted=set(sample.names),
+        share=sample.share,
         scorer=scorer,
         lessons=list(_labelled_intervals(attempt, judged, reading)),
         zones=camera.zones,
@@ -93,6 +139,7 @@ def train_on(attempt: Attempt, clips: QuerySet[Clip], judged: QuerySet[Clip], pr
         "scorer": scorer,
         "zones": camera.zones,
         "footage": {clip.sha256: left_out.get(index, "") for index, clip in enumerate(normal)},
+        "unsorted_seconds": sample.seconds,
         "summary": summary,
         "comparison": comparison,
         "held_reason": f"It would lose {lost} confirmed incident{'s' if lost > 1 else ''}." if lost else "",
@@ -103,6 +150,7 @@ def train_on(attempt: Attempt, clips: QuerySet[Clip], judged: QuerySet[Clip], pr
 def _judged_clips(camera: Camera) -> QuerySet[Clip]:
     """The scored clips that hold verdicts, with just those segments. Another view says nothing about this one."""
     judged = Segment.objects.filter(camera=camera).exclude(verdict="").exclude(kind=Segment.WRONG_VIEW).order_by("pk")
+    judged = judged.exclude(verdict=Verdict.FALSE_ALARM, inherits=True)  # nobody has seen those
     clips = camera.clips.filter(Clip.SCORED, pk__in=judged.values("clip"))
     return clips.filter(former_view=None).order_by("pk").prefetch_related(Prefetch("segments", judged))
 

@@ -16,6 +16,7 @@ KINDS: dict[str, str] = {
     Job.Kind.RECHECK: "Check an old playback copy",
     Job.Kind.THUMBNAILS: "Make thumbnails",
     Job.Kind.TRAIN: "Train",
+    Job.Kind.REFRESH: "Learn from recent footage",
     Job.Kind.NEW_VIEW: "Learn a new view",
     Job.Kind.RESCORE: "Score past clips again",
     Job.Kind.FEEDBACK: "Put verdicts in force",
