@@ -122,7 +122,7 @@ class Site:
         return [psutil.Process(self.stack.process.pid), *self.stack.children()]
 
 
-ALERT, EVERY_ALERT = "alarm.raised", {"alert_budget": 100_000}
+ALERT, EVERY_ALERT = "segment.flagged", {"alert_budget": 1000}
 
 
 def seconds(moment: str) -> float:

@@ -3,17 +3,24 @@
 import logging
 import shutil
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import av
 
-from analysis import storage
+from analysis import signals, storage
 from analysis.live import spools
-from analysis.live.recorder import Part, Reading
+from analysis.live.recorder import Part
 from analysis.locks import Gone
 from analysis.models import Camera, Clip
+from analysis.services import activity, trash
 from analysis.services.clips import add_clip
+from analysis.services.results import publish_result
 from analysis.storage.room import require_room
+from analysis.storage.temporary import link_or_copy
+from ml.scorers.names import SCORERS
+from ml.tracking.activity import measure_activity
 from ml.video.spool import to_mp4
 
 logger = logging.getLogger(__name__)
@@ -21,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 def file_part(camera_id: int, part: Part) -> None:
     if part.path.exists():
-        _file(camera_id, part.path, part.reading)
+        _file(camera_id, part.path, part)
     part.features.unlink(missing_ok=True)
 
 
@@ -32,7 +39,7 @@ def recover(folder: spools.Folder) -> None:
     shutil.rmtree(folder.path)
 
 
-def _file(camera_id: int, spool: Path, reading: Reading | None = None) -> None:
+def _file(camera_id: int, spool: Path, part: Part | None = None) -> None:
     if camera := Camera.objects.filter(pk=camera_id).first():
         require_room(spool.stat().st_size)
         with suppress(Gone), storage.scratch() as scratch:
@@ -45,13 +52,41 @@ def _file(camera_id: int, spool: Path, reading: Reading | None = None) -> None:
                 logger.error("No clip could be made of %s (%s). It is left there.", kept, error)
                 return
             if spooled:
-                add_clip(
-                    camera=camera,
-                    source=mp4,
-                    name=f"{spooled.started_at.astimezone(camera.zone):%Y-%m-%d %H.%M.%S}.mp4",
-                    purpose=Clip.Purpose.REVIEW,
-                    user=None,
-                    recorded_at=spooled.started_at,
-                    origin=Clip.Origin.STREAM,
-                )
+                is_read = part and part.reading and part.reading.facts.frames == spooled.frames
+                _add(camera, mp4, spooled.started_at, part if is_read else None)
     spool.unlink()
+
+
+def _add(camera: Camera, mp4: Path, started_at: datetime, part: Part | None) -> None:
+    """With the part's reading it is done at once, and otherwise an ordinary job reads it."""
+    name = f"{started_at.astimezone(camera.zone):%Y-%m-%d %H.%M.%S}.mp4"
+    facts: dict[str, Any] = {
+        "name": name,
+        "purpose": Clip.Purpose.REVIEW,
+        "origin": Clip.Origin.STREAM,
+        "recorded_at": started_at,
+    }
+    if not (part and (reading := part.reading)):
+        add_clip(camera=camera, source=mp4, user=None, **facts)
+        return
+    draft, kind = Clip(), SCORERS[reading.scorer]
+    features_key, result_key = f"{draft.folder}/{kind}", f"{draft.folder}/result"
+    moved = measure_activity(part.features)
+    reading.result.save(result := mp4.with_name("result"))
+
+    def publish(clip: Clip) -> None:
+        trash.claim([features_key, result_key])
+        for name in "width", "height", "frames", "duration", "footage_seconds":
+            setattr(clip, name, getattr(reading.facts, name))
+        clip.status, clip.progress, clip.feature_keys = Clip.Status.DONE, 1, {kind: features_key}
+        activity.note(clip, moved)
+        publish_result(clip=clip, result=reading.result, key=result_key, tuning_revision=reading.tuning_revision)
+        signals.clip_finished.send(Clip, clip=clip)
+
+    try:
+        for key, path in (features_key, link_or_copy(part.features, mp4.with_name(kind))), (result_key, result):
+            trash.throw_unless_claimed(key)
+            storage.put(path, key)
+        add_clip(camera=camera, source=mp4, user=None, uid=draft.uid, publish=publish, **facts)
+    finally:
+        trash.give_up([features_key, result_key])

@@ -1,11 +1,14 @@
 """Scores one unbroken live recording under one model, and shows and reports what becomes final."""
 
+import threading
 from collections import deque
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cache
 from typing import BinaryIO
 
 import numpy as np
+from django.utils.module_loading import import_string
 
 from analysis.jobs import inputs
 from analysis.live.recorder import Part, Reading
@@ -17,6 +20,7 @@ from ml.events.incidents import Incident
 from ml.formats.features import ClipFacts
 from ml.formats.result import Boxes
 from ml.scorers.model import Model
+from ml.scorers.names import DEFAULT_SCORER
 from ml.streaming.listener import PICTURE_ROWS
 from ml.streaming.recording import Recording
 from ml.streaming.scoring import Update
@@ -25,11 +29,20 @@ from ml.video.frame import Frame, Layout
 from ml.video.stills import to_jpeg
 
 # In seconds of footage. Each advance costs about the same, however few frames it brings.
-BUSY_STEP, IDLE_STEP, BACKLOG_STEP = 0.15, 1.9, 1.0
+WARY_STEP, WALL_STEP, BUSY_STEP, IDLE_STEP, BACKLOG_STEP = 0.1, 0.2, 0.4, 2.0, 1.0
 BUSY_FOR = 1.5  # after the last movement, by when its scores are final
+WARY_FOR = 0.5  # after something was nearly over the threshold
 HELD_APART, HELD_APART_IDLE = 0.19, 0.9  # frames that wait for their boxes
 MOST_HELD = 16
 LONGEST_WAIT_FOR_CLIP, AFTERMATH = timedelta(seconds=15), timedelta(seconds=2)
+
+_loading = threading.Lock()
+
+
+@cache
+def _load_encoder() -> None:
+    """Now, so that no alert waits for it. By name, so that only workers that score load torch."""
+    import_string("ml.appearance.looks.look_at")(np.zeros((32, 32, 3), np.uint8))
 
 
 class Judge:
@@ -50,11 +63,22 @@ class Judge:
         self._held: deque[Frame] = deque(maxlen=MOST_HELD)
         self._boxes = Boxes.empty()  # of the frames held
         self._time = self._advanced_at = self._moved_at = 0.0
+        self._near_at = -np.inf
+        if self._had_weights and model.scorer == DEFAULT_SCORER:
+            with _loading:  # or each camera that starts at once would load a copy
+                _load_encoder()
         reporter.resume(first.started_at)
 
     @property
     def is_busy(self) -> bool:
         return self._time - self._moved_at < BUSY_FOR
+
+    @property
+    def step(self) -> float:
+        """How often results are wanted: most often when an incident may be about to open."""
+        if self._time - self._near_at < WARY_FOR and not self.incident:
+            return WARY_STEP
+        return WALL_STEP if self._wall.watched else BUSY_STEP if self.is_busy else IDLE_STEP
 
     @property
     def could_see_better(self) -> bool:
@@ -81,7 +105,7 @@ class Judge:
 
     def keep_up(self) -> None:
         """Call when no more frames wait."""
-        if self._time - self._advanced_at >= (BUSY_STEP if self.is_busy or self._wall.watched else IDLE_STEP):
+        if self._time - self._advanced_at >= 0.6 * self.step:
             self._take(self._recording.advance())
         self._reporter.send()
 
@@ -111,6 +135,7 @@ class Judge:
         assert update
         self._advanced_at = self._time
         if len(update.boxes):
+            self._near_at = self._time
             flagged = update.scores[update.boxes.frame - update.first_frame] > self._threshold
             self._boxes = Boxes.join([self._boxes, update.boxes[flagged]])
         end = update.first_frame + len(update.times)

@@ -12,7 +12,7 @@ from django.db import connection
 from analysis.errors import is_disk_full
 from analysis.jobs import inputs, weights
 from analysis.jobs.attempt import ModelLost
-from analysis.live.judge import Judge
+from analysis.live.judge import WALL_STEP, Judge
 from analysis.live.recorder import Part, Recorder
 from analysis.live.reporter import Reporter, return_connection
 from analysis.live.wall import Tile
@@ -24,8 +24,8 @@ from ml.video.live_decoding import LiveDecoding
 
 logger = logging.getLogger(__name__)
 
-# In seconds. Waking less often costs less, and nothing is urgent while nothing moves.
-BUSY_PAUSE, IDLE_PAUSE = 0.2, 0.5
+# In seconds.
+LONGEST_PAUSE = 1.0  # between two looks at what has come; a score takes as long to become final
 FAULT_PAUSE = 5
 SHORTEST_PART = 4  # that is cut early
 SWITCH_WITHIN = 600  # a model that the camera learned by itself waits this long for a calm moment
@@ -53,7 +53,7 @@ class Watcher:
             while recorder.unwatched or not recorder.stopping.is_set():
                 if not recorder.unwatched:
                     self._reporter.send()
-                    recorder.stopping.wait(BUSY_PAUSE)
+                    recorder.stopping.wait(WALL_STEP)
                     continue
                 part = recorder.unwatched[0]
                 try:
@@ -79,7 +79,10 @@ class Watcher:
         if judge:
             judge.begin(part)
         while True:
-            is_closed = part.is_closed  # read first, so that no packet comes after the last look
+            woke_at, is_closed = (
+                time.monotonic(),
+                part.is_closed,
+            )  # read first, so that no packet comes after the last look
             while record := part.next_record():
                 self._see(part, decoding.decode(record))
             if part.is_skipped:
@@ -89,8 +92,8 @@ class Watcher:
             if judge:
                 judge.keep_up()
             self._cut_if_needed(part)
-            is_busy = self.wall.watched or (judge and judge.is_busy)
-            self._recorder.stopping.wait(BUSY_PAUSE if is_busy else IDLE_PAUSE)
+            step = judge.step if judge else WALL_STEP if self.wall.watched else LONGEST_PAUSE
+            self._recorder.stopping.wait(max(0.02, min(step, LONGEST_PAUSE) - (time.monotonic() - woke_at)))
         self._see(part, decoding.decode(None))
         is_last = part.is_last or self._must_switch()
         if judge:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from enum import Enum, auto
@@ -44,10 +46,13 @@ def add_clip(
     recorded_at: datetime | None = None,
     header_time: datetime | None = None,
     origin: str = Clip.Origin.UPLOAD,
+    uid: uuid.UUID | None = None,
+    publish: Callable[[Clip], None] | None = None,
 ) -> tuple[Clip, Outcome]:
     """Store a file as a clip and queue its work, or return the clip that the camera already has of it.
 
     `folder` is where the file lay, which may tell its time. `recorded_at` overrules that and the file's `header_time`.
+    A live camera has scored its clip already: `publish` takes the place of the job, with files stored under `uid`.
     Sending a file again mends its clip: a lost original is put back, and work that failed is tried again.
     `source` is removed, but only once the clip is safe, so that a call cut short can be made again.
     """
@@ -57,6 +62,7 @@ def add_clip(
     if clip is None:
         new = Clip(
             camera=camera,
+            uid=uid or uuid.uuid4(),
             name=clean_name(name),
             purpose=purpose,
             sha256=sha256,
@@ -72,7 +78,7 @@ def add_clip(
             _store_original(source, new)
             with transaction.atomic():
                 camera = lock_camera(camera.pk)
-                clip = twins.first() or _accept(new, camera)
+                clip = twins.first() or _accept(new, camera, publish)
         finally:
             trash.give_up([new.original_key])
         if clip is new:
@@ -142,7 +148,7 @@ def _record_upload(clip: Clip, user: User | None, **details: Any) -> None:
     audit.record(user=user, action="clip.uploaded", target=clip.name, camera=clip.camera, **details)
 
 
-def _accept(clip: Clip, camera: Camera) -> Clip:
+def _accept(clip: Clip, camera: Camera, publish: Callable[[Clip], None] | None) -> Clip:
     clip.save()
     times.date_clip(clip, camera)
     trash.claim([clip.original_key])
@@ -150,7 +156,10 @@ def _accept(clip: Clip, camera: Camera) -> Clip:
         _record_upload(clip, clip.uploaded_by)
     # It would be scored against itself, and may well be the first of a pile.
     is_alone = clip.purpose == Clip.Purpose.REVIEW and camera.model_id is None and not normal_clips(camera).exists()
-    enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk, delay=MORE_MAY_FOLLOW if is_alone else 0)
+    if publish:
+        publish(clip)
+    else:
+        enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk, delay=MORE_MAY_FOLLOW if is_alone else 0)
     enqueue(Job.Kind.PLAYBACK, camera_id=camera.pk, clip_id=clip.pk)
     if clip.purpose == Clip.Purpose.NORMAL:
         learning.footage_changed(camera)

@@ -75,6 +75,8 @@ def to_mp4(spool: Path, mp4: Path) -> Spooled | None:
         file.seek(first)
         coding = Coding(**header["coding"])
         with new_mp4(mp4) as output:
+            # Which also sets apart two minutes of a frozen camera, that would otherwise be taken for one file.
+            output.metadata.update(creation_time=header["started_at"], comment=f"Recorded from {header['started_at']}")
             stream = output.add_mux_stream(coding.codec, width=coding.width, height=coding.height, time_base=TIME_BASE)
             for dts, record in zip(decoded.tolist(), _records(file), strict=False):
                 packet = av.Packet(record.content)

@@ -13,13 +13,16 @@ from websockets.sync.client import connect
 
 from analysis import storage
 from analysis.consumers.base import ACCESS_LOST
+from analysis.jobs.runner import run_pending
 from analysis.live import keeper, recorder
-from analysis.models import AuditEvent, Clip, Grant, Source, Worker
+from analysis.models import AuditEvent, Clip, Grant, Incident, Job, Source, Worker
+from analysis.queue.scheduling import enqueue
 from analysis.storage import room
 from ml.video import rtsp
 from ml.video.reader import open_video
 from tests import alerting, clips
 from tests.cameras import mediamtx
+from tests.results import upload
 from tests.serving import bearer, serving
 from tests.stack import wait_until
 
@@ -118,7 +121,7 @@ def test_recording_survives_a_camera_that_jumps_changes_size_freezes_and_drops(
     numbers = [number for _, _, frames in before for number in frames]
     assert all((later - earlier) % 20 == 1 for earlier, later in pairwise(numbers)), "no frame is lost or doubled"
     assert {width for _, width, _ in before} == {96, 192}
-    assert all(one[0] < other[0] for one, other in pairwise(before))
+    assert len(numbers) > 0.8 * RATE * (before[-1][0] - before[0][0]).total_seconds(), "nor a clip like an earlier one"
     after = recorded(camera)[len(before) :]
     assert len(after) >= 2
     assert after[0][0] > frozen_at > before[-1][0] + timedelta(seconds=len(before[-1][2]) / RATE + 1)
@@ -227,3 +230,42 @@ def test_the_wall_shows_only_what_may_be_seen_and_a_full_disk_or_slow_scoring_is
     numbers = [number for start, _, frames in recorded(camera) if start >= stalled.started_at for number in frames]
     assert len(numbers) > stalled.frames
     assert all((later - earlier) % 20 == 1 for earlier, later in pairwise(numbers))
+
+
+def test_an_incident_alerts_once_as_it_opens_and_its_clips_need_no_second_reading(
+    admin, camera, server, hosts, receiver, tmp_path, settings
+):
+    settings.LIVE_CLIP_SECONDS = 2
+    alerting.add(admin, receiver.url)
+    upload(admin, camera, clips.walkway(tmp_path / "normal.mp4", seconds=16), purpose="normal")
+    run_pending()
+    host, empty = hosts(), clips.walkway(tmp_path / "calm.mp4", seconds=2, seed=3)
+    point(admin, camera, server.url("gate"))
+    sender = server.sender("gate", empty)
+    sender.speed = 3
+
+    def incidents():
+        found = admin.get("/api/v1/incidents/", {"camera": camera.pk, "ordering": "started_at"}).json()["results"]
+        return [(each["id"], each["kind"], each["started_at"], each["ended_at"]) for each in found]
+
+    with sender:
+        host.frames(camera, 2)
+        sender.coming.append(cyclist := clips.fast_mover(tmp_path / "cyclist.mp4"))
+        # Nothing is filed meanwhile, so only the live stream can have told.
+        wait_until(lambda: host.look() or receiver.received)
+        assert not camera.clips.filter(origin=Clip.Origin.STREAM).exists()
+        wait_until(lambda: host.look() or (not sender.coming and sender.sent[-1][0] != cyclist))
+        host.stop()
+    live = incidents()
+    assert [kind for _, kind, *_ in live] == ["speed"]
+    assert admin.get(f"/api/v1/incidents/{live[0][0]}/picture/").status_code == 200
+    assert Incident.objects.get().segments.count() >= 2
+    assert not Job.objects.filter(kind=Job.Kind.PROCESS, clip__origin=Clip.Origin.STREAM).exists()
+
+    for clip in camera.clips.filter(origin=Clip.Origin.STREAM).order_by("recorded_at"):
+        assert (clip.status, clip.judgement) == ("done", "ok") or clip.duration < 1.6
+        enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk)
+    run_pending()
+    alerting.send_later()
+    assert [each[:2] for each in incidents()] == [live[0][:2]]
+    assert [each.json["type"] for each in receiver.received] == ["segment.flagged"]
