@@ -98,6 +98,7 @@ def test_files_that_follow_on_share_incidents_even_in_pieces_and_overlapping_exp
             encode(path, pictures[first:end], rate=15, options={"crf": "0"})
 
     def scored(folder):
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
         assert oddframe("score", tmp_path / folder, "--model", model, "--out", tmp_path / "out" / folder) == 0
         documents = [json.loads(path.read_text()) for path in sorted((tmp_path / "out" / folder).rglob("*.json"))]
         incidents = [[each["incident"] for each in document["segments"]] for document in documents]
