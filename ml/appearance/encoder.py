@@ -8,6 +8,7 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
 
+from ml.appearance import int8
 from ml.runtime.device import has_bfloat16
 
 PATCH, WIDTH, HEADS, LAYERS = 16, 768, 12, 12
@@ -21,7 +22,13 @@ class ImageEncoder:
         self._dtype = torch.bfloat16 if has_bfloat16(self._device) else torch.float32
         with safe_open(path, "pt") as file:
             names = [name for name in list(file.keys()) if name.startswith(PREFIX)]
-            self._weights = {name[len(PREFIX) :]: file.get_tensor(name).to(self._device, self._dtype) for name in names}
+            stored = {name[len(PREFIX) :]: file.get_tensor(name) for name in names}
+        self._in_int8: dict[str, int8.Int8Linear] = {}
+        if device.type == "cpu" and self._dtype == torch.float32 and int8.is_available():
+            matrices = [name for name, tensor in stored.items() if name.startswith("encoder.") and tensor.dim() == 2]
+            for layer in (name.removesuffix(".weight") for name in matrices):
+                self._in_int8[layer] = int8.Int8Linear(stored.pop(f"{layer}.weight"), stored.pop(f"{layer}.bias"))
+        self._weights = {name: tensor.to(device, self._dtype) for name, tensor in stored.items()}
         self._positions: dict[tuple[int, int], Tensor] = {}
 
     @torch.inference_mode()
@@ -58,6 +65,8 @@ class ImageEncoder:
         return self._positions[rows, columns]
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
+        if name in self._in_int8:
+            return self._in_int8[name](x)
         return functional.linear(x, self._weights[f"{name}.weight"].flatten(1), self._weights[f"{name}.bias"])
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
