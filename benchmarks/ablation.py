@@ -26,11 +26,13 @@ from ml.formats.features import Features
 from ml.formats.result import Result, Segment
 from ml.runtime.progress import quiet
 from ml.scene import motion_prior
+from ml.scene.surfaces import surfaces_of
 from ml.scorers.graph import cues, edges, motion_model, network, nodes, training
 from ml.scorers.graph.cues import Cue
 from ml.scorers.graph.curve import CALM, frame_curve
 from ml.scorers.graph.footage import Ignored, Stretch, sample_footage
 from ml.scorers.graph.motion_model import MotionModel
+from ml.scorers.objects.clearing import cleared_backgrounds
 from ml.tracking import grouping
 
 SETS = ("ped2", "ped1", "umn-lawn", "umn-hall")
@@ -93,6 +95,8 @@ TRACK_LEVEL: dict[str, Change] = {
     "memory along the track": lambda: patch.multiple(cues, MEMORY=0, FORESIGHT=0),
     "glide": lambda: without_inputs(Cue.GLIDE),
     "place and heading": lambda: without_inputs(Cue.PLACE, Cue.HEADING),
+    "surfaces": lambda: patch.object(motion_prior, "spread_over", lambda _, footfall: 0 * footfall),
+    "headings on the ground": lambda: patch.object(motion_prior, "on_ground", lambda _, __, velocities: velocities),
     "the ground plane": lambda: patch.object(motion_prior, "foreshortening", lambda _, at, __: np.zeros(len(at))),
 }
 
@@ -116,9 +120,10 @@ def mean_figures(labelled: LabelledSet, folder: Path, seeds: int) -> np.ndarray:
 
     train, test = [features(clip) for clip in labelled.train], [features(clip) for clip in labelled.test]
     aspect, figures = train[0].facts.width / train[0].facts.height, []
+    surfaces = surfaces_of(cleared_backgrounds(train, frozenset(), False).pictures, aspect)
     for rng in map(np.random.default_rng, range(seeds)):
         normal = sample_footage(train, Ignored((), aspect), rng, quiet)
-        model, _ = MotionModel.learn(normal, [], [], aspect, rng, quiet)
+        model, _ = MotionModel.learn(normal, [], [], surfaces, rng, quiet)
         truths = [Truth(truth.name, truth.incidents, truth.unsure) for truth in labelled.truths]
         got = measure([result_of(clip, model) for clip in test], truths)
         figures.append([got["auc"], got["incidents_found"], got["false_alarms"]])

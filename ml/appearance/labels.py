@@ -13,3 +13,4 @@ LABELS = {
     "luggage": "A bag",
 }
 LABEL_NAMES: list[str | None] = [None, *LABELS]  # arrays hold a label as its place in this list
+EMBEDDING = 128  # numbers that a track keeps of the encoder's 768

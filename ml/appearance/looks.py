@@ -10,7 +10,7 @@ import torch
 
 from ml.appearance import weights
 from ml.appearance.encoder import ImageEncoder
-from ml.appearance.labels import LABEL_NAMES, LABELS
+from ml.appearance.labels import EMBEDDING, LABEL_NAMES, LABELS
 from ml.appearance.prompts import CLASSES, PROMPTS
 from ml.runtime.device import with_cpu_fallback
 
@@ -19,7 +19,6 @@ SHARPNESS = 112.67  # the model's own scale for its logits
 QUICK, CLOSE = 144, 208  # a crop's side in pixels; telling a posture takes the larger
 SURE = 0.4  # the share that a label needs
 ON_WHEELS, SURELY_ON_WHEELS = ("skateboarder", "wheelchair", "motorcyclist"), 0.65  # trainers suggest a skateboard
-EMBEDDING = 128  # numbers that are kept of the encoder's 768
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,12 @@ def motion_map(prior: MotionPrior) -> dict[str, Any] | None:
     """Each cell's share of the traffic, its speed in picture heights a second, and eight headings, right first."""
     if prior.deserted:
         return None
-    passes, speeds = prior.passes[1::2, 1::2].astype(float), prior.speeds()[1::2, 1::2]
+    passes, velocities = prior.passes[1::2, 1::2].astype(float), prior.velocities()[1::2, 1::2]
+    speeds = np.linalg.norm(velocities, axis=3)
     traffic = passes.sum(axis=2)
-    eighths = passes[..., ::2] + (passes[..., 1::2] + np.roll(passes[..., 1::2], 1, axis=2)) / 2
+    # Each heading's passes are shared between the two eighths that it lies between.
+    turns = np.arctan2(velocities[..., 1:], velocities[..., :1]) * 4 / np.pi - np.arange(8)
+    eighths = (passes[..., None] * (1 - abs((turns + 4) % 8 - 4)).clip(0)).sum(axis=2)
     cells = [
         {
             "row": row,

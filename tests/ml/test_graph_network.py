@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from ml.scene.ground_plane import fit_ground, foreshortening
+from ml.scene.ground_plane import fit_ground, foreshortening, in_picture, on_ground
 from ml.scene.motion_prior import MotionPrior
+from ml.scene.surfaces import surfaces_of
 from ml.scorers.graph.cues import Cue
 from ml.scorers.graph.edges import neighbours_of, signed_edges
 from ml.scorers.graph.network import Graph, RandomWalk, TrackNetwork
@@ -15,6 +16,7 @@ from ml.scorers.graph.training import train_network
 from ml.tracking.tracks import Tracks
 
 CPU = torch.device("cpu")
+UNKNOWN_GROUND = surfaces_of(np.zeros(0), 1.0)
 
 
 def random_tracks(count, frames=1, seed=0):
@@ -35,7 +37,7 @@ def random_tracks(count, frames=1, seed=0):
 
 @pytest.fixture(scope="module")
 def prior():
-    return MotionPrior.fit(random_tracks(2000, 200), 1.0)
+    return MotionPrior.fit(random_tracks(2000, 200), UNKNOWN_GROUND)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +102,8 @@ def test_novelty_counts_only_as_far_as_the_evidence_goes():
     wrong_way = random_tracks(20, seed=2)
     wrong_way.velocity *= -1
     little, much = (
-        MotionPrior.fit(random_tracks(rows, rows // 10), 1.0).novelty(wrong_way)[:, 1] for rows in (100, 20_000)
+        MotionPrior.fit(random_tracks(rows, rows // 10), UNKNOWN_GROUND).novelty(wrong_way)[:, 1]
+        for rows in (100, 20_000)
     )
     assert little.max() < 1 and much.min() > 3
 
@@ -111,6 +114,23 @@ def test_the_ground_is_found_from_speeds_alone():
     headings, truth = np.column_stack([np.cos(angles), np.sin(angles)]), np.array([1.5, 3.3, 0.75])
     log_speeds = foreshortening(truth, centres, headings) + random.normal(-2, 0.1, 3000)
     np.testing.assert_allclose(fit_ground(centres, headings, log_speeds, np.ones(3000), 1.5, 0.7), truth, rtol=0.1)
+
+
+def test_velocities_go_to_the_ground_and_back():
+    tracks, ground = random_tracks(50), np.array([1.5, 3.3, 0.75])
+    back = in_picture(ground, tracks.centre, on_ground(ground, tracks.centre, tracks.velocity))
+    np.testing.assert_allclose(back, tracks.velocity)
+
+
+def test_untrodden_paving_is_less_odd_than_the_lawn_as_far_from_the_path():
+    scene = np.full((200, 200, 3), 170, np.uint8)
+    scene[:80] = np.random.default_rng(0).normal((40, 110, 50), 12, (80, 200, 3))
+    walkers, strays = random_tracks(20_000, 2000), random_tracks(2)
+    walkers.box[:, [1, 3]] = (0.45, 0.55)
+    strays.box[:] = [(0.4, 0.2, 0.5, 0.3), (0.4, 0.7, 0.5, 0.8)]
+    on_lawn, on_paving = MotionPrior.fit(walkers, surfaces_of(scene[None], 1.0)).novelty(strays)[:, 0]
+    assert on_lawn > 4 and on_paving < 2
+    assert MotionPrior.fit(walkers, UNKNOWN_GROUND).novelty(strays)[:, 0].min() > 4
 
 
 def trained(prior, device):

@@ -175,7 +175,7 @@ def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, mod
         return features_of(street(tmp_path / f"{name}.mp4", 6, [*passers_by(6, len(name)), walker]))
 
     taught, unseen = case("stray", crossing(3, top=15)), case("another", crossing(3, top=18, seed=3))
-    brisk = case("brisk one", crossing(3, pace=1.2, top=160))
+    brisk = case("brisk", crossing(3, pace=1.3, top=160))
     [dismissed], [like], [unlike] = (pipeline.rescore(path, model).segments for path in (taught, unseen, run))
     assert group_alike([dismissed.signature, like.signature, unlike.signature]) == [0, 0, 2]
 

@@ -1,13 +1,16 @@
 """Tracks with all that the scorer has made of them."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ml.appearance.looks import EMBEDDING, Look
+from ml.appearance.labels import EMBEDDING
 from ml.scorers.graph.cues import Cue
 from ml.tracking.tracks import Tracks
+
+if TYPE_CHECKING:
+    from ml.appearance.looks import Look  # it loads torch, which reading a clip does without
 
 
 @dataclass(kw_only=True)
@@ -41,6 +44,6 @@ class Judged(Tracks):
         columns = Tracks.empty().arrays.items()
         return cls.of(Tracks(**{name: np.zeros((count, *empty.shape[1:]), empty.dtype) for name, empty in columns}))
 
-    def name(self, rows: int | np.ndarray, look: Look | None) -> None:
+    def name(self, rows: int | np.ndarray, look: "Look | None") -> None:
         if look:
             self.label[rows], self.embedding[rows] = look.label_number, look.embedding

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from ml.formats.archive import Arrays, prefixed, under
+from ml.scene.ground_plane import FLAT
 from ml.scorers.graph.cues import Cue
 from ml.tracking.extractor import INTERVAL
 
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 SWAY_GAIN = 1.16  # 0.2.0 measured sway without Bessel's correction, and so this much lower
+HEADING_GAIN = 1.5  # and counted the passes on a narrower range of headings
 
 # Each input of a 0.2.0 network, in order: the scale that it had, and its value as a sum of today's inputs and a
 # constant. The sixth was the track's age, and the seventh another measure of the gait seen.
@@ -35,8 +37,24 @@ def current_columns(tracks: Arrays) -> Arrays:
 
 def current_model(document: dict[str, Any], arrays: Arrays, blank: Arrays) -> Arrays:
     """A motion model's arrays in today's layout. `blank` are the weights of today's networks, for their shapes."""
-    if "version" in document:
-        return arrays
+    version = document.get("version", 1)
+    arrays = _from_version_1(arrays, blank) if version < 2 else arrays
+    return _from_version_2(arrays) if version < 3 else arrays
+
+
+def _from_version_2(arrays: Arrays) -> Arrays:
+    """Its prior took headings in the picture, and knew no surfaces."""
+    prior = {
+        "passes": arrays["usual.passes"] * HEADING_GAIN,
+        "typical": arrays["usual.typical"] * (1, HEADING_GAIN),
+        "compass": FLAT,
+        "stature": np.array(0.0),
+        "trodden": np.zeros((1, 1)),
+    }
+    return arrays | prefixed("usual", prior)
+
+
+def _from_version_1(arrays: Arrays, blank: Arrays) -> Arrays:
     trends = arrays["usual.trends"].copy()
     trends[1, 0] += np.log(SWAY_GAIN)
 

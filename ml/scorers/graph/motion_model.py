@@ -48,7 +48,7 @@ class MotionModel:
         normal: Sequence[Stretch],
         dismissed: Sequence[Stretch],
         confirmed: Sequence[Stretch],
-        aspect: float,
+        surfaces: np.ndarray,
         rng: np.random.Generator,
         progress: Progress,
     ) -> tuple[Self, list[tuple[Stretch, np.ndarray]]]:
@@ -56,7 +56,7 @@ class MotionModel:
 
         def prior_of(stretches: Iterable[Stretch]) -> MotionPrior:
             # A path that a reviewer called normal counts as a pattern, not as one pass.
-            return MotionPrior.fit(Stretch.join([*stretches, *PATTERN * list(dismissed)]).tracks, aspect)
+            return MotionPrior.fit(Stretch.join([*stretches, *PATTERN * list(dismissed)]).tracks, surfaces)
 
         # Each stretch is compared with what is usual in the others, as new footage will be.
         folds = (np.arange(len(normal)) * FOLDS // len(normal)).tolist()

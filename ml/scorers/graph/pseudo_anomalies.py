@@ -31,6 +31,8 @@ IN_A_STREAM = 0.9  # as an agreement with the neighbours
 # Going against a stream is odd only where fewer than this share do, counting some that the footage did not show.
 RARELY_CONTRARY, UNSEEN_CONTRARY = 0.02, 20
 
+OWN_PACE = 0.08  # how much anybody's pace varies, however regular the normal footage is
+
 # How far a motion prior that rests on next to no passes is doubted. More passes shrink all of these.
 PRIOR_ERROR = 0.25  # the deviation of its usual pace and gait
 EXPLORERS = {Cue.PLACE: 8, Cue.HEADING: 0.25}  # the rates at which briefly seen tracks take a new place or heading
@@ -54,6 +56,7 @@ def with_doubt(nodes: Nodes, passes: float, rng: np.random.Generator) -> Nodes:
     pace, glide = rng.normal(0, PRIOR_ERROR / np.sqrt(1 + passes), (2, len(counts))).repeat(counts, axis=1)
     cues[:, [Cue.PACE, Cue.SPURT, Cue.EARLIER_CROWD]] += pace[:, None]
     cues[:, Cue.GLIDE] += glide
+    cues[:, [Cue.PACE, Cue.SPURT]] += rng.normal(0, OWN_PACE, (len(cues), 1))
     never_seen, briefness = np.log1p(passes / UNSEEN_PASSES), np.exp(-2 * cues[:, Cue.GAIT_SEEN])
     for cue, rate in EXPLORERS.items():
         rows = np.flatnonzero(rng.random(len(cues)) < rate * briefness / (2 + passes))
@@ -74,8 +77,8 @@ def add_pseudo_anomalies(nodes: Nodes, rng: np.random.Generator, in_streams: boo
     """A copy of the nodes with some made odd, and which those are."""
     cues, velocity, counts = nodes.cues.copy(), nodes.velocity.copy(), np.diff(nodes.frame_starts())
 
-    # Far tracks are a few pixels, whose measures are rough, so it takes more to call one odd.
-    odd = rng.random(len(nodes)) < ODD_SHARE * np.exp(1.5 * cues[:, Cue.NEAR])
+    # The measures of far tracks and of barely seen ones are rough, so it takes more to call one of those odd.
+    odd = rng.random(len(nodes)) < ODD_SHARE * np.exp(1.5 * cues[:, Cue.NEAR] - 2 * np.exp(-3 * cues[:, Cue.GAIT_SEEN]))
     weights, lifts = zip(*KINDS.values(), strict=True)
     kinds = np.where(odd, rng.choice(np.arange(len(KINDS)).repeat(weights), len(nodes)), -1)
     for kind, its_lifts in enumerate(lifts):

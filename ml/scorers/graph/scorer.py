@@ -13,6 +13,7 @@ from ml.runtime.progress import Progress, part_of
 from ml.scene.backgrounds import Backgrounds
 from ml.scene.census import Census
 from ml.scene.motion_map import motion_map
+from ml.scene.surfaces import surfaces_of
 from ml.scorers.base import Scorer, Setup
 from ml.scorers.calibration import DEFAULT_BUDGET
 from ml.scorers.graph.cues import Cue
@@ -48,18 +49,18 @@ class GraphScorer(Scorer):
             sample_intervals([each for each in training.intervals if each.anomalous == anomalous], ignored, rng)
             for anomalous in (False, True)
         )
-        groups = by_lighting(clips)
+        # A clip that is its own baseline may have somebody lying in it throughout, who must not become scenery.
+        can_look = weights.find() is not None and not training.is_own_baseline
+        backgrounds = cleared_backgrounds([] if training.is_own_baseline else clips, training.unsorted, can_look)
+        surfaces, groups = surfaces_of(backgrounds.pictures, aspect), by_lighting(clips)
         for number, (lighting, lit) in enumerate(groups.items()):
             report = part_of(progress, 0.7 * number / len(groups), 0.7 * (number + 1) / len(groups))
             kinds = ([clip for clip in lit if (clip.path in training.unsorted) == kind] for kind in (False, True))
             samples = (sample_footage(kind, ignored, rng, part_of(report, 0, 0.1)) for kind in kinds)
             normal, unsorted = ([each for each in sample if len(each.frames)] for sample in samples)
             learning = part_of(report, 0.1, 1)
-            motions[lighting] = learn_unsorted(normal, unsorted, dismissed, confirmed, aspect, rng, learning)
+            motions[lighting] = learn_unsorted(normal, unsorted, dismissed, confirmed, surfaces, rng, learning)
 
-        # A clip that is its own baseline may have somebody lying in it throughout, who must not become scenery.
-        can_look = weights.find() is not None and not training.is_own_baseline
-        backgrounds = cleared_backgrounds([] if training.is_own_baseline else clips, training.unsorted, can_look)
         census = take_census(clips, backgrounds, ignored, can_look, part_of(progress, 0.7, 1), training)
         return cls(motions, census, backgrounds)
 

@@ -33,12 +33,12 @@ def learn_unsorted(
     unsorted: Sequence[Stretch],
     dismissed: Sequence[Stretch],
     confirmed: Sequence[Stretch],
-    aspect: float,
+    surfaces: np.ndarray,
     rng: np.random.Generator,
     progress: Progress,
 ) -> MotionModel:
     first_round = part_of(progress, 0, 0.5 if unsorted else 1)
-    model, judged = MotionModel.learn([*unsorted, *normal], dismissed, confirmed, aspect, rng, first_round)
+    model, judged = MotionModel.learn([*unsorted, *normal], dismissed, confirmed, surfaces, rng, first_round)
     events = [event for number in range(len(unsorted)) for event in _events(number, *judged[number])]
     kept = [stretch for stretch, _ in judged]
     if not events and all(len(one.tracks) == len(other.tracks) for one, other in zip(unsorted, kept, strict=False)):
@@ -46,7 +46,7 @@ def learn_unsorted(
     for event in sorted(events, key=lambda event: -event.peak)[:MOST_EVENTS]:
         tracks = kept[event.stretch].tracks
         kept[event.stretch] = replace(kept[event.stretch], tracks=tracks[~np.isin(tracks.id, event.tracks)])
-    return MotionModel.learn(kept, dismissed, confirmed, aspect, rng, part_of(progress, 0.5, 1))[0]
+    return MotionModel.learn(kept, dismissed, confirmed, surfaces, rng, part_of(progress, 0.5, 1))[0]
 
 
 def _events(number: int, stretch: Stretch, log_odds: np.ndarray) -> list[Event]:
