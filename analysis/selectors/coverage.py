@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce
 
 from analysis.models import Camera, Clip
 from ml.formats.activity import NO_FOOTAGE, Activity
+from ml.video.recordings import SLACK
 
 # Where clips overlap, the first of these that holds is the state.
 STATES = (
@@ -25,7 +26,6 @@ STATES = (
     "gap",  # nothing was recorded, or nothing whose time is known
 )
 JUDGED, PARTIAL, NORMAL, PENDING, UNJUDGED, GAP = range(len(STATES))
-SEAM_SECONDS = 2.0  # names give whole seconds, so clips this far apart follow on
 UNREAD_SECONDS = 1.0  # stands for the length of a clip that has not been opened yet
 LONG_SECONDS = 300
 AT_ONCE = 500
@@ -95,7 +95,7 @@ class Coverage:
 
 
 def coverage(camera: Camera, after: datetime, before: datetime) -> Coverage:
-    seam = timedelta(seconds=SEAM_SECONDS)
+    seam = timedelta(seconds=SLACK)
     clips = clips_between(camera, after - seam, before + seam).order_by("recorded_at")
     length = Coalesce("duration", UNREAD_SECONDS)
     columns = ("pk", Epoch("recorded_at"), length, "footage_seconds", Coalesce("movement", 0.0), _state())
@@ -104,7 +104,7 @@ def coverage(camera: Camera, after: datetime, before: datetime) -> Coverage:
     ends = starts + lengths
 
     # A row for each run of footage: start, end and state. A clip with gaps of its own has several.
-    broken = activities_of(ids[(footage > 0) & (lengths - footage > SEAM_SECONDS)])
+    broken = activities_of(ids[(footage > 0) & (lengths - footage > SLACK)])
     is_whole = ~np.isin(ids, list(broken))
     parts = [np.column_stack([starts, ends, states])[is_whole]]
     for pk, start, state in zip(ids[~is_whole], starts[~is_whole], states[~is_whole], strict=True):
@@ -161,7 +161,7 @@ def _flattened(runs: np.ndarray, after: float, before: float) -> tuple[np.ndarra
     starts, ends, states = runs[np.argsort(runs[:, 0], kind="stable")].T
     reach = np.maximum.accumulate(ends)
     following = np.append(starts[1:], np.inf)
-    ends = np.where((ends == reach) & (following > reach) & (following - reach <= SEAM_SECONDS), following, ends)
+    ends = np.where((ends == reach) & (following > reach) & (following - reach < SLACK), following, ends)
     edges = np.unique(np.concatenate([[after, before], starts, ends]).clip(after, before))
     found = np.full(len(edges) - 1, GAP)
     for state in np.unique(states)[::-1]:

@@ -1,8 +1,5 @@
 """What a camera recorded, judged and saw move over a period."""
 
-import uuid
-from datetime import UTC, datetime, timedelta
-
 import numpy as np
 import pytest
 
@@ -14,8 +11,8 @@ from analysis.services import activity
 from ml.formats.activity import NO_FOOTAGE, Activity
 from tests import clips
 from tests.results import upload
+from tests.timelines import START, at, recorded
 
-START = datetime(2025, 6, 20, 10, tzinfo=UTC)
 FACTS = {
     "judged": {},
     "partial": {"provisional": True},
@@ -23,21 +20,6 @@ FACTS = {
     "pending": {"status": "queued"},
     "unjudged": {"judgement": "wrong_view"},
 }
-
-
-def at(seconds):
-    return START + timedelta(seconds=float(seconds))
-
-
-def recorded(camera, start, counts, **facts):
-    """A clip with no files, in which so many things move in each second."""
-    counts = np.array(counts)
-    lengths = {"duration": len(counts), "footage_seconds": (counts != NO_FOOTAGE).sum()}
-    facts = {"status": "done", "playback": "ready", "recorded_at": at(start)} | lengths | facts
-    clip = Clip(camera=camera, name="clip.mp4", sha256=uuid.uuid4().hex, size=1, **facts)
-    activity.note(clip, Activity(np.arange(len(counts) + 1.0), counts))
-    clip.save()
-    return clip
 
 
 def stretches(camera, start, end):
