@@ -6,28 +6,20 @@ import { el, on, pageData } from "../dom.js";
 import { counted, recordingTime } from "../format.js";
 import { refreshRegions } from "../regions.js";
 import { toast } from "../toast.js";
+import { readingOf, WallClock } from "../wall-clock.js";
 import { tickedClips } from "./clip-actions.js";
 import { readOffset, showOffset } from "./clock-offset.js";
 import { cameraPath } from "./common.js";
 
-const DAY_MS = 86400000;
 const editor = document.getElementById("clip-editor");
 const corrector = document.getElementById("clock-corrector");
 const wallTime = (isoText) => isoText.slice(0, 19);
 
-/** The moments at which the zone's clocks showed this: two in the hour that comes twice, none in the one skipped. */
-function instantsOf(wall, timeZone) {
-  const clock = new Intl.DateTimeFormat("sv", { timeZone, dateStyle: "short", timeStyle: "medium" });
-  const shownAt = (instant) => Date.parse(`${clock.format(instant).replace(" ", "T")}Z`);
-  const wanted = Date.parse(`${wall}Z`);
-  const tries = [wanted - DAY_MS, wanted + DAY_MS].map((near) => wanted - (shownAt(near) - near));
-  return [...new Set(tries)].filter((instant) => shownAt(instant) === wanted).map((instant) => new Date(instant));
-}
-
 function offerRepeats(chosen) {
   const { recorded_at: time, repeat } = editor.elements;
   const zone = pageData("saved-settings").time_zone;
-  const instants = time.value && time.validity.valid ? instantsOf(time.value, zone) : [];
+  const moments = time.value && time.validity.valid ? new WallClock(zone).momentsOf(readingOf(time.value)) : [];
+  const instants = moments.map((moment) => new Date(moment * 1000));
   const option = (at, index) => el("option", { value: at.toISOString() }, `${index ? "Second" : "First"}: ${recordingTime(at, zone)}`);
   repeat.replaceChildren(...(instants.length > 1 ? instants.map(option) : []));
   if (chosen && instants[1] <= new Date(chosen)) repeat.selectedIndex = 1;

@@ -7,7 +7,7 @@ const KEY_CAPS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDow
 const DOUBLE_TAP_MS = 400;
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox])";
 
-const shortcuts = Object.assign({}, ...Object.values(SHORTCUTS));
+const shortcuts = {};
 const commands = new Map();
 
 const capsOf = (key) => key.split(/\+(?=.)/).map((part) => KEY_CAPS[part] ?? part);
@@ -72,11 +72,12 @@ function helpSection([title, group]) {
   return el("section", {}, el("h3", {}, title), el("dl", {}, rows));
 }
 
-/** Call once every command is defined. */
-export function startCommands() {
+/** Call once every command is defined. `groups` are the page's shortcuts, laid out like SHORTCUTS. */
+export function startCommands(groups = SHORTCUTS) {
+  Object.assign(shortcuts, ...Object.values(groups));
   const help = document.getElementById("help");
   defineCommands({ help: { run: () => help.showModal() } });
-  help.querySelector(".shortcuts").append(...Object.entries(SHORTCUTS).map(helpSection));
+  help.querySelector(".shortcuts").append(...Object.entries(groups).map(helpSection));
 
   for (const button of document.querySelectorAll("[data-command]")) {
     const shortcut = shortcuts[button.dataset.command];

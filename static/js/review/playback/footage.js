@@ -6,7 +6,7 @@ import { Frames } from "./frames.js";
 
 const CLIPS_KEPT = 12;
 
-class Footage {
+export class Footage {
   /** `earlier` is what was known of the same clip; whatever of it still holds is kept. */
   constructor(clip, earlier) {
     const sameResult = earlier?.clip.revision === clip.revision && earlier.clip.status === clip.status;

@@ -1,5 +1,6 @@
 // Plays a clip, and knows exactly which frame is on show.
-// Events: "frame" when the picture changes, "time" when the playhead moves, "state" when playing or loading changes.
+// Events: "frame" when the picture changes, "time" when the playhead moves, "state" when playing or loading changes,
+// "crossed" when it has played on into the clip that follows, and "ended" when none does.
 
 import { nextEvent } from "../../dom.js";
 import { oneAtATime } from "../common/one-at-a-time.js";
@@ -12,6 +13,12 @@ const SHORTEST_HALF_FRAME = 0.002;
 const CHECK_SEEK_MS = 400;
 const SEEK_RETRIES = 3;
 const NUDGE = 0.0001; // a seek to the very same time is ignored
+const USUAL_FRAME_SECONDS = 0.04;
+const LOOK_MS = 10;
+const VIDEO_EVENTS = ["play", "pause", "error", "waiting", "playing", "seeking", "seeked", "loadeddata"];
+
+/** The mean length of a clip's frames, which are not counted until it is read. */
+export const frameSeconds = (clip) => (clip.frames ? clip.duration / clip.frames : USUAL_FRAME_SECONDS);
 
 /** A seek to the very start of a frame can land on the one before, so aim inside it. */
 function inside(frame) {
@@ -54,6 +61,15 @@ class Deck {
     // Chromium reports when the frame starts, and Firefox where within it the seek was aimed.
     const time = this.shownTime + ROUNDING_SECONDS;
     return this.shownTime === null || time < this.#target.time || time >= (this.#target.nextTime ?? Infinity);
+  }
+
+  /** Whether it shows the picture that it was last sent to. */
+  get isReady() {
+    return !this.isCueing && !this.video.seeking && this.shownTime !== null && !this.isBehind;
+  }
+
+  isCuedAt(footage, time) {
+    return this.footage?.clip.id === footage.clip.id && this.cue === time;
   }
 
   load(footage) {
@@ -113,24 +129,31 @@ export class Player extends EventTarget {
   #shown;
   // The next segment waits here, under the shown video, so that moving on costs no loading.
   #standby;
+  // And here waits the clip that follows. Made when first needed.
+  #next = null;
+  #following = null;
   #wantsToPlay = false;
 
   constructor(root) {
     super();
-    [this.#shown, this.#standby] = [...root.querySelectorAll("video")].map((video) => {
-      for (const type of ["play", "pause", "error", "waiting", "playing", "seeking", "seeked", "loadeddata"]) {
-        video.addEventListener(type, () => video === this.video && this.#tell("state"));
-      }
-      video.addEventListener("ended", () => video === this.video && this.#ended());
-      return new Deck(video, (deck) => deck === this.#shown && this.#presented());
-    });
+    [this.#shown, this.#standby] = [...root.querySelectorAll("video")].map((video) => this.#deckOf(video));
     withPreferences(() => {
-      for (const { video } of [this.#shown, this.#standby]) {
-        video.muted = !preferences.sound;
-        video.defaultPlaybackRate = video.playbackRate = preferences.speed;
-      }
+      this.#applyPreferences();
       this.#identifyFrame();
     });
+  }
+
+  #deckOf(video) {
+    for (const type of VIDEO_EVENTS) video.addEventListener(type, () => video === this.video && this.#tell("state"));
+    video.addEventListener("ended", () => video === this.video && this.#ended());
+    return new Deck(video, (deck) => deck === this.#shown && this.#presented());
+  }
+
+  #applyPreferences() {
+    for (const { video } of [this.#shown, this.#standby, this.#next].filter(Boolean)) {
+      video.muted = !preferences.sound;
+      video.defaultPlaybackRate = video.playbackRate = preferences.speed;
+    }
   }
 
   get video() {
@@ -160,18 +183,22 @@ export class Player extends EventTarget {
 
   /** Shows `footage`, or nothing if it is null, at `time`. */
   open(footage, time, { play = false } = {}) {
-    const isPrepared = footage && this.#standby.footage?.clip.id === footage.clip.id && this.#standby.cue === time;
-    if (isPrepared) {
-      this.video.pause();
-      [this.#shown, this.#standby] = [this.#standby, this.#shown];
-      this.#standby.cue = null;
-      this.#standby.video.classList.remove("is-shown");
+    const before = this.#shown;
+    const prepared = footage && [this.#next, this.#standby].find((deck) => deck?.isCuedAt(footage, time));
+    this.#following = null;
+    if (prepared) {
+      if (prepared === this.#next) this.#next = before;
+      else this.#standby = before;
+      this.#shown = prepared;
+      before.cue = null;
+      before.video.pause();
+      before.video.classList.remove("is-shown");
       this.video.classList.add("is-shown");
     }
     this.#shown.load(footage);
     this.#identifyFrame();
     this.#moveTo(time);
-    if (!isPrepared || this.#shown.cue !== time) this.#cue(time);
+    if (!prepared || this.#shown.cue !== time) this.#cue(time);
     if (play) this.play();
     else this.pause();
   }
@@ -185,8 +212,35 @@ export class Player extends EventTarget {
 
   /** Gets ready to open `footage` at `time`. */
   prepare(footage, time) {
-    this.#standby.load(footage);
-    if (this.#standby.cue !== time) this.#cue(time, this.#standby);
+    this.#prepareOn(this.#standby, footage, time);
+  }
+
+  /** Resolves once what `prepare` was last given can be shown at once, or after `ms`. */
+  async prepared(ms) {
+    const deadline = performance.now() + ms;
+    while (!this.#standby.isReady && !this.#standby.video.error && performance.now() < deadline) {
+      await nextEvent(this.#standby.video, ["seeked", "error"], LOOK_MS);
+    }
+  }
+
+  /** Plays on into `footage`, from `time`, when the clip on show ends. Null, or the next `open`, takes that back. */
+  follow(footage, time = 0) {
+    this.#following = footage && { footage, time };
+    if (!footage) return;
+    if (!this.#next) {
+      const { video } = this.#standby;
+      const copy = video.cloneNode();
+      video.after(copy);
+      copy.removeAttribute("src");
+      this.#next = this.#deckOf(copy);
+      this.#applyPreferences();
+    }
+    this.#prepareOn(this.#next, footage, time);
+  }
+
+  #prepareOn(deck, footage, time) {
+    deck.load(footage);
+    if (deck.cue !== time) this.#cue(time, deck);
   }
 
   seek(time) {
@@ -223,7 +277,7 @@ export class Player extends EventTarget {
 
   /** Normal footage has no result to say when its frames are. */
   #stepByUsualLength(direction) {
-    const length = this.footage.clip.duration / this.footage.clip.frames;
+    const length = frameSeconds(this.footage.clip);
     this.seek((Math.floor(this.time / length + 0.1) + direction + 0.5) * length);
   }
 
@@ -248,8 +302,17 @@ export class Player extends EventTarget {
   }
 
   #ended() {
-    if (this.isRepeating) this.seek(this.loop.start);
-    else this.pause();
+    if (!this.isPlaying || this.#shown.isCueing) return;
+    if (this.isRepeating && !(this.#following && this.loop.end > this.footage.clip.duration)) {
+      this.seek(this.loop.start);
+    } else if (this.#following) {
+      this.open(this.#following.footage, this.#following.time, { play: true });
+      this.#tell("crossed");
+    } else {
+      this.#wantsToPlay = false;
+      this.#tell("ended");
+      this.#tell("state");
+    }
   }
 
   /** Runs within the browser's frame callback, so that what is drawn from it appears with the picture. */

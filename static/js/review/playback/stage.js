@@ -11,6 +11,19 @@ function stateOf(player) {
   return player.video.error ? "unplayable" : "video";
 }
 
+/** Gives `root` the picture's shape and frame number, and draws that frame's overlay. */
+export function showPicture(root, overlay, player) {
+  const { clip } = player.footage ?? {};
+  const [width, height] = clip?.width ? [clip.width, clip.height] : [player.video.videoWidth, player.video.videoHeight];
+  if (width) {
+    overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    root.style.setProperty("--aspect", width / height);
+  }
+  drawOverlay(overlay, player.frame);
+  if (player.frame) root.dataset.frame = player.frame.number;
+  else delete root.dataset.frame;
+}
+
 export class Stage {
   #root;
   #player;
@@ -22,14 +35,7 @@ export class Stage {
     const overlay = root.querySelector(".overlay");
 
     player.addEventListener("frame", () => {
-      const { width, height } = player.footage?.clip ?? {};
-      if (width) {
-        overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
-        root.style.setProperty("--aspect", width / height);
-      }
-      drawOverlay(overlay, player.frame);
-      if (player.frame) root.dataset.frame = player.frame.number;
-      else delete root.dataset.frame;
+      showPicture(root, overlay, player);
       this.#render();
     });
     player.addEventListener("state", () => this.#render());

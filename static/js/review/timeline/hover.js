@@ -10,6 +10,14 @@ const THUMBNAILS_A_VIEW = 150;
 // Where thumbnails lie further apart than keyframes do, the nearest keyframe serves, and is much quicker to decode.
 const KEYFRAME_SECONDS = 4;
 
+/** A small picture of `footage` at about `time`, for a timeline with `span` seconds in view. */
+export function thumbnailUrl(footage, time, span) {
+  const step = 2 ** Math.ceil(Math.log2(span / THUMBNAILS_A_VIEW));
+  const exact = step < KEYFRAME_SECONDS;
+  const view = exact && footage.isScored ? "detections" : "original";
+  return footage.stillUrl(Math.floor(time / step) * step, { rows: THUMBNAIL_ROWS, exact, view });
+}
+
 export function showHover(timeline, player) {
   const card = timeline.root.querySelector(".timeline-hover");
   const image = card.querySelector("img");
@@ -36,10 +44,7 @@ export function showHover(timeline, player) {
 
     card.classList.toggle("has-picture", footage.videoUrl !== null);
     if (!footage.videoUrl) return;
-    const step = 2 ** Math.ceil(Math.log2(timeline.span / THUMBNAILS_A_VIEW));
-    const exact = step < KEYFRAME_SECONDS;
-    const view = exact && footage.isScored ? "detections" : "original";
-    fetchThumbnail(footage.stillUrl(Math.floor(time / step) * step, { rows: THUMBNAIL_ROWS, exact, view }));
+    fetchThumbnail(thumbnailUrl(footage, time, timeline.span));
   });
   timeline.area.addEventListener("pointerleave", () => (card.hidden = image.hidden = true));
 }

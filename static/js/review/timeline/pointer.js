@@ -6,7 +6,7 @@ const WHEEL_LINE_PIXELS = 33;
 const REACH_PIXELS = 4;
 
 /** Calls `move` for this press and each movement after it, then `finish(completed)`. */
-function drag(element, press, move, finish) {
+export function drag(element, press, move, finish) {
   const following = new AbortController();
   const end = (event) => {
     following.abort();
@@ -19,10 +19,24 @@ function drag(element, press, move, finish) {
   move(press);
 }
 
+/** Scrolling zooms the TimeView, and scrolling sideways or with Shift pans it. A touchpad's pinch comes as a scroll. */
+export function handleWheel(view) {
+  const wheel = (event) => {
+    event.preventDefault();
+    const unit = event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE_PIXELS;
+    const [across, down] = [event.deltaX * unit, event.deltaY * unit];
+    if (event.shiftKey || Math.abs(across) > Math.abs(down)) {
+      view.setView(view.start + (across || down) * view.secondsPerPixel, view.span);
+    } else {
+      view.zoom(Math.exp(-down * ZOOM_PER_WHEEL_PIXEL), view.timeAt(event));
+    }
+  };
+  view.area.addEventListener("wheel", wheel, { passive: false });
+}
+
 /** `actions` has seek(time), scrub(time), pick(segment), canEdit(), moveEdges(segment, range) and mark(range). */
 export function handlePointer(timeline, actions) {
   const { area, scrollbar } = timeline;
-  const secondsPerPixel = () => timeline.span / area.clientWidth;
 
   /** Stretches a range between `anchor` and the pointer, showing the frame under the pointer. */
   function dragRange(press, anchor, save) {
@@ -41,7 +55,7 @@ export function handlePointer(timeline, actions) {
 
   function segmentNear(time) {
     const distance = (segment) => Math.max(segment.start - time, time - segment.end, 0);
-    const near = timeline.segments.filter((segment) => distance(segment) <= REACH_PIXELS * secondsPerPixel());
+    const near = timeline.segments.filter((segment) => distance(segment) <= REACH_PIXELS * timeline.secondsPerPixel);
     return near.sort((one, other) => distance(one) - distance(other))[0];
   }
 
@@ -57,7 +71,7 @@ export function handlePointer(timeline, actions) {
     } else {
       const segment = segmentNear(time);
       // Zoomed far out, a pixel is longer than a segment, and a click on its band means the segment itself.
-      const isThin = segment && segment.end - segment.start < 2 * REACH_PIXELS * secondsPerPixel();
+      const isThin = segment && segment.end - segment.start < 2 * REACH_PIXELS * timeline.secondsPerPixel;
       if (segment) actions.pick(segment);
       drag(area, press, (event) =>
         actions.seek(isThin && event === press ? segment.peak_time : timeline.timeAt(event)),
@@ -65,17 +79,7 @@ export function handlePointer(timeline, actions) {
     }
   });
 
-  const wheel = (event) => {
-    event.preventDefault();
-    const unit = event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE_PIXELS;
-    const [across, down] = [event.deltaX * unit, event.deltaY * unit];
-    if (event.shiftKey || Math.abs(across) > Math.abs(down)) {
-      timeline.setView(timeline.start + (across || down) * secondsPerPixel(), timeline.span);
-    } else {
-      timeline.zoom(Math.exp(-down * ZOOM_PER_WHEEL_PIXEL), timeline.timeAt(event));
-    }
-  };
-  area.addEventListener("wheel", wheel, { passive: false });
+  handleWheel(timeline);
 
   scrollbar.addEventListener("pointerdown", (press) => {
     const { left, width } = scrollbar.getBoundingClientRect();
