@@ -1,9 +1,10 @@
-"""A camera's first page: where clips are uploaded and listed."""
+"""Where a camera's clips are uploaded and listed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import ceil
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q
@@ -90,22 +91,27 @@ class Row:
 
 def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = camera_context(request, pk)
+    return render(request, "cameras/clips.html", context | clips_context(request, context))
+
+
+def clips_context(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
+    """The list that the address asks for, given the camera's own context."""
     clips = context["camera"].clips.all()
     totals = Counter(dict(clips.values_list("purpose").annotate(Count("pk"))))
+    _, subset = SUBSETS.get(request.GET.get("show", ""), SUBSETS[""])
     purpose = request.GET.get("purpose")
     if purpose not in Clip.Purpose.values:
-        only_normal = totals[Clip.Purpose.NORMAL] and not totals[Clip.Purpose.REVIEW]
+        only_normal = totals[Clip.Purpose.NORMAL] and not clips.filter(subset, purpose=Clip.Purpose.REVIEW).exists()
         purpose = Clip.Purpose.NORMAL if only_normal else Clip.Purpose.REVIEW
     clips = clips.filter(purpose=purpose)
 
-    _, subset = SUBSETS.get(request.GET.get("show", ""), SUBSETS[""])
     if name := request.GET.get("name", "").strip():
         subset &= Q(name__icontains=clean_name(name))
     is_learned = Exists(learned_footage(context["camera"].model_id).filter(sha256=OuterRef("sha256")))
     listed = clips.filter(subset).annotate(is_learned=is_learned).prefetch_related("former_view").order_by("-pk")
     paginator = Paginator(listed, PAGE_SIZE)
     page = paginator.get_page(request.GET.get("page"))
-    context |= {
+    return {
         "purpose": purpose,
         "totals": totals,
         "question": open_question(context["camera"]),
@@ -116,7 +122,6 @@ def clips_page(request: HttpRequest, pk: int) -> HttpResponse:
         "rows": _rows(list(page)),
         "can_act": context["can_manage" if purpose == Clip.Purpose.NORMAL else "can_review"],
     }
-    return render(request, "cameras/clips.html", context)
 
 
 def _rows(clips: Sequence[Clip]) -> list[Row]:
