@@ -55,7 +55,6 @@ class Excerpt:
 
 def around(subject: Incident | Segment, longest: float = math.inf) -> Excerpt:
     """From before to after, or as much of that as fits in `longest` seconds. The boxes are the whole incident's."""
-    subject = subject[0] if isinstance(subject, list) else subject
     if isinstance(subject, Incident):
         began, segments = subject.started_at, list(subject.segments.order_by("start"))
     else:

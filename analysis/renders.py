@@ -1,6 +1,5 @@
 """Pictures and short videos cut from a clip's playback copy. Each is made when first wanted, then kept."""
 
-import math
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -140,7 +139,7 @@ def export_key(segment: Segment) -> str:
     if segment.length > MAX_EXPORT_SECONDS:
         raise Refused("An export is at most an hour long. Move the segment's edges, or mark the part that you want.")
     playback_key(segment.clip)
-    excerpt = excerpts.around([segment], longest=math.inf)
+    excerpt = excerpts.around(segment)
 
     def make(path: Path) -> None:
         ready = (clip for clip in excerpt.clips if clip.playback == Clip.Playback.READY)

@@ -14,7 +14,7 @@ from analysis.api.base import AdministratorViewSet, Id, IdFilter
 from analysis.api.fields import BoundedList
 from analysis.models import AlertEvent, Delivery, Destination
 
-LOGGED_EVENTS = [*AlertEvent.values, Delivery.TEST]
+LOGGED_EVENTS = [*AlertEvent.values, Delivery.SUMMARY, Delivery.TEST]
 USUAL_EVENTS = [AlertEvent.FLAGGED, AlertEvent.FAILED, AlertEvent.WRONG_VIEW, AlertEvent.SILENT, AlertEvent.BACK]
 
 

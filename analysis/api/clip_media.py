@@ -48,7 +48,9 @@ class ClipMediaViewSet(CameraScopedViewSet):
     def original(self, request: Request, pk: str) -> HttpResponse:
         """The file just as it was uploaded."""
         clip = self.get_object()
-        audit.record_download(user=self.user, action="export.original", target=clip.name, clip=clip)
+        audit.record_download(
+            user=self.user, action="export.original", target=clip.name, camera=clip.camera, clip=clip.pk
+        )
         return sendfile.send(clip.original_key, "application/octet-stream", clip.name)
 
     @extend_schema(responses=file_of("image/jpeg"))

@@ -131,7 +131,14 @@ class SegmentViewSet(SegmentListing):
         segment = self.get_object()
         name = f"{PurePath(segment.clip.name).stem} {segment.start:.0f}s.mp4"
         key = renders.export_key(segment)
-        audit.record_download(user=self.user, action="export.video", target=name, clip=segment.clip, segment=segment.pk)
+        audit.record_download(
+            user=self.user,
+            action="export.video",
+            target=name,
+            camera=segment.camera,
+            clip=segment.clip_id,
+            segment=segment.pk,
+        )
         return sendfile.send(key, "video/mp4", name)
 
 

@@ -8,11 +8,13 @@ from analysis.api.clip_media import ClipMediaViewSet
 from analysis.api.clip_scores import ClipScoresViewSet
 from analysis.api.clips import ClipViewSet
 from analysis.api.errors import no_such_call
+from analysis.api.evidence import EvidenceViewSet, IncidentEvidenceViewSet, StretchEvidenceViewSet
 from analysis.api.exports import IncidentExport, SegmentExport
 from analysis.api.incidents import IncidentViewSet
 from analysis.api.jobs import JobViewSet
 from analysis.api.monitoring import StatusView
 from analysis.api.people import GrantViewSet, UserViewSet
+from analysis.api.period_summary import ScheduleViewSet, SummaryViewSet
 from analysis.api.reference import ReferencePage, SchemaView
 from analysis.api.segments import SegmentViewSet
 from analysis.api.tokens import TokenViewSet
@@ -27,6 +29,10 @@ router.register("clips", ClipScoresViewSet, "clip-result")
 router.register("clips", ClipMediaViewSet, "clip-media")
 router.register("incidents", IncidentViewSet, "incident")
 router.register("segments", SegmentViewSet, "segment")
+router.register("incidents", IncidentEvidenceViewSet, "incident-export")
+router.register("cameras", StretchEvidenceViewSet, "camera-export")
+router.register("evidence", EvidenceViewSet, "evidence")
+router.register("summary-schedules", ScheduleViewSet, "summary-schedule")
 router.register("jobs", JobViewSet, "job")
 router.register("tokens", TokenViewSet, "token")
 router.register("users", UserViewSet, "user")
@@ -38,6 +44,7 @@ router.register("deliveries", DeliveryViewSet, "delivery")
 urlpatterns = [
     path("schema/", SchemaView.as_view(), name="schema"),
     path("docs/", ReferencePage.as_view(), name="api-docs"),
+    path("summary/", SummaryViewSet.as_view({"get": "summary"}), name="period-summary"),
     path("status/", StatusView.as_view(), name="site-status"),
     *(
         path(

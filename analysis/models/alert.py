@@ -57,6 +57,7 @@ class Delivery(models.Model):
     """One event for one destination, written in the transaction that made the event true."""
 
     TEST = "test"
+    SUMMARY = "summary"
 
     class Status(models.TextChoices):
         PENDING = "pending"

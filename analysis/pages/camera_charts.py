@@ -16,7 +16,7 @@ def trend_chart(days: list[dict[str, Any]]) -> dict[str, Any] | None:
     days = [day | _fates(day) for day in days if day["hours"]]
     if not days:
         return None
-    top = _round_up(max((day["alarms"] + day["quieted"]) / day["hours"] for day in days) / 2) * 2
+    top = round_up(max((day["alarms"] + day["quieted"]) / day["hours"] for day in days) / 2) * 2
     slot = 100 / max(len(days), FEWEST_SLOTS)
     label_every = math.ceil(100 / slot / MOST_DATE_LABELS)
     for index, day in enumerate(days):
@@ -44,7 +44,7 @@ def _stack(day: dict[str, Any], top: float) -> Iterator[tuple[str, float, float]
             yield fate, y, height
 
 
-def _round_up(value: float) -> float:
+def round_up(value: float) -> float:
     """The next round number, for an axis."""
     power = 10.0 ** math.floor(math.log10(value or 1))
     return next(step * power for step in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if step * power >= value)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from analysis.models import AuditEvent, Camera, Clip
+from analysis.models import AuditEvent, Camera
 
 ONE_DOWNLOAD = timedelta(minutes=10)
 
@@ -24,10 +24,9 @@ def record(*, user: User | None, action: str, target: str, camera: Camera | None
     )
 
 
-def record_download(*, user: User, action: str, target: str, clip: Clip, **details: Any) -> None:
+def record_download(*, user: User, action: str, target: str, camera: Camera, **details: Any) -> None:
     """A file that is fetched in several byte ranges counts once."""
-    facts: dict[str, Any] = {"action": action, "camera": clip.camera, "target": target[:300]}
-    details = {"clip": clip.pk, **details}
+    facts: dict[str, Any] = {"action": action, "camera": camera, "target": target[:300]}
     recent = AuditEvent.objects.filter(username=user.username, at__gt=timezone.now() - ONE_DOWNLOAD, **facts)
     if details not in recent.values_list("details", flat=True):
         record(user=user, **facts, **details)

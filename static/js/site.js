@@ -3,6 +3,7 @@
 import { on } from "./dom.js";
 import { localizeTimes } from "./format.js";
 import { onEvent } from "./live.js";
+import "./reports/evidence.js";
 import { toast } from "./toast.js";
 
 const YEAR_SECONDS = 365 * 24 * 3600;

@@ -1,0 +1,1 @@
+"""What happened over a period. `facts` gathers it, `wording` says it, and `schedules` sends it."""
