@@ -75,8 +75,17 @@ export class UploadPanel {
   #pace = [];
   #drawing = false;
 
-  constructor({ element, camera }) {
-    Object.assign(this, { element, camera });
+  /** `onAllSent` is called when the uploads have ended with no failure. */
+  constructor({ element, camera, onAllSent = () => {} }) {
+    Object.assign(this, { element, camera, onAllSent });
+    // Leaving the page would stop the uploads. This listens on the window, so that a link's own handler goes first.
+    window.addEventListener("click", (event) => {
+      const link = event.target.closest?.("a[href]");
+      const isPlain = !(event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey);
+      if (!link || !isPlain || !this.isBusy || link.hash) return;
+      event.preventDefault();
+      window.open(link.href);
+    });
     on("click", "[data-upload-action]", (pressed) => this.#act(pressed));
     window.addEventListener("beforeunload", (event) => this.isBusy && event.preventDefault());
     onUnsent(camera, (unsent) => {
@@ -139,6 +148,7 @@ export class UploadPanel {
     if (this.#transfers.filter(({ isUnderWay }) => isUnderWay).length < AT_ONCE) {
       this.#transfers.find(({ state }) => state === "waiting")?.start();
     }
+    if (!this.isBusy && this.#withState("done").length && !this.#withState("failed").length) this.onAllSent();
     if (this.#drawing) return;
     this.#drawing = true;
     requestAnimationFrame(() => {
