@@ -160,6 +160,8 @@ def latency(options: argparse.Namespace) -> None:
         it.settle()
         onset = it.stack.get(f"clips/{twice}/scores/")["segments"][-1]["start"] - LOOP_SECONDS
         it.stack.api.delete(f"clips/{twice}/")
+        time.sleep(2)
+        it.receiver.received.clear()
         with ExitStack() as sending:
             senders = {}
             for camera in cameras:  # out of step, as real cameras are
@@ -189,7 +191,7 @@ def latency(options: argparse.Namespace) -> None:
         assert [each["kind"] for each in live] == [each["kind"] for each in again], (live, again)
         apart = max(abs(one[end] - other[end]) for one, other in zip(live, again, strict=True) for end in ENDS)
         print(f"Decoded and scored afterwards: the same {len(live)} incidents, with ends at most {apart:.2f} s apart.")
-        assert alerts == len(it.alerts(cameras[0])) == len(live)
+        assert alerts == len(it.alerts(cameras[0])) == len(live), (alerts, len(it.alerts(cameras[0])))
 
 
 ENDS = ("start", "end")
