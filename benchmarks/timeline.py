@@ -30,9 +30,8 @@ new MutationObserver(() => {
 }).observe(document, { subtree: true, attributeFilter: ["data-points", "data-frame"] });
 """
 
-# One turn of the wheel for each frame, from the whole day down to single frames and back. Gives the frames' lengths.
-ZOOM = """async () => {
-    const area = document.querySelector("#timeline .u-over");
+# One turn of the wheel for each frame, from the whole view down to single frames and back. Gives the frames' lengths.
+ZOOM = """async (area) => {
     const { left, width } = area.getBoundingClientRect();
     const nextFrame = () => new Promise(requestAnimationFrame);
     const lengths = [];
@@ -69,6 +68,18 @@ def open_clip(page: Page, url: str) -> dict[str, float]:
     return page.evaluate("opened")
 
 
+def zoom(page: Page, area: str, whole: str) -> None:
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    lengths = np.array(page.locator(area).evaluate(ZOOM))
+    metrics = {metric["name"]: metric["value"] for metric in devtools.send("Performance.getMetrics")["metrics"]}
+    print(
+        f"Zooming from {whole} to frames and back: {1000 / lengths.mean():.1f} frames/s, "
+        f"95% of frames within {np.percentile(lengths, 95):.1f} ms, "
+        f"{1000 * metrics['TaskDuration'] / len(lengths):.1f} ms of the page's CPU time a frame"
+    )
+
+
 def measure(site: Site, url: str) -> None:
     with sync_playwright() as playwright:
         page = signed_in_page(playwright, site)
@@ -81,15 +92,7 @@ def measure(site: Site, url: str) -> None:
             print(f"From navigation to the {part}: {usual:.0f} ms ({first[part]:.0f} ms with nothing cached)")
 
         page.wait_for_timeout(2000)  # for the thumbnails and the next segment to load
-        devtools = page.context.new_cdp_session(page)
-        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-        lengths = np.array(page.evaluate(ZOOM))
-        metrics = {metric["name"]: metric["value"] for metric in devtools.send("Performance.getMetrics")["metrics"]}
-        print(
-            f"Zooming from the whole clip to frames and back: {1000 / lengths.mean():.1f} frames/s, "
-            f"95% of frames within {np.percentile(lengths, 95):.1f} ms, "
-            f"{1000 * metrics['TaskDuration'] / len(lengths):.1f} ms of the page's CPU time a frame"
-        )
+        zoom(page, "#timeline .u-over", "the whole clip")
 
 
 def main() -> None:
