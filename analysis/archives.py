@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import stat
 import time
 import unicodedata
 import zipfile
@@ -12,10 +13,9 @@ from dataclasses import dataclass
 from email.message import EmailMessage
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import httpx
-import psutil
 from django.conf import settings
 from django.db import transaction
 
@@ -74,6 +74,7 @@ class Importer:
     purpose: str
     progress: Progress = quiet
     again: bool = False  # read every source afresh, and take in those whose clips were removed
+    origin: str = Clip.Origin.UPLOAD
 
     def take_path(self, path: Path) -> tuple[Clip, Outcome]:
         """A video file, or a folder of numbered frames, which is stored as a zip."""
@@ -97,6 +98,23 @@ class Importer:
 
         return self._add(name, folder, copy, marks)
 
+    def take_file(self, file: BinaryIO, path: str, *, has_changed: bool) -> tuple[Clip, Outcome]:
+        """One that the caller has opened and seen to be still. If it `has_changed`, a part may have been taken."""
+        before = os.fstat(file.fileno())
+        with open_video(f"/dev/fd/{file.fileno()}"):  # not by its name, which may lead elsewhere by now
+            require_room(before.st_size)
+
+        def copy(target: Path) -> str:
+            file.seek(0)
+            sha256 = self._write(iter(partial(file.read, BLOCK), b""), target, before.st_size)
+            after = os.fstat(file.fileno())
+            if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+                raise StillBeingWritten
+            return sha256
+
+        folder, _, name = path.rpartition(os.sep)
+        return self._add(name, folder, copy, None, may_have_halves=has_changed)
+
     def _await_stillness(self, path: Path, marks: list[Mark]) -> None:
         """A writer on this machine shows by its open file, and one elsewhere only by going on."""
         if any(mark.path in self._open_for_writing for mark in marks):
@@ -111,8 +129,7 @@ class Importer:
 
     @cached_property
     def _open_for_writing(self) -> set[str]:
-        files = (file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ())
-        return {file.path for file in files if getattr(file, "mode", "r") != "r"}  # only Linux tells the mode
+        return open_for_writing()
 
     def take_address(self, address: str) -> tuple[Clip, Outcome]:
         try:
@@ -139,7 +156,9 @@ class Importer:
         folder = response.url.path.rpartition("/")[0]
         return self._add(name, folder, partial(self._write, response.iter_bytes(BLOCK), size=size), marks)
 
-    def _add(self, name: str, folder: str, write: Callable[[Path], str], marks: list | None) -> tuple[Clip, Outcome]:
+    def _add(
+        self, name: str, folder: str, write: Callable[[Path], str], marks: list | None, *, may_have_halves: bool = True
+    ) -> tuple[Clip, Outcome]:
         """`write` puts the clip's bytes at the path that it is given, and returns their SHA-256."""
         with full_disk_explained(), storage.scratch() as scratch:
             copy = scratch / "original"
@@ -149,7 +168,7 @@ class Importer:
             if marks:
                 _memo(marks).parent.mkdir(exist_ok=True)
                 _memo(marks).write_text(sha256)
-            halves = [] if self._clip_of(sha256) else self._halves_of(copy, name)
+            halves = [] if self._clip_of(sha256) or not may_have_halves else self._halves_of(copy, name)
             added = add_clip(
                 camera=self.camera,
                 source=copy,
@@ -159,6 +178,7 @@ class Importer:
                 sha256=sha256,
                 folder=folder,
                 header_time=header_time,
+                origin=self.origin,
             )
         for half in halves:
             with suppress(Gone), transaction.atomic():
@@ -171,6 +191,8 @@ class Importer:
         shorter = self.camera.clips.filter(
             name=clean_name(name), purpose=self.purpose, uploaded_by=None, size__lt=whole.stat().st_size
         )
+        if self.origin != Clip.Origin.UPLOAD:  # what a person imported stays
+            shorter = shorter.filter(origin=self.origin)
         digest, halves = hashlib.sha256(), []
         with whole.open("rb") as file:
             for clip in shorter.order_by("size"):
@@ -214,6 +236,18 @@ class Importer:
                 archive.writestr(zipfile.ZipInfo(file.name.encode(errors="replace").decode()), file.read_bytes())
                 self.progress("Packing", done / len(files))
         return storage.checksum(target)
+
+
+def open_for_writing() -> set[str]:
+    """Only Linux tells. psutil would `stat` each file, and so hang with any share on which one is open."""
+    found = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError), os.scandir(process / "fd") as links:
+            for link in links:
+                with suppress(OSError):
+                    if link.stat(follow_symlinks=False).st_mode & stat.S_IWUSR:
+                        found.add(str(Path(link).readlink()))
+    return found
 
 
 def _files_of(path: Path) -> list[Path]:

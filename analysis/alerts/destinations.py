@@ -4,6 +4,7 @@ import base64
 import re
 import secrets
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -12,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from analysis.address import site_address
+from analysis.alerts import mqtt
 from analysis.alerts.messages import Item
 from analysis.alerts.outbox import delivery_of
 from analysis.alerts.senders import sender_for
@@ -55,6 +57,8 @@ def update_destination(*, destination: Destination, user: User, **facts: Any) ->
         }
         if destination.url != old_url:
             changes["address"] = "replaced"
+            if destination.announced and not mqtt.is_same_place(old_url, destination.url):
+                transaction.on_commit(partial(mqtt.withdraw, old_url, destination.announced))
             destination.deliveries.filter(status=Delivery.Status.PENDING).update(next_attempt_at=timezone.now())
         if changes:
             audit.record(user=user, action="destination.changed", target=destination.name, **changes)
@@ -75,7 +79,10 @@ def replace_secret(*, destination: Destination, user: User) -> Destination:
 @transaction.atomic
 def delete_destination(*, destination: Destination, user: User) -> None:
     audit.record(user=user, action="destination.deleted", target=destination.name)
-    _lock(destination).delete()
+    destination = _lock(destination)
+    if destination.announced:
+        transaction.on_commit(partial(mqtt.withdraw, destination.url, destination.announced))
+    destination.delete()
 
 
 @transaction.atomic
@@ -105,6 +112,10 @@ def _lock(destination: Destination) -> Destination:
 def _save(destination: Destination, cameras: Sequence[int] | None) -> None:
     if Camera.objects.filter(pk__in=cameras or []).count() < len(set(cameras or [])):
         raise ValidationError({"cameras": "One of these cameras does not exist."})
+    start, end = destination.hours_from, destination.hours_until
+    if (start is None) != (end is None) or (start is not None and start == end):
+        raise ValidationError({"hours_until": "Give two different times, or neither for the whole day."})
+    destination.kinds = destination.kinds and sorted(set(destination.kinds))
     destination.all_cameras = cameras is None
     destination.events = sorted(set(destination.events))
     destination.save()
@@ -123,6 +134,7 @@ def _service_of(kind: str, url: str) -> str:
 def _audited(destination: Destination) -> dict[str, Any]:
     cameras = "all" if destination.all_cameras else ", ".join(sorted(map(str, destination.cameras.all())))
     facts = {name: getattr(destination, name) for name in ("name", "service", "enabled")}
+    facts |= {"kinds": ", ".join(destination.kinds or ["all"]), "hours": destination.hours or "all"}
     return facts | {"events": ", ".join(destination.events), "cameras": cameras}
 
 

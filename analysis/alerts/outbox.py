@@ -107,6 +107,7 @@ def _clip_finished(clip: Clip, **_: Any) -> None:
     listening = routing.listening(clip.camera, news.event)
     # What is in the wrong view raises no alarm, and silence would pass for all being well.
     has_wrong_view = news.event == AlertEvent.FINISHED and clip.judgement == Clip.Judgement.WRONG_VIEW
+    has_wrong_view &= clip.origin == Clip.Origin.UPLOAD  # a source counts as covered, which alerts once
     if has_wrong_view:
         warned = routing.listening(clip.camera, AlertEvent.WRONG_VIEW)
         _post(replace(news, event=AlertEvent.WRONG_VIEW), warned)

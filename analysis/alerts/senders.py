@@ -1,4 +1,4 @@
-"""The interface that the webhook and chat modules implement, and the outcome of one try."""
+"""The interface that the webhook, chat and MQTT modules implement, and the outcome of one try."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,5 +48,5 @@ class Sender(Protocol):
 
 def sender_for(kind: str) -> Sender:
     """Imported on demand, since Apprise is slow to load and many sites never use it."""
-    module = "webhook" if kind == Destination.Kind.WEBHOOK else "chat"
+    module = "chat" if kind == Destination.Kind.APPRISE else kind
     return cast(Sender, import_module(f"analysis.alerts.{module}"))

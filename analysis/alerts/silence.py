@@ -10,14 +10,22 @@ from django.utils import timezone
 from analysis import events, signals
 from analysis.address import site_address
 from analysis.alerts import messages, outbox, routing
-from analysis.models import AlertEvent, Camera, Delivery, Source
+from analysis.models import AlertEvent, Camera, Clip, Delivery, Source
+from analysis.services import silence
 from ml.video.wall_clock import in_words
+
+
+@receiver(signals.clip_finished)
+def _clip_finished(clip: Clip, **_: Any) -> None:
+    silence.judge_folder_by(clip)
 
 
 @receiver(signals.fell_silent)
 def _fell_silent(camera: Camera, cause: str, since: datetime, trouble: str, **_: Any) -> None:
     """Outside a destination's hours it waits for them: who is on duty at night must hear that the camera is dead."""
     lines = [f"Nothing has been watched since {in_words(since, camera.zone)}.", *filter(None, [trouble])]
+    if cause == Source.Cause.COVERED:
+        lines.append("It does not show its usual view, so it may also have been turned away.")
     headline = f"{camera.name} {Source.Cause(cause).label}"
     news = _news(AlertEvent.SILENT, camera, headline, lines, cause=cause, since=since, trouble=trouble)
     events.notice(camera.pk, news.headline, news.path)
@@ -44,9 +52,9 @@ def _came_back(camera: Camera, cause: str, since: datetime, **_: Any) -> None:
 
 def _news(event: str, camera: Camera, headline: str, lines: list[str], **facts: Any) -> messages.News:
     path = reverse("camera", args=[camera.pk])
-    silence = {
+    told = {
         name: value.astimezone(camera.zone).isoformat() if isinstance(value, datetime) else value
         for name, value in facts.items()
     }
-    data = {"camera": {"id": camera.pk, "name": camera.name}, "url": site_address() + path, "silence": silence}
+    data = {"camera": {"id": camera.pk, "name": camera.name}, "url": site_address() + path, "silence": told}
     return messages.News(event, [messages.Item(headline, data)], headline, path, lines)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django_filters.rest_framework import ChoiceFilter, FilterSet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -12,10 +12,24 @@ from rest_framework.response import Response
 from analysis.alerts import destinations
 from analysis.api.base import AdministratorViewSet, Id, IdFilter
 from analysis.api.fields import BoundedList
-from analysis.models import AlertEvent, Delivery, Destination
+from analysis.models import AlertEvent, Delivery, Destination, Segment
+from ml.events.incidents import KINDS
 
 LOGGED_EVENTS = [*AlertEvent.values, Delivery.SUMMARY, Delivery.TEST]
 USUAL_EVENTS = [AlertEvent.FLAGGED, AlertEvent.FAILED, AlertEvent.WRONG_VIEW, AlertEvent.SILENT, AlertEvent.BACK]
+INCIDENT_KINDS = KINDS | {Segment.LIKE_MISSED: "Like a marked one"}
+
+
+@extend_schema_field({"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$", "example": "22:00"})
+class Hour(serializers.TimeField):
+    def __init__(self) -> None:
+        about = "On each camera's clock; the hours may run across midnight. Null for the whole day."
+        super().__init__("%H:%M", ["%H:%M"], allow_null=True, required=False, help_text=about)
+
+
+def _kinds() -> serializers.ListField:
+    kind, about = serializers.ChoiceField(list(INCIDENT_KINDS)), "Of the incidents to tell of. Null for all."
+    return BoundedList(child=kind, min_length=1, max_length=100, allow_null=True, required=False, help_text=about)
 
 
 def _events(**options: Any) -> serializers.ListField:
@@ -30,11 +44,13 @@ def _cameras(**options: Any) -> serializers.ListField:
 class DestinationSerializer(serializers.ModelSerializer):
     events = _events()
     cameras = _cameras(source="camera_ids")
+    kinds = _kinds()
+    hours_from, hours_until = Hour(), Hour()
 
     class Meta:
         model = Destination
         read_only_fields = ["id", "name", "kind", "service", "enabled", "created_at"]
-        fields = [*read_only_fields, "events", "cameras"]
+        fields = [*read_only_fields, "events", "cameras", "kinds", "hours_from", "hours_until"]
 
 
 class DestinationWithSecretSerializer(DestinationSerializer):
@@ -46,9 +62,11 @@ class DestinationWithSecretSerializer(DestinationSerializer):
 
 class DestinationChangeSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
-    url = serializers.CharField(max_length=4000, help_text="An http(s) address, or an Apprise one. Never shown again.")
+    url = serializers.CharField(max_length=4000, help_text="An http(s), Apprise or MQTT address. Never shown again.")
     events = _events(default=[event.value for event in USUAL_EVENTS])
     cameras = _cameras(default=None)
+    kinds = _kinds()
+    hours_from, hours_until = Hour(), Hour()
     enabled = serializers.BooleanField(required=False)
 
 

@@ -92,6 +92,8 @@ class SourceSerializer(serializers.Serializer):
     cause = serializers.CharField(help_text="Of a silence that was alerted: `stopped`, `frozen` or `covered`.")
     silent_since = serializers.DateTimeField(allow_null=True)
     trouble = serializers.CharField()
+    lag = serializers.IntegerField(help_text="Seconds that a stream's scoring is behind, if more than a few.")
+    is_unrecorded = serializers.BooleanField(help_text="A stream is watched, but the disk is full.")
 
     def get_kind(self, source: Source) -> str:
         return "stream" if source.camera.stream_url else "folder"

@@ -61,4 +61,4 @@ class MetricsView(APIView):
     schema = None
 
     def get(self, request: Request) -> HttpResponse:
-        return HttpResponse(exposition(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return HttpResponse(exposition(request.user), content_type=CONTENT_TYPE_PLAIN_0_0_4)

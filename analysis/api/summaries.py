@@ -14,6 +14,8 @@ SUMMARIES = {
     "cameras_dismiss_notice_create": "Dismiss one of a camera's notices",
     "cameras_motion_map_retrieve": "Get a camera's map of normal motion",
     "cameras_poster_retrieve": "Get a picture of a camera's view",
+    "cameras_room_retrieve": "Get how much footage from its source a camera keeps",
+    "cameras_stream_preview_create": "Try a live camera's address",
     "cameras_sensitivity_retrieve": "Preview an alarm budget",
     "cameras_train_create": "Train a new model",
     "cameras_trend_retrieve": "Get a camera's alarms by day",

@@ -11,18 +11,20 @@ from celery import signals
 from django.conf import settings
 from django.utils import timezone
 
-from analysis.alerts import dispatcher, outbox
-from analysis.jobs import housekeeping, weights
+from analysis.alerts import dispatcher, mqtt, outbox
+from analysis.jobs import folders, housekeeping, weights
 from analysis.jobs.chores import every, stopping
 from analysis.live.keeper import Keeper
 from analysis.models import Job, Worker
 from analysis.queue import leases, order, scheduling, states
-from analysis.services import renewal, silence
+from analysis.services import renewal, room, silence
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
 
 LOOK_SECONDS = 1
+TEND_SECONDS = 2
 HEARTBEAT_SECONDS = 5
+ROOM_SECONDS = 10
 HOUSEKEEPING_SECONDS = 60
 
 
@@ -50,6 +52,9 @@ def _start(sender: Any, **_: Any) -> None:
         every(HEARTBEAT_SECONDS, resume_after_full_disk)
         every(LOOK_SECONDS, outbox.release_held)
         every(LOOK_SECONDS, dispatcher.dispatch)
+        every(TEND_SECONDS, mqtt.keep_current)
+        every(TEND_SECONDS, folders.tend)
+        every(ROOM_SECONDS, room.make_room)
         every(LOOK_SECONDS, _watchdog(time.monotonic()))
 
 
@@ -60,6 +65,7 @@ def _stop(**_: Any) -> None:
 
 @signals.worker_shutdown.connect
 def _sign_off(**_: Any) -> None:
+    folders.hand_back()
     Worker.objects.filter(name=name()).delete()
 
 

@@ -48,6 +48,10 @@ class Destination(Leased):
         return self.name
 
     @property
+    def hours(self) -> str:
+        return "" if self.hours_from is None else f"{self.hours_from:%H:%M}–{self.hours_until:%H:%M}"
+
+    @property
     def camera_ids(self) -> list[int] | None:
         """None stands for all cameras, those added later too."""
         return None if self.all_cameras else sorted(camera.pk for camera in self.cameras.all())

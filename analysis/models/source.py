@@ -58,6 +58,10 @@ class Source(Leased):
         return (self.heard_at or self.set_at) < self.overdue_before()
 
     @property
+    def is_unattended(self) -> bool:
+        return self.leased_until is None or self.leased_until < timezone.now()
+
+    @property
     def is_connecting(self) -> bool:
         return not (self.heard_at or self.is_overdue)
 
@@ -69,6 +73,8 @@ class Source(Leased):
 
 class WatchedFile(models.Model):
     """A file of the watched folder that was taken or refused. It is not read again while it stays as it was."""
+
+    NO_VIDEO = "-"  # the `error` of a file that is not named like one either, and is passed over in silence
 
     camera = models.ForeignKey(Camera, db_index=False, on_delete=models.CASCADE, related_name="watched_files")
     key = models.CharField(max_length=32, help_text="A hash of its path, which may be long and need not be text.")

@@ -1,16 +1,19 @@
-"""Prometheus metrics. They name no camera, clip or person, so a user with no role at all may scrape them."""
+"""Prometheus metrics. They name only the cameras that the scraper may see, so a user with no role learns of none."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
 from django.db.models import Count, QuerySet
+from django.utils import timezone
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from analysis.models import Clip, Delivery, Job
+from analysis.access import Visitor, visible
+from analysis.models import Clip, Delivery, Job, Source
 from analysis.monitoring.status import recent_jobs, site_status
+from analysis.selectors import room
 
 QUEUE_GAUGES = {
     "queue_depth": ("waiting", "Jobs that wait."),
@@ -20,8 +23,8 @@ QUEUE_GAUGES = {
 }
 
 
-def exposition() -> bytes:
-    return generate_latest(SiteCollector())
+def exposition(user: Visitor) -> bytes:
+    return generate_latest(SiteCollector()) + generate_latest(SourceCollector(user))
 
 
 class SiteCollector(Collector):
@@ -36,6 +39,28 @@ class SiteCollector(Collector):
             yield _counts(f"{name}_last_hour", f"Jobs {ending} in the last hour.", ended, kind=Job.Kind.values)
         yield _counts("clips", "Clips stored.", Clip.objects.all(), status=Clip.Status.values)
         yield _counts("deliveries", "Alerts in the log.", Delivery.objects.all(), status=Delivery.Status.values)
+
+
+class SourceCollector(Collector):
+    def __init__(self, user: Visitor) -> None:
+        self.user = user
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        sources = visible(self.user, Source.objects.select_related("camera").order_by("pk"))
+        used, now = room.used(), timezone.now()
+        limits = room.limits(used)
+        gauges: dict[tuple[str, str], Callable[[Source], float]] = {
+            ("silent", "1 if it has stopped, frozen or been covered."): lambda each: each.status != Source.Status.LIVE,
+            ("unheard_seconds", "Since it last sent."): lambda each: (
+                now - (each.heard_at or each.set_at)
+            ).total_seconds(),
+            ("lag_seconds", "How far a stream's scoring is behind, if over 3 s."): lambda each: each.lag,
+            ("footage_bytes", "Kept from its source."): lambda each: used.get(each.pk, 0),
+            ("footage_limit_bytes", "The most that is kept."): lambda each: limits.get(each.pk, 0),
+        }
+        for (name, about), value in gauges.items():
+            values = {(str(each.pk), each.camera.name): float(value(each)) for each in sources}
+            yield _gauge(f"camera_{name}", about, ["camera", "name"], values)
 
 
 def _counts(name: str, about: str, rows: QuerySet[Any], **labels: list[str]) -> GaugeMetricFamily:

@@ -24,7 +24,17 @@ TABS = [
     ("camera-model", "Model"),
 ]
 ADMIN_TABS = [("camera-access", "Access"), ("camera-settings", "Settings")]
-SETTINGS = ("name", "scorer", "alarm_budget", "zones", "retention_days", "time_zone", "clock_offset", "date_order")
+SETTINGS = (
+    "name",
+    "footage_limit_gb",
+    "scorer",
+    "alarm_budget",
+    "zones",
+    "retention_days",
+    "time_zone",
+    "clock_offset",
+    "date_order",
+)
 HELD_NOTICE_LASTS = timedelta(days=7)  # after which leaving the model off counts as the decision
 
 _TITLES: dict[str, str] = {

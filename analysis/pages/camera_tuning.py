@@ -8,6 +8,7 @@ from django.shortcuts import render
 from analysis.models import Role
 from analysis.pages.camera import camera_context
 from analysis.pages.camera_charts import motion_chart, trend_chart
+from analysis.pages.camera_source import source_context
 from analysis.selectors.cameras import flaws, withdrawn_footage
 from analysis.selectors.times import zone_names
 from analysis.selectors.trend import trend
@@ -63,4 +64,4 @@ def settings_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = camera_context(request, pk, Role.ADMIN)
     context |= {"scorers": SCORER_DESCRIPTIONS, "clip_count": context["camera"].clips.count()}
     context["zone_names"] = sorted(zone_names() | {context["camera"].time_zone})
-    return render(request, "cameras/settings.html", context)
+    return render(request, "cameras/settings.html", context | source_context(context["camera"], request.user))

@@ -15,10 +15,11 @@ from django.utils import timezone
 
 from analysis import events, signals
 from analysis.locks import Gone, lock_camera
-from analysis.models import Source
+from analysis.models import Clip, Source
 from analysis.queue import leases
 
 Cause = Source.Cause
+BACKLOG = 10  # unfinished clips, from which one that is finished does not tell of the present
 
 
 def heard(source: Source) -> None:
@@ -48,6 +49,20 @@ def picture_lost(source: Source, cause: str, since: datetime | None = None) -> N
 
 def picture_back(source: Source) -> None:
     _change(source, leases.held(source).filter(cause__in=[Cause.FROZEN, Cause.COVERED]), "")
+
+
+def judge_folder_by(clip: Clip) -> None:
+    """A folder's camera is covered while the newest clip that has been judged does not show its view."""
+    source = Source.objects.filter(camera=clip.camera_id).exclude(camera__watch_folder="").first()
+    clips = Clip.objects.filter(camera=clip.camera_id, purpose=Clip.Purpose.REVIEW)
+    if not source or clip.origin != Clip.Origin.FOLDER or clip.status != Clip.Status.DONE:
+        return
+    if clip.recorded_at and clips.filter(Clip.SCORED, origin=clip.origin, recorded_at__gt=clip.recorded_at).exists():
+        return
+    if clip.judgement in Clip.JUDGED:
+        picture_back(source)
+    elif clip.judgement == Clip.Judgement.WRONG_VIEW and clips.filter(status__in=Clip.UNFINISHED).count() < BACKLOG:
+        picture_lost(source, Cause.COVERED, clip.recorded_at)
 
 
 def notice_stopped() -> None:

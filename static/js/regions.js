@@ -10,6 +10,7 @@ const SHORTEST_REST_MS = 400;
 const LONGEST_REST_MS = 2000;
 const REST_PER_LOAD = 6;
 const RETRY_MS = 3000;
+const EXPIRY_MS = 15_000;
 
 let latest = Promise.resolve();
 let waiting = null;
@@ -69,6 +70,11 @@ export function followEvents(concernsPage = () => true) {
     isStale ||= event.type === "connected" || ("camera" in event && concernsPage(event));
     catchUp();
   });
+  // With every worker dead, no event comes to say that a camera is no longer live.
+  setInterval(() => {
+    isStale ||= document.querySelector("[data-expires]") !== null;
+    catchUp();
+  }, EXPIRY_MS);
   document.addEventListener("visibilitychange", catchUp);
   return () => (isStopped = true);
 }

@@ -63,6 +63,8 @@ def call_rules(ids, hook, file):
         **{("GET", path): Rule(ADMIN) for path in (*for_admins, *(f"{path}{{id}}/" for path in for_admins[1:]))},
         ("GET", "cameras/{id}/sensitivity/"): Rule(VIEWER, {"budget": 5}),
         ("GET", "cameras/{id}/motion-map/"): Rule(VIEWER, statuses=CONFLICT),  # this scorer has none
+        ("GET", "cameras/{id}/room/"): Rule(VIEWER, statuses=CONFLICT),  # it has no source
+        ("POST", "cameras/{id}/stream-preview/"): Rule(ADMIN, {"stream_url": "no address"}, statuses=(400,)),
         ("POST", "cameras/"): Rule(ADMIN, {"name": "New"}),
         ("POST", "demo/"): Rule(ADMIN),
         ("PATCH", "cameras/{id}/"): Rule(CAMERA_ADMIN, {"alarm_budget": 5}),

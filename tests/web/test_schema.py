@@ -53,6 +53,8 @@ def aim(case, ids, hook):
     if isinstance(case.body, dict):
         known = {"camera": ids["cameras"], "clip": ids["clips"], "user": ids["users"]}
         case.body |= {name: pk for name, pk in known.items() if isinstance(case.body.get(name), int)}
+        if "://" in str(case.body.get("stream_url")):  # nor be tried as a camera
+            case.body["stream_url"] = hook
         if "url" in case.body:
             case.body["url"] = hook.replace("http", "json") if case.body.get("kind") == "apprise" else hook
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis.access import require_administrator
-from analysis.api.alerts import DeliveryFilter
+from analysis.api.alerts import INCIDENT_KINDS, DeliveryFilter
 from analysis.models import AlertEvent, Camera, Delivery, Destination
 from analysis.pages.team.listing import newest_first
 
@@ -24,6 +24,7 @@ def destinations_page(request: HttpRequest) -> HttpResponse:
         "tabs": TABS,
         "rows": [(each, last_tries.get(each.last), waiting.get(each.pk, 0)) for each in destinations],
         "events": AlertEvent.choices,
+        "kinds": INCIDENT_KINDS,
         "cameras": Camera.objects.only("name").order_by("name"),
     }
     return render(request, "team/destinations.html", context)

@@ -8,7 +8,10 @@ import { attempt, toast } from "../toast.js";
 import "../actions.js";
 import { showSecretOf } from "../secrets.js";
 
-const NEW = { name: "", kind: "apprise", events: ["segment.flagged", "clip.failed", "clip.wrong_view"], cameras: null };
+const USUAL_EVENTS = ["segment.flagged", "clip.failed", "clip.wrong_view", "camera.silent", "camera.back"];
+const NEW = { name: "", kind: "apprise", events: USUAL_EVENTS, cameras: null, kinds: null, hours_from: null };
+const URGENT_KINDS = ["person_down", "left_object"];
+const NIGHT = ["22:00", "06:00"];
 const TEST_POLL_MS = 400;
 const TEST_TIMEOUT_MS = 40_000;
 
@@ -19,6 +22,9 @@ let edited = NEW;
 function showWhatApplies() {
   for (const hint of form.querySelectorAll("[data-kind]")) hint.hidden = hint.dataset.kind !== form.elements.kind.value;
   document.getElementById("camera-choices").hidden = form.elements.all_cameras.checked;
+  document.getElementById("kind-choices").hidden = form.elements.all_kinds.checked;
+  const { all_day: allDay, hours_from: from, hours_until: until } = form.elements;
+  document.getElementById("hour-choices").hidden = from.disabled = until.disabled = allDay.checked;
 }
 
 function tick(name, values) {
@@ -35,6 +41,10 @@ function edit(destination) {
   url.required = isNew;
   url.placeholder = isNew ? "" : `Leave empty to keep the present one (${destination.service})`;
   allCameras.checked = destination.cameras === null;
+  const { all_kinds: allKinds, all_day: allDay, hours_from: from, hours_until: until } = form.elements;
+  [allKinds.checked, allDay.checked] = [destination.kinds === null, destination.hours_from === null];
+  [from.value, until.value] = allDay.checked ? NIGHT : [destination.hours_from, destination.hours_until];
+  tick("kinds", destination.kinds ?? URGENT_KINDS);
   tick("kind", [destination.kind]);
   tick("events", destination.events);
   tick("cameras", destination.cameras ?? []);
@@ -49,13 +59,16 @@ on("click", "[data-edit]", (button) =>
   attempt(button, async () => edit(button.dataset.edit ? await api.get(`destinations/${button.dataset.edit}/`) : NEW)),
 );
 
-onSubmit(form, async ({ name, kind, url, all_cameras: allCameras }) => {
+onSubmit(form, async ({ name, kind, url, all_cameras: allCameras, all_kinds: allKinds }) => {
   const ticked = new FormData(form);
   const events = ticked.getAll("events");
   const cameras = allCameras ? null : ticked.getAll("cameras").map(Number);
   if (!events.length) throw new Error("Choose at least one thing to tell it.");
   if (cameras?.length === 0) throw new Error("Choose at least one camera.");
-  const facts = { name, events, cameras, url: url || undefined };
+  const kinds = allKinds ? null : ticked.getAll("kinds");
+  if (kinds?.length === 0) throw new Error("Choose at least one kind of incident.");
+  const hours = { hours_from: ticked.get("hours_from"), hours_until: ticked.get("hours_until") };
+  const facts = { name, events, cameras, kinds, ...hours, url: url || undefined };
   const saved =
     edited === NEW
       ? await api.post("destinations/", { ...facts, kind })
