@@ -56,7 +56,7 @@ def web_test_surroundings(request):
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     """One `up` for the whole run. Make your own cameras in it, and expect those of other tests."""
-    with Stack(tmp_path_factory.mktemp("stack") / "data") as running:
+    with Stack(tmp_path_factory.mktemp("stack") / "data", WATCH_ROOTS=tmp_path_factory.getbasetemp()) as running:
         yield running
 
 

@@ -42,6 +42,24 @@ def test_an_address_is_previewed_and_then_saved_without_its_password_showing_aga
         stack.api.delete(f"cameras/{camera}/")
 
 
+def test_a_watched_folder_is_set_and_its_files_come_in(stack, page, tmp_path):
+    camera = stack.make_camera("Watched")
+    clips.numbered(tmp_path / "20250304_101500.mp4", frames=5)
+    (tmp_path / "20250304_101600.mp4").write_text("cut short")
+    page.goto(f"/cameras/{camera}/settings/")
+    page.get_by_label("Watched folder").check()
+    try:
+        page.get_by_label("Folder on the server").fill(str(tmp_path))
+        page.get_by_role("button", name="Save source").click()
+        expect(page.locator("#source-facts")).to_contain_text("1 file could not be taken", timeout=90_000)
+        expect(page.locator("#camera-header")).to_contain_text("Watching", timeout=60_000)
+        assert [each["name"] for each in stack.get("clips/", camera=camera)["results"]] == ["20250304_101500.mp4"]
+        assert_accessible(page)
+    finally:
+        page.close()
+        stack.api.delete(f"cameras/{camera}/")
+
+
 def test_a_destination_is_limited_to_urgent_kinds_at_night(stack, page):
     facts = {"name": "Nights", "url": stack.url, "cameras": [stack.make_camera("At night")], "enabled": False}
     destination = stack.api.post("destinations/", json=facts).json()["id"]
