@@ -129,9 +129,9 @@ def _result_of(
 ) -> Result:
     updates, times = clip.updates, clip.times
     scores, wrong = (np.concatenate([getattr(each, name) for each in updates]) for name in ("scores", "wrong_view"))
-    segments = [
-        _segment_of(each, clip, scores) for each in incidents if each.first_frame < clip.first_frame + len(times)
-    ]
+    frames = range(clip.first_frame, clip.first_frame + len(times))
+    held = [each for each in incidents if each.first_frame < frames.stop and each.last_frame >= frames.start]
+    segments = [_segment_of(each, clip, scores) for each in held]
     flagged = np.zeros(len(times), bool)
     for segment in segments:
         flagged[segment.first_frame : segment.last_frame + 1] = True
