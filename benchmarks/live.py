@@ -206,14 +206,17 @@ for clip in Clip.objects.filter(camera={camera}, origin="stream").order_by("reco
 def cost(options: argparse.Namespace) -> None:
     count, lasting, size = options.cameras or 16, options.seconds or 60, (1280, 720)
     with site(WORKERS="") as it:
-        if options.set:
+        if options.clips:
+            normal, played = options.clips
+        elif options.set:
             sources = sorted((options.set / "train").iterdir())
             normal = as_a_camera_sends(it.folder / "normal.mp4", islice(frames_of(sources[1::2]), 40 * RATE), size)
             played = as_a_camera_sends(it.folder / "played.mp4", islice(frames_of(sources[::2]), 60 * RATE), size)
         else:
             normal = played = it.walkway(size)[0]
-        cameras = [it.camera(f"Camera {number}", normal) for number in range(count)]
+        cameras = [it.camera("Camera 0", normal), *(it.stack.make_camera(f"Camera {each}") for each in range(1, count))]
         it.settle()
+        it.stack.shell(COPY_MODEL)
         idle = share_of_a_core(it.processes(), 5)
         with it.server.sender("all", played):
             command = [sys.executable, "-m", "benchmarks.live", "decode", "--cameras", str(count)]
@@ -223,13 +226,31 @@ def cost(options: argparse.Namespace) -> None:
                 bare.kill()
             it.point(cameras, "all")
             time.sleep(15)  # past the first, short clips
+            scorers = it.stack.children(VICTIMS["scoring workers"])
+            before = cpu_seconds(scorers)
             scoring = share_of_a_core(it.processes(), lasting)
+            own = (cpu_seconds(scorers) - before) / lasting
             memory = sum(process.memory_full_info().pss for process in it.processes())
             lag = max(row["lag"] for row in it.stack.rows("SELECT lag FROM analysis_source"))
         incidents = sum(len(it.incidents(camera)) for camera in cameras)
     print(f"{count} cameras at 720p and {RATE} frames/s, in cores: receiving and decoding {decoding:.2f},")
     print(f"the whole site {scoring:.2f} ({scoring / decoding:.2f}×), of which {idle:.2f} when idle")
+    print(f"the scoring workers alone {own:.2f} ({own / decoding:.2f}×)")
     print(f"{memory / 1e6:.0f} MB (PSS), {incidents} incidents, scoring {lag} s behind at the end")
+
+
+COPY_MODEL = """
+from analysis import storage
+from analysis.models import Camera, ModelVersion
+version = ModelVersion.objects.get()
+for camera in Camera.objects.filter(model=None):
+    with storage.scratch() as scratch:
+        storage.store().download(version.key, scratch / "model")
+        version.pk, version.camera, version.key = None, camera, f"{camera.folder}/model"
+        storage.put(scratch / "model", version.key)
+    version.save()
+    Camera.objects.filter(pk=camera.pk).update(model=version)
+"""
 
 
 def frames_of(paths: list[Path]) -> Iterator[np.ndarray]:
@@ -294,8 +315,7 @@ def soak(options: argparse.Namespace) -> None:
 
 def kills(options: argparse.Namespace) -> None:
     chance = random.Random(options.seed)
-    plan = [list(VICTIMS)[number % len(VICTIMS)] for number in range(options.kills)]
-    chance.shuffle(plan)
+    plan = chance.choices(list(VICTIMS), weights=[6, 4, 5, 4, 1], k=options.kills)
     with site(LIVE_CLIP_SECONDS=6) as it:
         stack, (normal, cyclist) = it.stack, it.walkway((426, 240))
         camera = it.camera("Gate", normal)
@@ -367,6 +387,7 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", type=Path, help="a labelled set whose normal footage `cost` plays, at 720p")
+    parser.add_argument("--clips", type=Path, nargs=2, help="or a clip to learn from and one to play, as they are")
     parser.add_argument("--url", help=argparse.SUPPRESS)
     options = parser.parse_args()
     parts[options.part](options)

@@ -32,6 +32,14 @@ def name() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
+def keep_live_cameras() -> None:
+    """Call before the seconds that it takes to load torch, so that recording does not wait for it."""
+    keeper = Keeper(name())
+    for chore in keeper.look, keeper.flush, keeper.file:
+        every(LOOK_SECONDS, chore)
+    signals.worker_shutdown.connect(lambda **_: keeper.stop(), weak=False)
+
+
 @signals.worker_ready.connect
 def _start(sender: Any, **_: Any) -> None:
     queues = sorted(sender.app.amqp.queues.consume_from)
@@ -41,11 +49,6 @@ def _start(sender: Any, **_: Any) -> None:
     every(upkeep.TIDY_SECONDS, upkeep.tidy_host)
     if _needs_weights(queues):
         every(HEARTBEAT_SECONDS, lambda: weights.try_again(name()))
-    if Job.Queue.SCORING in queues:
-        keeper = Keeper(name())
-        for chore in keeper.look, keeper.flush, keeper.file:
-            every(LOOK_SECONDS, chore)
-        signals.worker_shutdown.connect(lambda **_: keeper.stop(), weak=False)
     if Job.Queue.QUICK in queues:
         every(HEARTBEAT_SECONDS, renewal.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)

@@ -50,7 +50,7 @@ class Judge:
         self, camera: Camera, model: Model, layout: Layout, first: Part, reporter: Reporter, wall: Tile
     ) -> None:
         self.incident: Incident | None = None  # that is open
-        self.has_wrong_view = False
+        self.has_wrong_view: bool | None = None  # until the first scores are final
         self.wants_clip_at: datetime | None = None  # for the last incident to be played
         self._recording = Recording(layout.width, layout.height, model, inputs.tuning_of(camera))
         self._threshold = float(model.trained.calibration.threshold_for(camera.alarm_budget))

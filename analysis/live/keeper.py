@@ -196,7 +196,7 @@ class Keeper:
         if not free:
             return
         load = Counter(row.worker for row in rows.values() if row.pk not in self._free_since)
-        workers = self._workers() - {
+        workers = (self._workers() | set(load)) - {
             row.worker for row in free if row.worker != self._worker
         }  # who has lost one is dead
         for row in free:
@@ -204,8 +204,10 @@ class Keeper:
             load[chosen] += 1
             if chosen == self._worker or time.monotonic() - self._free_since[row.pk] >= PATIENCE:
                 streams = Source.objects.filter(camera__stream_url__gt="")
-                if source := leases.take(streams, row.pk, worker=self._worker, lag=0, is_unrecorded=False):
-                    self._start(source)
+                source = leases.take(streams, row.pk, worker=self._worker, lag=0, is_unrecorded=False)
+                if source is None:  # another worker is at it, and the next look shows what it took
+                    return
+                self._start(source)
 
     def _start(self, source: Source) -> None:
         if lost := self.feeds.get(source.pk):  # its lease ran out while this process was suspended

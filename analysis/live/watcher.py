@@ -42,6 +42,7 @@ class Watcher:
         self._decoding: LiveDecoding | None = None  # while a recording runs
         self._tuning: tuple[Any, ...] = ()  # that it runs under
         self._outdated_at = float("inf")
+        self._has_wrong_view = source.cause == Source.Cause.COVERED  # so that starting afresh uncovers no camera
 
     @property
     def is_calm(self) -> bool:
@@ -120,7 +121,9 @@ class Watcher:
         assert decoding
         for frame in frames:
             now = part.started_at.timestamp() + frame.time - decoding.file_start
-            self.blindness.add(frame, now, judge.has_wrong_view if judge else None)
+            if judge and judge.has_wrong_view is not None:
+                self._has_wrong_view = judge.has_wrong_view
+            self.blindness.add(frame, now, self._has_wrong_view if judge else None)
             if judge:
                 judge.add(frame)
         if frames and not (judge or part.waiting) and self.wall.wants_picture:

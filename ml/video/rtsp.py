@@ -143,7 +143,8 @@ def _packets(container: InputContainer, keyframe_timeout: float) -> Iterator[Pac
                 content = setup + content
                 found = _SEQUENCE_HEADERS[codec].search(content, 0, HEADER_BYTES)
             if not coding or (found and found[1] != header):
-                coding, header = _coding_of(codec, content), found and found[1]
+                new, header = _coding_of(codec, content), found and found[1]
+                coding = coding if new == coding else new  # some state their bit rate anew in each header
                 gives_up_at = time.monotonic() + keyframe_timeout if coding else gives_up_at
         if coding and content:
             yield Packet(content, None if packet.pts is None else packet.pts * unit, is_keyframe, coding)

@@ -15,6 +15,7 @@ from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
 from analysis import storage
+from analysis.jobs.worker import keep_live_cameras
 from analysis.models import Job, Worker
 from ml.runtime.imports import collector_paused
 from ml.scorers.names import DEFAULT_SCORER
@@ -57,6 +58,8 @@ class Command(BaseCommand):
             os.environ.setdefault("OMP_NUM_THREADS", "1")
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view.
         warnings.simplefilter("ignore", SecurityWarning)  # It is about pickled messages, and ours are JSON.
+        if Job.Queue.SCORING in queues:
+            keep_live_cameras()
         if not KEPT_WARM.isdisjoint(queues):
             with collector_paused():
                 scorer_class(DEFAULT_SCORER)
