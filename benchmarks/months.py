@@ -11,6 +11,7 @@ from analysis import storage
 from analysis.models import Camera, Clip, Incident, Segment
 from analysis.services import activity
 from ml.formats.activity import Activity
+from ml.video.stills import still_at, to_jpeg
 from tests.browser.staging import result_with
 
 RESULTS = 10  # files that the clips share, which is more than the server keeps open
@@ -20,6 +21,9 @@ INCIDENT_EVERY = 6  # clips, which is the default budget of false alarms
 def fill(video: str, clips: int, rate: int, size: tuple[int, int], first: float) -> int:
     """All the clips share one video, which a browser cannot tell, since each has its own address."""
     camera, random = Camera.objects.create(name="Weeks", time_zone="Europe/Berlin"), np.random.default_rng(0)
+    with storage.scratch() as scratch:
+        (scratch / "poster").write_bytes(to_jpeg(still_at(Path(video), 0, 480)))
+        storage.put(scratch / "poster", "clips/shared/poster")
     storage.put(Path(video), "clips/shared/video")
     result = result_with([(10 * rate, 14 * rate, 0.9, "cyclist")], 60 * rate, rate)
     result.width, result.height = size
@@ -29,6 +33,7 @@ def fill(video: str, clips: int, rate: int, size: tuple[int, int], first: float)
             storage.put(scratch / "result", f"clips/shared/{number}")
 
     same = {"size": 1, "status": "done", "playback": "ready", "playback_key": "clips/shared/video", "revision": 1}
+    same |= {"poster_key": "clips/shared/poster"}
     same |= {"width": size[0], "height": size[1], "frames": 60 * rate, "duration": 60, "footage_seconds": 60}
     rows = []
     for number in range(clips):

@@ -30,6 +30,7 @@ def extent(camera: Camera) -> dict[str, Any]:
     ends = clips_between(camera, newest, newest + TICK).values_list(clip_end(), flat=True) if newest else []
     return {
         "first": camera.local(first),
+        "newest": camera.local(newest),
         "last": camera.local(moment_of(max(ends))) if ends else None,
         "undated": camera.clips.filter(recorded_at=None).count(),
     }

@@ -1,6 +1,6 @@
 // The camera's main page: joins the screens, the timeline, the incidents and the address.
 
-import { el, on, pageData } from "../dom.js";
+import { el, nextEvent, on, pageData } from "../dom.js";
 import { onEvent } from "../live.js";
 import { refreshCommands, startCommands } from "../review/common/commands.js";
 import { batched, oneAtATime } from "../review/common/one-at-a-time.js";
@@ -24,9 +24,18 @@ import { typedMoments } from "./typed-time.js";
 const MOST_CAMERAS = 4;
 const LINK_SPAN = 600; // seconds in view around a linked moment
 const LATEST_SECONDS = 10;
-const REST_MS = 1000;
+const [SHORTEST_REST_MS, LONGEST_REST_MS, REST_PER_LOAD] = [300, 3000, 8];
 
 const byId = (id) => document.getElementById(id);
+
+/** Runs `work` once the page is in sight, then rests: the longer, the slower the server was. */
+async function atLeisure(work) {
+  if (document.hidden) await nextEvent(document, ["visibilitychange"]);
+  const began = performance.now();
+  await work();
+  const rest = Math.min(REST_PER_LOAD * (performance.now() - began), LONGEST_REST_MS);
+  await new Promise((resolve) => setTimeout(resolve, SHORTEST_REST_MS + rest));
+}
 
 class TimelinePage {
   ensemble = new Ensemble();
@@ -74,8 +83,8 @@ class TimelinePage {
 
   /** A moment shortly before the footage ends. */
   get latest() {
-    const { start, end } = this.timeline.footage;
-    return Math.max(start, end - LATEST_SECONDS);
+    const { newest, end } = this.timeline.footage;
+    return Math.max(newest, end - LATEST_SECONDS);
   }
 
   /** Goes to a moment, as a step that Back undoes. */
@@ -84,12 +93,12 @@ class TimelinePage {
   }
 
   /** Jumps to so many seconds before `start`, or as near to that as there is footage. */
-  async leadUpTo(start, seconds, { cameraId, isStep = true } = {}) {
+  async leadUpTo(start, seconds, { cameraId, clip, isStep = true } = {}) {
     const members = this.ensemble.members.filter((member) => member.cameraId === (cameraId ?? member.cameraId));
     const starts = await Promise.all(members.map((member) => member.footageFrom(start - seconds)));
     const moment = Math.min(start, ...starts);
-    if (isStep) this.jump(moment);
-    else this.#show(moment);
+    if (isStep) this.jump(moment, { clip });
+    else this.#show(moment, clip);
   }
 
   /** Shows what the parameters of an address name. */
@@ -148,7 +157,7 @@ class TimelinePage {
       const recording = createScreen(screen, { seek: (moment) => this.jump(moment) });
       screen.append(el("span", { class: "screen-name truncate" }, camera.name));
       const lane = Object.assign(timeline.addLane(camera, recording), { screen });
-      lane.follow = oneAtATime(() => this.#grow(lane), REST_MS);
+      lane.follow = oneAtATime(() => atLeisure(() => this.#grow(lane)));
       ensemble.add(recording, id, clip);
     }
     byId("recording").dataset.cameras = wanted.length;

@@ -59,13 +59,14 @@ export function startSelecting(bar, page) {
     shown = showing;
     const { start, end } = selection;
     fill(bar, { stretch: timeline.clock.formatRange(start, end, RANGE), length: duration(end - start) });
-    const button = ({ camera }) =>
-      el(
-        "button",
-        { class: "button small", "data-evidence": `cameras/${camera.id}`, "data-after": isoOf(start), "data-before": isoOf(end) },
-        icon("download"),
-        lanes.length > 1 ? `Export ${camera.name}` : "Export",
-      );
-    exports.replaceChildren(...lanes.map(button));
+    const buttons = ({ camera }) => {
+      const stretch = { "data-evidence": `cameras/${camera.id}`, "data-after": isoOf(start), "data-before": isoOf(end) };
+      return [
+        lanes.length > 1 && el("span", { class: "small truncate" }, camera.name),
+        el("button", { class: "button small", ...stretch }, icon("download"), "Evidence"),
+        el("button", { class: "button small", ...stretch, "data-sharing": true }, icon("eye-off"), "Blurred copy"),
+      ];
+    };
+    exports.replaceChildren(...lanes.map((lane) => el("span", { class: "row" }, buttons(lane))));
   });
 }

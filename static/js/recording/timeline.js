@@ -22,7 +22,7 @@ export class CameraTimeline extends TimeView {
   current = null;
   #extent;
 
-  /** `extent` has the first camera's `first` and `last`, which serve until its lane has come. */
+  /** `extent` has the first camera's `first`, `newest` and `last`, which serve until its lane has come. */
   constructor(root, clock, extent) {
     super();
     [this.root, this.clock, this.#extent] = [root, clock, extent];
@@ -34,12 +34,13 @@ export class CameraTimeline extends TimeView {
     new ResizeObserver(this.render).observe(this.area);
   }
 
-  /** From the first footage of any lane to the last. */
+  /** From the first footage of any lane to the last, and when the `newest` clip begins. */
   get footage() {
     const known = this.lanes.map((lane) => lane.data).filter((data) => data?.first);
     const extents = known.length ? known : [this.#extent];
     return {
       start: Math.min(...extents.map(({ first }) => secondsOf(first))),
+      newest: Math.max(...extents.map(({ newest }) => secondsOf(newest))),
       end: Math.max(...extents.map(({ last }) => secondsOf(last))),
     };
   }
