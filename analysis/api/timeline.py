@@ -54,7 +54,7 @@ class CameraTimelineSerializer(serializers.Serializer):
     newest = MomentField(allow_null=True, help_text="When its last clip begins.")
     last = MomentField(allow_null=True, help_text="When its footage ends.")
     undated = serializers.IntegerField(help_text="How many clips are of unknown time, and so on no timeline.")
-    seconds = inline_serializer("SecondsByState", {state: _numbers() for state in STATES})
+    seconds = inline_serializer("BucketSeconds", {state: _numbers() for state in STATES})
     movement = _numbers(help_text="In each bucket, the seconds that things moved for, summed over the things.")
     incidents = MarkSerializer(many=True)
 

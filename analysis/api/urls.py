@@ -18,12 +18,14 @@ from analysis.api.period_summary import ScheduleViewSet, SummaryViewSet
 from analysis.api.reference import ReferencePage, SchemaView
 from analysis.api.segments import SegmentViewSet
 from analysis.api.sources import SourceViewSet
+from analysis.api.timeline import CameraTimelineViewSet
 from analysis.api.tokens import TokenViewSet
 from analysis.api.versions import ModelVersionViewSet
 
 router = SimpleRouter()
 router.register("cameras", CameraViewSet, "camera")
 router.register("cameras", SourceViewSet, "camera-source")
+router.register("cameras", CameraTimelineViewSet, "camera-clock")
 router.register("demo", DemoViewSet, "demo")
 router.register("models", ModelVersionViewSet, "model")
 router.register("clips", ClipViewSet, "clip")

@@ -48,7 +48,7 @@ def call_rules(ids, hook, file):
         f"{name}/{end}" for name in ("incidents", "segments") for end in ("count/", "export.csv", "export.json")
     )
     seen_by_viewers = {
-        "cameras": ("", "poster/", "trend/"),
+        "cameras": ("", "poster/", "trend/", "timeline/", "playlist/", "skip/"),
         "clips": ("", "scores/", "timeline/", "overlay/", "curves/", "video/", "original/", "poster/", "frame/"),
         "incidents": ("", "picture/"),
         "segments": ("", "thumbnail/", "preview/", "video/"),
