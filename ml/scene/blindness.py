@@ -63,7 +63,7 @@ class BlindnessWatch:
             return
         self._has_compared = True
         textured = pixels[:, 1:] != pixels[:, :-1]  # what is pure black or white has no noise
-        changed = np.count_nonzero((pixels != before)[:, 1:] & textured) / max(1, np.count_nonzero(textured))
+        changed = np.count_nonzero((pixels != before)[:, 1:] & textured) / max(1, int(textured.sum()))
         if self._frozen_picture is None:
             if changed < FROZEN_SHARE:
                 self._frozen_picture, self._frozen_since = keyframe.luma(ROWS), began

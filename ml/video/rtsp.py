@@ -111,7 +111,7 @@ def receive(url: str, keyframe_timeout: float = KEYFRAME_TIMEOUT) -> Generator[P
 def probe(url: str) -> Preview:
     """A picture from the camera, and what it sends. Raises CameraError."""
     with closing(receive(url, PROBE_TIMEOUT)) as packets:
-        first, stamps = next(packets), []
+        first, stamps = next(packets), list[float | None]()
         ends = time.monotonic() + PROBE_SECONDS
         with suppress(CameraError):
             while time.monotonic() < ends or len(stamps) < 3:

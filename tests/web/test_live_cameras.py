@@ -15,7 +15,7 @@ from analysis import storage
 from analysis.consumers.base import ACCESS_LOST
 from analysis.jobs.runner import run_pending
 from analysis.live import keeper, recorder
-from analysis.models import AuditEvent, Clip, Grant, Incident, Job, Source, Worker
+from analysis.models import AuditEvent, Clip, Delivery, Grant, Incident, Job, Source, Worker
 from analysis.queue.scheduling import enqueue
 from analysis.storage import room
 from ml.video import rtsp
@@ -230,6 +230,23 @@ def test_the_wall_shows_only_what_may_be_seen_and_a_full_disk_or_slow_scoring_is
     numbers = [number for start, _, frames in recorded(camera) if start >= stalled.started_at for number in frames]
     assert len(numbers) > stalled.frames
     assert all((later - earlier) % 20 == 1 for earlier, later in pairwise(numbers))
+
+
+def test_a_frozen_picture_alerts_once_and_so_does_its_end(admin, camera, server, hosts, receiver, tmp_path, settings):
+    settings.SILENT_SECONDS = 2
+    alerting.add(admin, receiver.url)
+    frozen = clips.encode(tmp_path / "frozen.mp4", [clips.number_picture(5)] * 20, rate=RATE, options={"qp": "10"})
+    point(admin, camera, server.url("frozen"))
+    host, sent = hosts(), Delivery.objects.order_by("pk").values_list("event", flat=True)
+    with server.sender("frozen", frozen) as sender:
+        host.until(sent.exists)
+        state = admin.get(f"/api/v1/cameras/{camera.pk}/").json()
+        assert (state["source_status"], state["source_state"]["cause"]) == ("silent", "frozen")
+        host.die()  # whoever takes over finds it frozen too
+        host.frames(camera, 15)
+        sender.clips[:] = [clips.numbered(tmp_path / "moving.mp4", first=1, frames=20, rate=RATE)]
+        host.until(lambda: not Source.objects.get().cause)
+    assert list(sent) == ["camera.silent", "camera.back"]
 
 
 def test_an_incident_alerts_once_as_it_opens_and_its_clips_need_no_second_reading(
