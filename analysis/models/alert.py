@@ -10,7 +10,7 @@ from analysis.models.lease import Leased
 
 
 class AlertEvent(models.TextChoices):
-    FLAGGED = "segment.flagged", "A segment is flagged"
+    FLAGGED = "segment.flagged", "An incident is found"
     FAILED = "clip.failed", "A clip fails"
     WRONG_VIEW = "clip.wrong_view", "The view is wrong, moved or covered"
     SILENT = "camera.silent", "A camera stops sending, freezes or is covered"

@@ -6,17 +6,20 @@ from datetime import datetime, timedelta
 from itertools import accumulate, chain
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from analysis import storage
 from analysis.locks import Gone, lock_camera
 from analysis.models import Clip, Incident, Segment, Verdict
 from analysis.selectors import room
 from analysis.services.clips import delete_clip
+from analysis.storage.room import spare_bytes
 from ml.events.incidents import URGENT
 
 AROUND = timedelta(minutes=5)  # kept on each side of an incident
+TIME_TO_LOOK = timedelta(days=1)  # at an urgent incident, over the limit if the disk allows
 MEASURED_AT_ONCE = 500
 
 CONFIRMED = Q(verdict=Verdict.CONFIRMED)
@@ -47,14 +50,20 @@ def _measure() -> None:
 def _remove(camera: int, excess: int) -> None:
     """Ordinary footage goes first; then false alarms, which quiet their like; and last, what is urgent and unseen."""
     decided = Segment.objects.filter(clip=OuterRef("pk")).exclude(verdict="")
-    judged = room.source_clips().filter(camera=camera).exclude(status__in=Clip.UNFINISHED)
-    judged = judged.exclude(Exists(decided.filter(CONFIRMED)))
-    rounds = (
-        (judged.exclude(Exists(decided)), CONFIRMED | URGENT_AND_WAITING),
-        (judged, CONFIRMED | URGENT_AND_WAITING),
-        (judged, CONFIRMED),
-    )
-    for clips, which in rounds:
+    own = room.source_clips().filter(camera=camera)
+    judged = own.exclude(status__in=Clip.UNFINISHED).exclude(Exists(decided.filter(CONFIRMED)))
+    excess = _remove_oldest(camera, judged.exclude(Exists(decided)), CONFIRMED | URGENT_AND_WAITING, excess)
+    # What is not judged yet can go once it is.
+    excess -= own.filter(status__in=Clip.UNFINISHED).aggregate(size=Sum(room.BYTES, default=0))["size"]
+    excess = _remove_oldest(camera, judged, CONFIRMED | URGENT_AND_WAITING, excess)
+    if excess < spare_bytes():
+        judged = judged.filter(created_at__lt=timezone.now() - TIME_TO_LOOK)
+    _remove_oldest(camera, judged, CONFIRMED, excess)
+
+
+def _remove_oldest(camera: int, clips: QuerySet[Clip], which: Q, excess: int) -> int:
+    """Of those that are not near `which` incidents. Returns the excess that is left."""
+    if excess > 0:
         kept = Surroundings(camera, which)
         oldest_first = clips.order_by(Coalesce("recorded_at", "created_at"), "pk")
         for pk, start, seconds, size in oldest_first.values_list("pk", "recorded_at", "duration", room.BYTES):
@@ -70,7 +79,8 @@ def _remove(camera: int, excess: int) -> None:
                     continue
             excess -= size
             if excess <= 0:
-                return
+                break
+    return excess
 
 
 class Surroundings:

@@ -9,7 +9,7 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from analysis.alerts import mqtt, senders
+from analysis.alerts import home_assistant, mqtt, senders
 from analysis.models import AuditEvent, Delivery, Source
 from analysis.services import sightings
 from ml.formats.result import Segment
@@ -24,7 +24,9 @@ JPEG = b"\xff\xd8 a picture"
 
 
 @pytest.fixture
-def mqtt_broker(tmp_path, monkeypatch):
+def mqtt_broker(tmp_path, monkeypatch, settings):
+    settings.SILENT_SECONDS = 600
+    monkeypatch.setattr(home_assistant, "REFRESH_SECONDS", 600)
     monkeypatch.setattr(mqtt, "_told", {})
     with mosquitto(tmp_path) as broker:
         yield broker
@@ -63,7 +65,7 @@ def test_each_camera_is_a_device_whose_sensors_and_picture_follow_it(camera, oth
         assert json.loads(said["oddframe/events"])["type"] == "segment.flagged"
 
         Delivery.objects.update(attempted_at=timezone.now() - timedelta(minutes=2))
-        Source.objects.update(heard_at=timezone.now() - timedelta(minutes=2))
+        Source.objects.update(heard_at=timezone.now() - timedelta(hours=1))
         admin.delete(f"/api/v1/cameras/{other_camera.pk}/")
         keep_current()
         said = dict(news())

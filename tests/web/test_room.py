@@ -20,6 +20,7 @@ def disk(monkeypatch):
     disk = SimpleNamespace(total=100 * GB, others=0)
     monkeypatch.setattr(room, "shutil", SimpleNamespace(disk_usage=lambda _: disk))
     monkeypatch.setattr(room, "spare_bytes", lambda: disk.total - disk.others - sum(room.used().values()))
+    monkeypatch.setattr("analysis.services.room.spare_bytes", room.spare_bytes)
     return disk
 
 
@@ -57,8 +58,10 @@ def test_the_oldest_ordinary_footage_goes_first_and_some_never(camera, admin, di
 
     assert len(kept_within(camera, 12)) == 14
     assert kept_within(camera, 9) == [*for_good, 30, 31, 50, 70, 90]
-    assert kept_within(camera, 7) == [*for_good, 30, 31, 50]
-    assert kept_within(camera, 6) == [*for_good, 30, 31]
+    assert kept_within(camera, 6) == [*for_good, 30, 31, 50]  # the clip that is not judged yet will go first
+    assert kept_within(camera, 0.1) == [*for_good, 30, 31]
+    Clip.objects.update(created_at=START)
+    assert kept_within(camera, 5) == [*for_good, 30, 31]
     assert kept_within(camera, 0.1) == for_good
     assert not camera.removals.exists()
 

@@ -18,7 +18,8 @@ ADDRESS = "rtsp://me:secret@127.0.0.1:8554/a"
 
 
 @pytest.fixture
-def source(camera, admin, receiver):
+def source(camera, admin, receiver, settings):
+    settings.SILENT_SECONDS = 600
     alerting.add(admin, receiver.url)
     admin.patch(f"/api/v1/cameras/{camera.pk}/", {"stream_url": ADDRESS})
     return taken(camera)
@@ -29,8 +30,8 @@ def taken(camera):
     return leases.take(Source.objects.all(), camera.pk)
 
 
-def unheard_for_a_minute():
-    Source.objects.update(heard_at=timezone.now() - timedelta(minutes=1), leased_until=None)
+def unheard_for_an_hour():
+    Source.objects.update(heard_at=timezone.now() - timedelta(hours=1), leased_until=None)
 
 
 def told():
@@ -49,7 +50,7 @@ def test_a_dead_worker_is_one_silence_and_the_pages_show_it_before_any_alert(sou
     silence.heard(source)
     assert (shown(), told()) == (("live", [True, True], False), [])
 
-    unheard_for_a_minute()
+    unheard_for_an_hour()
     assert shown() == ("silent", [False, False], True)
     for _ in range(2):
         silence.notice_stopped()
@@ -65,7 +66,7 @@ def test_a_covered_camera_that_then_stops_is_still_one_silence(source, camera):
     silence.heard(source)
     for cause in ("covered", "covered", "frozen"):
         silence.picture_lost(source, cause)
-    unheard_for_a_minute()
+    unheard_for_an_hour()
     silence.notice_stopped()
     source = taken(camera)
     silence.heard(source)
@@ -77,7 +78,7 @@ def test_a_covered_camera_that_then_stops_is_still_one_silence(source, camera):
 
 def test_a_source_that_never_worked_alerts_with_its_trouble_and_mending_it_ends_that(source, camera, admin, receiver):
     silence.note_trouble(source, "The camera refused the password.")
-    Source.objects.update(set_at=timezone.now() - timedelta(minutes=1))
+    Source.objects.update(set_at=timezone.now() - timedelta(hours=1))
     silence.notice_stopped()
     admin.patch(f"/api/v1/cameras/{camera.pk}/", {"stream_url": ADDRESS.replace("secret", "other")})
     assert not leases.held(source).exists()
@@ -113,6 +114,6 @@ def test_metrics_show_a_camera_only_to_those_who_may_see_it(source, camera, view
     silence.heard(source)
     line = f'oddframe_camera_silent{{camera="{camera.pk}",name="Gate"}}'
     assert f"{line} 0.0" in viewer.get("/metrics").text
-    unheard_for_a_minute()
+    unheard_for_an_hour()
     assert f"{line} 1.0" in viewer.get("/metrics").text
     assert "Gate" not in outsider.get("/metrics").text
