@@ -21,6 +21,10 @@ from ml.tracking.activity import measure_activity
 UNREADABLE = (FileNotFoundError, InputError, KeyError, TypeError, ValueError, EOFError)
 
 
+class OriginalLost(InputError):
+    """A clip's own file is missing."""
+
+
 @lru_cache(maxsize=8)
 def load_model(key: str) -> Model:
     try:
@@ -57,7 +61,7 @@ def original_of(clip: Clip) -> Path:
     try:
         return storage.fetch(clip.original_key)
     except FileNotFoundError:
-        raise InputError(mending.lost_original(clip)) from None
+        raise OriginalLost(mending.lost_original(clip)) from None
 
 
 def features_of(attempt: Attempt, clip: Clip, scorer: str, progress: Progress) -> Path:

@@ -146,6 +146,7 @@ class _TimeSharing:
         if job.kind == Job.Kind.EVIDENCE and job.priority != Job.Priority.AWAITED:  # a long one
             return (SHORT_EXPORT | Q(clip__size__lte=SMALL_BYTES)) & Q(attempts=0)
         size = Clip.objects.filter(jobs=job).values_list("size", flat=True).first()
+        size = size and max(size, job.bytes_in_hand)
         # Only much smaller jobs, which limits nesting, and only first attempts, since a retry may have killed a worker.
         is_small = Q(clip__size__lte=size // 4) | Q(kind=Job.Kind.RESCORE) if size else Q(clip__size__lte=SMALL_BYTES)
         is_due = Q(priority=Job.Priority.AWAITED)

@@ -77,6 +77,8 @@ class Job(Leased):
     finished_at = models.DateTimeField(null=True)
     resume_at = models.DateTimeField(null=True, help_text="It met a full disk, and resumes from then if there is room.")
 
+    bytes_in_hand = 0  # not stored: the size of another clip than its own, while it reads that one
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["subject"], condition=Q(status="queued"), name="one_job_waits"),

@@ -1,7 +1,7 @@
 """Which waiting jobs may run, and which of them goes next."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
@@ -12,6 +12,10 @@ from ml.scorers.names import DEFAULT_SCORER
 # A job waits this long for the rest of a batch. Without a limit, a steady trickle would keep it from ever starting.
 WAIT_FOR_MORE = timedelta(seconds=30)
 UPLOAD_IN_FLIGHT = timedelta(seconds=10)
+# A camera's dated clips are read in order of time, by one worker in each shift of its clock.
+SHIFT = timedelta(hours=3)
+BEFORE_AWAITED = timedelta(minutes=10)  # the most footage that is read before a clip that a person awaits
+EARLIER_TRIED = 20  # clips, some of which may be waiting for the rest of their batch
 
 
 def unread_normal_clips() -> QuerySet[Clip]:
@@ -56,3 +60,28 @@ def next_job(queues: Sequence[str], among: Q) -> Job | None:
     jobs = Job.objects.filter(pk__in=ids)
     rank: dict[int, int] = {Job.Priority.AWAITED: -1, Job.Priority.IDLE: 1}
     return min(jobs, key=lambda job: (rank.get(job.priority, 0), ids.index(job.pk)), default=None)
+
+
+def shift_of(moment: datetime) -> tuple[datetime, datetime]:
+    """Its start and end. They are fixed, so that workers meet only there and each goes on where it left off."""
+    start = moment - (moment - datetime(2000, 1, 1, tzinfo=UTC)) % SHIFT
+    return start, start + SHIFT
+
+
+def is_shift_taken(job: Job, moment: datetime) -> bool:
+    running = Job.objects.filter(camera=job.camera_id, kind=Job.Kind.PROCESS, status=Job.Status.RUNNING)
+    return any(at and shift_of(at) == shift_of(moment) for at in running.values_list("clip__recorded_at", flat=True))
+
+
+def earlier_job(job: Job, clip: Clip) -> int | None:
+    """The job of the first clip that waits in this one's shift, which is to be read in its place."""
+    assert clip.recorded_at
+    since, _ = shift_of(clip.recorded_at)
+    if job.priority == Job.Priority.AWAITED:
+        since = max(since, clip.recorded_at - BEFORE_AWAITED)
+    waiting = Clip.objects.filter(status=Clip.Status.QUEUED, camera=job.camera_id, purpose=clip.purpose)
+    earlier = waiting.filter(recorded_at__gte=since, recorded_at__lt=clip.recorded_at).order_by("recorded_at")
+    jobs = Job.objects.filter(clip__in=list(earlier.values_list("pk", flat=True)[:EARLIER_TRIED]))
+    rows = jobs.order_by("clip__recorded_at").values_list("pk", "kind", "status", "not_before")
+    due = (pk for pk, *state, at in rows if state == [job.kind, Job.Status.QUEUED] and at <= timezone.now())
+    return next(due, None)

@@ -24,6 +24,7 @@ MORE_MAY_FOLLOW = 1.5  # seconds: clips come in batches, and one training should
 WAIT_FOR_MODEL = timedelta(minutes=3)  # after which a clip is scored with what there is
 # Past this many uploads in this time, a person is sending a batch and is not waiting for each file.
 BATCH_CLIPS, BATCH_TIME = 10, timedelta(minutes=1)
+BATCH_PAUSE, MOST_HELD = timedelta(seconds=1), 5000  # a longer pause ends a batch
 
 _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.PROCESS: (Job.Queue.SCORING, Job.Priority.NORMAL),
@@ -94,6 +95,15 @@ def enqueue(
 def _has_pile(camera: Camera) -> bool:
     """Its next model will score every clip again. A source's clips cannot wait for that."""
     return not camera.has_source and Pile.objects.filter(camera=camera).exists()
+
+
+def hold_for_batch(newest: Job) -> None:
+    """Dated files come in any order, so the camera's recent ones are not read while more keep coming."""
+    now = timezone.now()
+    waiting = Job.objects.filter(camera=newest.camera_id, kind=newest.kind, status=Job.Status.QUEUED, attempts=0)
+    recent = waiting.filter(pk__gt=newest.pk - MOST_HELD, created_at__gt=now - WAIT_FOR_MORE)
+    # Only those about to be due, so that a fast import does not write to them all for each file.
+    recent.filter(not_before__lt=now + BATCH_PAUSE).update(not_before=now + 1.5 * BATCH_PAUSE)
 
 
 def hold_for_model(jobs: QuerySet[Job]) -> None:

@@ -28,13 +28,30 @@ def claim(queues: Sequence[str], worker: str, among: Q = ANY) -> Job | None:
     while candidate := order.next_job(queues, among):
         with suppress(Gone), transaction.atomic():
             lock_camera(candidate.camera_id)
+            choices = [candidate.pk]
+            if candidate.kind == Job.Kind.PROCESS and (clip := _clip_of(candidate)) and clip.recorded_at:
+                if order.is_shift_taken(candidate, clip.recorded_at):
+                    began, ends = order.shift_of(clip.recorded_at)
+                    in_shift = Q(clip__recorded_at__gte=began, clip__recorded_at__lt=ends)
+                    among &= ~(Q(camera=candidate.camera_id, kind=candidate.kind) & in_shift)
+                    continue
+                choices[:0] = filter(None, [order.earlier_job(candidate, clip)])
             start = {"status": Job.Status.RUNNING, "attempts": F("attempts") + 1, "started_at": timezone.now()}
-            if job := leases.take(order.runnable(queues), candidate.pk, worker=worker, **start):
+            runnable = order.runnable(queues)
+            takes = (
+                leases.take(runnable if pk == candidate.pk else runnable.filter(among), pk, worker=worker, **start)
+                for pk in choices
+            )
+            if job := next(filter(None, takes), None):
                 show_on_clip(job, Clip.Status.PROCESSING)
                 if job.kind == Job.Kind.TRAIN and order.unread_normal_clips().filter(camera=job.camera_id).exists():
                     enqueue(job.kind, camera_id=job.camera_id, scorer=job.scorer)  # for the clips still unread
                 return job
     return None
+
+
+def _clip_of(job: Job) -> Clip | None:
+    return Clip.objects.filter(pk=job.clip_id or 0).only("recorded_at", "purpose").first()
 
 
 def held(job: Job) -> QuerySet[Job]:

@@ -20,7 +20,7 @@ from analysis.evidence import requests as evidence
 from analysis.locks import Gone, lock_camera
 from analysis.models import Camera, Clip, Job, Removal, Verdict
 from analysis.queue import states
-from analysis.queue.scheduling import MORE_MAY_FOLLOW, enqueue
+from analysis.queue.scheduling import MORE_MAY_FOLLOW, enqueue, hold_for_batch
 from analysis.selectors.cameras import normal_clips
 from analysis.services import audit, incidents, learning, mending, piles, sightings, times, trash
 from analysis.storage.room import full_disk_explained
@@ -159,7 +159,9 @@ def _accept(clip: Clip, camera: Camera, publish: Callable[[Clip], None] | None) 
     if publish:
         publish(clip)
     else:
-        enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk, delay=MORE_MAY_FOLLOW if is_alone else 0)
+        job = enqueue(Job.Kind.PROCESS, camera_id=camera.pk, clip_id=clip.pk, delay=MORE_MAY_FOLLOW if is_alone else 0)
+        if clip.recorded_at and clip.origin != Clip.Origin.STREAM:
+            hold_for_batch(job)
     enqueue(Job.Kind.PLAYBACK, camera_id=camera.pk, clip_id=clip.pk)
     if clip.purpose == Clip.Purpose.NORMAL:
         learning.footage_changed(camera)

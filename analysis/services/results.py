@@ -18,8 +18,11 @@ MOVED_NOTE = "The camera has moved"  # the camera has one notice of it, in place
 MORE_MAY_FOLLOW = 0.5  # seconds, so that one round of grouping serves a batch of results
 
 
-def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: int) -> None:
-    """Call under the camera's lock. `tuning_revision` is the camera's as it was when scoring began."""
+def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: int, is_news: bool = False) -> None:
+    """Call under the camera's lock. `tuning_revision` is the camera's as it was when scoring began.
+
+    `is_news` says that it was scored again for new footage next to it, so that what it now shows is worth an alert.
+    """
     is_first, was_guess = clip.revision == 0, _is_guess(clip)
     was_unjudged, had_moved = clip.judgement not in Clip.JUDGED, clip.moved
     if clip.revision:
@@ -37,7 +40,7 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     if is_first or (clip.moved and not had_moved):
         views.note_position(clip, is_first=is_first)
     # Alarms are news the first time, and when a real model replaces a guess. Later, only urgent ones are.
-    is_news = is_first or (was_guess and not _is_guess(clip)) or (was_unjudged and clip.judgement in Clip.JUDGED)
+    is_news |= is_first or (was_guess and not _is_guess(clip)) or (was_unjudged and clip.judgement in Clip.JUDGED)
 
     known = list(clip.segments.filter(kind__in=URGENT))
     fresh = reconcile(clip, result)

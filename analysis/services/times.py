@@ -15,7 +15,7 @@ from analysis.errors import Refused
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, incidents
+from analysis.services import audit, incidents, recordings
 from ml.video import wall_clock
 from ml.video.dating import UNSETTLED, Clues, Start, date_clips
 from ml.video.names import read_name
@@ -50,10 +50,11 @@ def date_clip(clip: Clip, camera: Camera) -> None:
     moves_others = any(_start(each) != start for each, start in zip(batch, starts, strict=True) if each is not clip)
     # What decided between its two times may lie beyond these few, so only the whole camera may overturn that.
     if not (moves_others and own.rival and (own.at, own.rival) == (clip.rival_at, clip.recorded_at)):
-        has_moved = own.at != clip.recorded_at
+        earlier = clip.recorded_at
         _store(clip, own)
-        if has_moved:
+        if own.at != earlier:
             incidents.join_clip(clip)
+            recordings.clip_moved(clip, earlier)
     if moves_others or clip.date_order == UNSETTLED or clip.date_order not in {"", was, *settled}:
         date_all_again(camera)
 
@@ -63,6 +64,15 @@ def note_header(clip: Clip, header: datetime | None) -> None:
     if clip.header_time == Clip.HEADER_UNREAD and header and header.astimezone() == clip.given_at:
         clip.given_at = None
     clip.header_time = header.isoformat() if header else ""
+
+
+def note_clues(clip_id: int, clues: Clues, camera: Camera) -> None:
+    """Put a header's time and length to use before the clip is read. Call under the camera's lock."""
+    if unread := camera.clips.filter(pk=clip_id, duration=None).first():
+        unread.duration = clues.duration
+        note_header(unread, clues.header)
+        unread.save(update_fields=["duration", "header_time", "given_at"])
+        date_clip(unread, camera)
 
 
 def adopt_path(clip: Clip, path: str) -> None:
@@ -105,8 +115,9 @@ def date_all_again(camera: Camera) -> None:
     if camera.clips.values("pk")[FEW_CLIPS : FEW_CLIPS + 1]:
         enqueue(Job.Kind.DATE, camera_id=camera.pk, delay=MORE_MAY_FOLLOW)
     else:
-        apply(camera, changes(camera))
+        apply(camera, found := changes(camera))
         incidents.join_moved(camera.pk, incidents.moved(camera.pk))
+        recordings.read_again(camera.pk, recordings.misjoined_of(camera) if found else ())
 
 
 def changes(camera: Camera) -> list[Change]:

@@ -16,8 +16,17 @@ NEVER_CLAIMED = timedelta(days=1)
 
 def throw_folders(folders: Iterable[str]) -> None:
     """Remove them once the transaction commits."""
-    rows = Trash.objects.bulk_create(Trash(key=folder, is_folder=True, due_at=timezone.now()) for folder in folders)
-    transaction.on_commit(lambda: _remove(rows), robust=True)
+    _throw(folders, is_folder=True)
+
+
+def throw_files(keys: Iterable[str]) -> None:
+    """Remove them once the transaction commits."""
+    _throw(keys, is_folder=False)
+
+
+def _throw(keys: Iterable[str], is_folder: bool) -> None:
+    if rows := Trash.objects.bulk_create(Trash(key=key, is_folder=is_folder, due_at=timezone.now()) for key in keys):
+        transaction.on_commit(lambda: _remove(rows), robust=True)
 
 
 def throw_superseded(key: str, *, is_folder: bool = False) -> None:

@@ -6,7 +6,7 @@ from analysis import events
 from analysis.jobs import inputs
 from analysis.jobs.attempt import Attempt
 from analysis.models import Camera, Clip
-from analysis.services import incidents, times
+from analysis.services import incidents, recordings, times
 from ml.runtime.errors import InputError
 from ml.video.dating_on_disk import clues_in
 
@@ -38,6 +38,12 @@ def date_clips(attempt: Attempt) -> None:
         attempt.progress(STAGE, done / len(moved))
         with attempt.holding():
             incidents.join_moved(camera.pk, moved[done : done + AT_ONCE])
+    # Whether or not this attempt moved any: an earlier one may have, and then been killed.
+    misjoined = recordings.misjoined_of(camera)
+    for done in range(0, len(misjoined), AT_ONCE):
+        attempt.progress(STAGE, done / len(misjoined))
+        with attempt.holding():
+            recordings.read_again(camera.pk, misjoined[done : done + AT_ONCE], in_background=True)
     with attempt.publishing():
         if moved:
             events.segments_changed(camera.pk)

@@ -33,11 +33,8 @@ def make_playback_copy(attempt: Attempt) -> None:
     # Scoring may be hours behind in a large import, so the header's time and length are put to use here.
     clues = clues_in(original_of(clip)) if clip.duration is None else None
     with attempt.publishing() as camera:
-        if clues and (unread := camera.clips.filter(pk=clip.pk, duration=None).first()):
-            unread.duration = clues.duration
-            times.note_header(unread, clues.header)
-            unread.save(update_fields=["duration", "header_time", "given_at"])
-            times.date_clip(unread, camera)
+        if clues:
+            times.note_clues(clip.pk, clues, camera)
         for superseded in {clip.playback_key, clip.poster_key} - {clip.original_key}:
             trash.throw_superseded(superseded)
         Clip.objects.filter(pk=clip.pk).update(

@@ -2,74 +2,94 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from analysis import signals
 from analysis.errors import DiskFull, Lost
-from analysis.jobs import inputs, weights
-from analysis.jobs.attempt import Attempt, ModelLost
-from analysis.jobs.live import LiveFeed
-from analysis.models import Camera, Clip, FormerView, Job, Segment
+from analysis.jobs import inputs, rescoring, weights
+from analysis.jobs.attempt import Attempt, Interrupted, ModelLost
+from analysis.jobs.publishing import keep_result, publish_run
+from analysis.jobs.reading import Reading, Run
+from analysis.models import Camera, Clip, Job, Segment
 from analysis.queue import states
 from analysis.queue.scheduling import enqueue
 from analysis.selectors.results import load_result
-from analysis.services import activity, times
-from analysis.services.clips import mend_playback
+from analysis.services import times, trash
 from analysis.services.results import publish_result
 from ml import pipeline
 from ml.formats.result import Result
-from ml.runtime.errors import InputError, ModelError
-from ml.runtime.progress import Progress, quiet
+from ml.runtime.errors import InputError
+from ml.runtime.progress import Progress, part_of, quiet
 from ml.scorers.names import SCORERS
-from ml.tracking.activity import measure_activity
+from ml.scorers.settings import Tuning
+from ml.streaming.clip_result import tell_alike
 from ml.video.dating_on_disk import clues_in
 
 RESCORING = "Scoring past clips again"
 RESCORING_TURN_SECONDS = 2  # then other jobs get their turn
 MOST_IN_A_TURN = 200
 NEWEST_CLIPS = 10  # these are rescored first, whether or not they hold waiting segments
+PUBLISHED_AT_ONCE = 20  # clips to a transaction, so that uploads and verdicts get in between
+OPENED_AT_ONCE = 200
 
 
 def process_clip(attempt: Attempt) -> None:
-    """Decode a clip once: keep its features and, unless it is normal footage, score it."""
-    clip = attempt.clip
-    camera, feed = clip.camera, LiveFeed(attempt, clip)
-    video, features = inputs.original_of(clip), attempt.scratch / "features"
-    result, former = None, clip.former_view
-    if clip.purpose == Clip.Purpose.NORMAL:
-        scorer = camera.scorer
-        facts = pipeline.extract(video, features, scorer=scorer, listener=feed)
-    else:
-        scorer = inputs.scorer_in_force(clip.view)
+    """Decode a clip as part of its recording: keep its features and, unless it is normal footage, score it."""
+    clip = _dated(attempt)
+    camera, is_review = clip.camera, clip.purpose == Clip.Purpose.REVIEW
+    scorer, model = inputs.scorer_in_force(clip.view) if is_review else camera.scorer, None
+    if is_review:
         weights.wait_for(attempt, scorer)
-        model, tuning = inputs.model_in_force(clip.view), inputs.tuning_of(camera, former=former)
-        result, facts = pipeline.score(video, model, features_out=features, tuning=tuning, listener=feed)
-        result, former = _in_own_view(camera, clip, features, result, attempt.progress)
-        result_key = keep_result(attempt, clip, result)
-    header_time = facts.recorded_at and clues_in(video).header  # the facts have lost whether it named a zone
-    moved = measure_activity(features)
-    features_key = attempt.keep(features, clip.folder, SCORERS[scorer])
+        model = inputs.model_in_force(clip.view)
+    tuning = inputs.tuning_of(camera, former=clip.former_view)
+    run = Run(attempt, clip, model or scorer, tuning)
+    run.read(for_own_baseline=is_review and model is None)
+    if is_review and model is None:
+        run.results.update(_against_itself(run.readings, tuning, part_of(attempt.progress, 0.5, 1)))
+    else:
+        tell_alike(run.results.values())
+    own = run.readings if is_review else []
+    scored = [rescoring.Scored(each.clip, each.features, run.results[each.clip.pk], clip.former_view) for each in own]
+    rescoring.place_in_own_views(camera, scored, attempt.progress)
+    results = {pk: (result, clip.former_view) for pk, result in run.results.items()}
+    results |= {each.clip.pk: (each.result, each.former_view) for each in scored}
+    publish_run(attempt, run, SCORERS[scorer], results, camera.tuning_revision)
 
-    with attempt.publishing():
-        states.show_on_clip(attempt.job, Clip.Status.DONE)
-        if facts.damaged:
-            mend_playback(clip)
-        clip = attempt.clip
-        clip.width, clip.height, clip.frames, clip.duration = facts.width, facts.height, facts.frames, facts.duration
-        clip.footage_seconds = facts.footage_seconds
-        activity.note(clip, moved)
-        times.note_header(clip, header_time)
-        clip.reading_notes, clip.progress, clip.former_view = facts.notes, 1, former
-        inputs.add_features(clip, SCORERS[scorer], features_key)
-        clip.save()
-        times.date_clip(clip, clip.camera)
-        if result is not None:
-            publish_result(clip=clip, result=result, key=result_key, tuning_revision=camera.tuning_revision)
-        signals.clip_finished.send(Clip, clip=clip)
+
+def _dated(attempt: Attempt) -> Clip:
+    """The job's clip. If only its header tells its time, the others' are read too, and the earliest goes first."""
+    clip = attempt.clip
+    if clip.recorded_at or clip.duration is not None or not _date_by_header(attempt, clip):
+        return clip
+    unopened = clip.camera.clips.filter(status=Clip.Status.QUEUED, recorded_at=None, duration=None, pk__gt=clip.pk)
+    others = unopened.order_by("pk")[:OPENED_AT_ONCE] if attempt.job.attempts == 1 else ()
+    if sum(_date_by_header(attempt, each) for each in others):
+        raise Interrupted  # which hands the job back
+    return attempt.clip
+
+
+def _date_by_header(attempt: Attempt, clip: Clip) -> bool:
+    attempt.progress("Reading", 0)
+    try:
+        clues = clues_in(inputs.original_of(clip))
+    except inputs.OriginalLost:
+        return False
+    if clues.header:
+        with attempt.holding() as camera:
+            times.note_clues(clip.pk, clues, camera)
+    return bool(clues.header)
+
+
+def _against_itself(readings: list[Reading], tuning: Tuning, progress: Progress) -> Iterator[tuple[int, Result]]:
+    recordings: list[list[Reading]] = []
+    for each in readings:
+        recordings += [] if recordings and each.previous_id else [[]]
+        recordings[-1].append(each)
+    for recording in recordings:
+        paths = [each.features for each in recording]
+        results = pipeline.rescore_recording(paths, None, tuning=tuning, progress=progress)
+        yield from zip((each.clip.pk for each in recording), results, strict=True)
 
 
 def rescore_camera(attempt: Attempt) -> None:
@@ -93,7 +113,8 @@ def rescore_camera(attempt: Attempt) -> None:
 
     def in_order() -> Iterator[Clip]:
         for clips in (*urgent, stale):
-            yield from clips[:MOST_IN_A_TURN]
+            # Some will have been scored along with an earlier one.
+            yield from (clip for clip in clips[:MOST_IN_A_TURN] if stale.filter(pk=clip.pk).exists())
 
     for clip in islice(in_order(), MOST_IN_A_TURN):
         if attempt.job.attempts >= states.MAX_ATTEMPTS:
@@ -143,39 +164,26 @@ def mended_result(attempt: Attempt, clip: Clip) -> Result:
         return load_result(clip.result_key)
 
 
-def keep_result(attempt: Attempt, clip: Clip, result: Result) -> str:
-    path = attempt.scratch / "result"
-    result.save(path)
-    return attempt.keep(path, clip.folder, path.name)
-
-
-def _in_own_view(
-    camera: Camera, clip: Clip, features: Path, result: Result, progress: Progress
-) -> tuple[Result, FormerView | None]:
-    """Footage of a view that the camera once had is no wrong view, however late it arrives."""
-    if result.judgement == Clip.Judgement.WRONG_VIEW and clip.former_view is None:
-        for view in camera.former_views.exclude(model=None).order_by("-pk"):
-            with suppress(ModelLost, ModelError):  # its scorer may read another kind of features
-                model, tuning = inputs.model_in_force(view), inputs.tuning_of(camera, former=view)
-                other = pipeline.rescore(features, model, tuning=tuning, progress=progress)
-                if other.judgement in Clip.JUDGED:
-                    return other, view
-    return result, clip.former_view
-
-
 def _rescore(attempt: Attempt, camera: Camera, clip: Clip, progress: Progress) -> None:
+    """The clips next to it that are behind too share its lead-in."""
     view = clip.former_view or camera
     model, tuning = inputs.model_in_force(view), inputs.tuning_of(camera, former=clip.former_view)
     weights.wait_for(attempt, inputs.scorer_in_force(view))
-    features = inputs.features_of(attempt, clip, inputs.scorer_in_force(view), progress)
-    result = pipeline.rescore(features, model, tuning=tuning, progress=progress)
-    result, former = _in_own_view(camera, clip, features, result, progress)
-    key = keep_result(attempt, clip, result)
-    with attempt.holding() as locked:
-        current = locked.clips.filter(Clip.SCORED, pk=clip.pk).first()
-        if current is not None:
-            if former != clip.former_view:
-                current.former_view = former
-            with attempt.publishing(last=False):
-                publish_result(clip=current, result=result, key=key, tuning_revision=camera.tuning_revision)
-    attempt.drop_unpublished()
+    revision = view.tuning_revision
+    run = rescoring.rescore(attempt, clip, model, tuning, progress, lambda each: each.tuning_revision < revision)
+    rescoring.place_in_own_views(camera, run, progress)
+    for done in range(0, len(run), PUBLISHED_AT_ONCE):
+        some, unused = run[done : done + PUBLISHED_AT_ONCE], []
+        keys = [keep_result(attempt, each.clip, each.result) for each in some]
+        with attempt.publishing(last=False) as locked:
+            rows = locked.clips.filter(Clip.SCORED).in_bulk([each.clip.pk for each in some])
+            for each, key in zip(some, keys, strict=True):
+                current = rows.get(each.clip.pk)
+                # If it has been read again meanwhile, that result is the better one.
+                if current is None or current.feature_keys != each.clip.feature_keys:
+                    unused.append(key)
+                    continue
+                if each.former_view != each.clip.former_view:
+                    current.former_view = each.former_view
+                publish_result(clip=current, result=each.result, key=key, tuning_revision=camera.tuning_revision)
+        trash.throw_files(unused)

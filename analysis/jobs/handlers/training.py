@@ -6,26 +6,27 @@ from datetime import timedelta
 from itertools import compress
 from typing import Any
 
-import numpy as np
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from analysis.errors import Conflict
-from analysis.jobs import inputs, weights
+from analysis.jobs import inputs, rescoring, weights
 from analysis.jobs.attempt import Attempt, ModelLost
-from analysis.jobs.handlers.scoring import keep_result, mended_result
+from analysis.jobs.handlers.scoring import mended_result
+from analysis.jobs.publishing import keep_result
 from analysis.jobs.sampling import NO_SAMPLE, Sample, sample_unsorted
 from analysis.models import Camera, Clip, Job, ModelVersion, Segment, Verdict
 from analysis.selectors.cameras import normal_clips
 from analysis.selectors.learning import learns_unsorted, unsorted_clips
 from analysis.selectors.matching import touched
+from analysis.selectors.recordings import grouped
 from analysis.services import learning, piles, trash
 from ml import pipeline
 from ml.formats.result import Result
 from ml.runtime.progress import Progress, part_of
 from ml.scorers.model import Model
-from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.settings import LabelledInterval, Tuning
+from ml.video.recordings import name_of
 
 FOR_COMPARISON = "It was trained to compare scorers."
 # The verdicts that a camera's unasked trainings learn from, and are tried on. Older ones still quiet what is alike.
@@ -82,8 +83,9 @@ def score_curve(attempt: Attempt) -> None:
         with attempt.publishing(last=False) as camera:
             version = learning.add_version(camera=camera, **fields)
         progress, clip = part_of(progress, 0.9, 1), attempt.clip
-    result = _rescore(attempt, clip, inputs.load_model(version.key), inputs.tuning_of(clip.camera, version), progress)
-    key = keep_result(attempt, clip, result)
+    model, tuning = inputs.load_model(version.key), inputs.tuning_of(clip.camera, version)
+    [scored] = rescoring.rescore(attempt, clip, model, tuning, progress)
+    key = keep_result(attempt, clip, scored.result)
     with attempt.publishing():
         curve = clip.curves.get(scorer=scorer)
         trash.throw_superseded(curve.result_key)
@@ -114,15 +116,15 @@ def train_on(
     """Train the job's scorer, try it on the `judged` clips' verdicts, and return the fields of its ModelVersion."""
     camera, scorer = attempt.job.camera, attempt.job.scorer
     # In an order that the order of upload does not change, so that the same footage gives the same model.
-    normal = list(clips.order_by("name", "sha256"))
+    normal = grouped(list(clips.order_by("name", "sha256")))
     if not (normal or sample.names):
         raise Conflict("None of this camera's normal clips could be read.")
     weights.wait_for(attempt, scorer)
     reading = part_of(progress, 0, 0.05)
-    features = [inputs.features_of(attempt, clip, scorer, reading) for clip in normal]
+    features = [[inputs.features_of(attempt, clip, scorer, reading) for clip in each] for each in normal]
     model = pipeline.train(
         [*features, *sample.names],
-        names=[*(clip.name for clip in normal), *sample.names.values()],
+        names=[*(name_of([clip.name for clip in each]) for each in normal), *sample.names.values()],
         unsorted=set(sample.names),
         share=sample.share,
         scorer=scorer,
@@ -138,7 +140,7 @@ def train_on(
     return {
         "scorer": scorer,
         "zones": camera.zones,
-        "footage": {clip.sha256: left_out.get(index, "") for index, clip in enumerate(normal)},
+        "footage": {clip.sha256: left_out.get(index, "") for index, each in enumerate(normal) for clip in each},
         "unsorted_seconds": sample.seconds,
         "summary": summary,
         "comparison": comparison,
@@ -165,40 +167,42 @@ def _labelled_intervals(attempt: Attempt, judged: QuerySet[Clip], progress: Prog
 
 
 def _compare(attempt: Attempt, clips: list[Clip], model: Model, progress: Progress) -> tuple[dict[str, Any], int]:
-    """How many judged segments are flagged now and would be by `model`, and how many incidents it would lose."""
-    totals: Counter[str] = Counter()
-    before: Counter[str] = Counter()
-    after: Counter[str] = Counter()
-    camera, lost = attempt.job.camera, 0
-    for done, clip in enumerate(clips):
-
-        def report(_stage: str, _share: float, done: int = done) -> None:
-            progress("Trying it on the verdicts", done / len(clips))
-
-        segments = list(clip.segments.all())
-        was = _flagged(segments, mended_result(attempt, clip))
-        would_be = _flagged(segments, _rescore(attempt, clip, model, Tuning(camera.alarm_budget, camera.zones), report))
-        losses = was & ~would_be & [segment.verdict == Verdict.CONFIRMED for segment in segments]
-        if losses.any() and (camera.awaits_rescoring or clip.tuning_revision < camera.tuning_revision):
-            # What the new zones or budget lose with the present model too is no fault of the new one.
-            present = _rescore(attempt, clip, inputs.model_in_force(camera), inputs.tuning_of(camera), report)
-            losses &= _flagged(segments, present)
-        lost += int(losses.sum())
-        totals.update(segment.verdict for segment in segments)
-        before.update(segment.verdict for segment in compress(segments, was))
-        after.update(segment.verdict for segment in compress(segments, would_be))
-    return {**_tally(totals), "before": _tally(before), "after": _tally(after)}, lost
+    """How many judged incidents are flagged now and would be by `model`, and how many confirmed ones it would lose."""
+    camera = attempt.job.camera
+    verdicts = {segment.incident_id: segment.verdict for clip in clips for segment in clip.segments.all()}
+    before = {incident for clip in clips for incident in _flagged(clip, mended_result(attempt, clip))}
+    after = _flagged_by(attempt, clips, model, Tuning(camera.alarm_budget, camera.zones), progress)
+    lost = {incident for incident in before - after if verdicts[incident] == Verdict.CONFIRMED}
+    losing = [clip for clip in clips if any(segment.incident_id in lost for segment in clip.segments.all())]
+    if any(camera.awaits_rescoring or clip.tuning_revision < camera.tuning_revision for clip in losing):
+        # What the new zones or budget lose with the present model too is no fault of the new one.
+        present, tuning = inputs.model_in_force(camera), inputs.tuning_of(camera)
+        lost &= _flagged_by(attempt, losing, present, tuning, part_of(progress, 1, 1))
+    totals, was, would_be = (_tally(Counter(map(verdicts.__getitem__, each))) for each in (verdicts, before, after))
+    return {**totals, "before": was, "after": would_be}, len(lost)
 
 
-def _rescore(attempt: Attempt, clip: Clip, model: Model | None, tuning: Tuning, progress: Progress) -> Result:
-    features = inputs.features_of(attempt, clip, model.scorer if model else DEFAULT_SCORER, part_of(progress, 0, 0.3))
-    return pipeline.rescore(features, model, tuning=tuning, progress=part_of(progress, 0.3, 1))
+def _flagged_by(
+    attempt: Attempt, clips: list[Clip], model: Model | None, tuning: Tuning, progress: Progress
+) -> set[int | None]:
+    """The incidents of these clips' segments of which the model flags any part."""
+    waiting, flagged = {clip.pk: clip for clip in clips}, set()
+
+    def report(_stage: str, _share: float) -> None:
+        progress("Trying it on the verdicts", 1 - len(waiting) / len(clips))
+
+    while waiting:
+        clip = next(iter(waiting.values()))
+        for each in rescoring.rescore(attempt, clip, model, tuning, report, lambda other: other.pk in waiting):
+            flagged |= _flagged(waiting.pop(each.clip.pk), each.result)
+    return flagged
 
 
-def _flagged(segments: list[Segment], result: Result) -> np.ndarray:
-    """Which of the segments the result flags. A wrong-view alarm does not count, since it finds no incident."""
+def _flagged(clip: Clip, result: Result) -> set[int | None]:
+    """The incidents of the clip's segments that the result flags. A wrong-view alarm finds none."""
+    segments = list(clip.segments.all())
     alarms = [(alarm.first_frame, alarm.last_frame) for alarm in result.segments if alarm.kind != Segment.WRONG_VIEW]
-    return touched(segments, alarms)
+    return {segment.incident_id for segment in compress(segments, touched(segments, alarms))}
 
 
 def _tally(counts: Counter[str]) -> dict[str, int]:
