@@ -107,7 +107,7 @@ class CameraTimelineViewSet(ApiViewSet):
         camera = self.get_object()
         at = _instant(self.read_query(AtSerializer).get("at"), camera) or timezone.now()
         found = timeline.playlist(camera, at)
-        ahead = [clip for clip in found["results"] if clip.moment_at(clip.duration or 1) > at]
+        ahead = [clip for clip in found["results"] if (at - clip.recorded_at).total_seconds() < (clip.duration or 1)]
         for clip in ahead[:HURRIED_CLIPS]:
             if clip.playback == Clip.Playback.PENDING:
                 scheduling.hurry(clip)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from django.db import connection
 from django.db.models import Case, FloatField, Func, Max, Q, QuerySet, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Least
 
 from analysis.models import Camera, Clip
 from ml.formats.activity import NO_FOOTAGE, Activity
@@ -27,6 +27,7 @@ STATES = (
 )
 JUDGED, PARTIAL, NORMAL, PENDING, UNJUDGED, GAP = range(len(STATES))
 UNREAD_SECONDS = 1.0  # stands for the length of a clip that has not been opened yet
+LONGEST_CLIP = 400 * 86_400.0  # seconds, with its gaps. A damaged header may claim any length
 LONG_SECONDS = 300
 AT_ONCE = 500
 
@@ -97,8 +98,7 @@ class Coverage:
 def coverage(camera: Camera, after: datetime, before: datetime) -> Coverage:
     seam = timedelta(seconds=SLACK)
     clips = clips_between(camera, after - seam, before + seam).order_by("recorded_at")
-    length = Coalesce("duration", UNREAD_SECONDS)
-    columns = ("pk", Epoch("recorded_at"), length, "footage_seconds", Coalesce("movement", 0.0), _state())
+    columns = ("pk", Epoch("recorded_at"), _length(), "footage_seconds", Coalesce("movement", 0.0), _state())
     ids, starts, lengths, footage, amounts, states = as_array(clips.values_list(*columns), len(columns)).T
     starts = starts.round(3)
     ends = starts + lengths
@@ -117,12 +117,14 @@ def coverage(camera: Camera, after: datetime, before: datetime) -> Coverage:
 def clips_between(camera: Camera, after: datetime, before: datetime) -> QuerySet[Clip]:
     """Those that show some of this period."""
     longest = camera.clips.aggregate(longest=Max("duration", default=0))["longest"] + UNREAD_SECONDS
-    near = camera.clips.filter(recorded_at__gte=after - timedelta(seconds=longest), recorded_at__lt=before)
+    near = camera.clips.filter(
+        recorded_at__gte=after - timedelta(seconds=min(longest, LONGEST_CLIP)), recorded_at__lt=before
+    )
     return near.alias(end=clip_end()).filter(Q(recorded_at__gte=after) | Q(end__gt=after.timestamp()))
 
 
 def clip_end() -> Any:
-    return Epoch("recorded_at") + Coalesce("duration", UNREAD_SECONDS)
+    return Epoch("recorded_at") + _length()
 
 
 def activities_of(ids: np.ndarray) -> dict[int, Activity]:
@@ -143,6 +145,10 @@ def as_array(rows: QuerySet[Any, Any], columns: int) -> np.ndarray:
     with connection.cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
         return np.array(cursor.fetchall(), np.float64).reshape(-1, columns)
+
+
+def _length() -> Least:
+    return Least(Coalesce("duration", UNREAD_SECONDS), LONGEST_CLIP)
 
 
 def _state() -> Case:

@@ -38,7 +38,9 @@ export class WallClock {
   /** When the clock showed this reading, in order: once, twice or never. */
   momentsOf(reading) {
     const offsets = new Set([this.offsetAt(reading - DAY), this.offsetAt(reading + DAY)]);
-    return [...offsets].filter((offset) => this.offsetAt(reading - offset) === offset).map((offset) => reading - offset);
+    return [...offsets]
+      .filter((offset) => this.offsetAt(reading - offset) === offset)
+      .map((offset) => reading - offset);
   }
 
   /** In the reader's style. `style` is a constant that holds the options of Intl.DateTimeFormat. */

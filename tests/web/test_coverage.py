@@ -47,6 +47,8 @@ def test_a_period_is_cut_into_what_was_judged_what_was_not_and_gaps(camera, othe
         (71, 80, "gap"),
     ]
     assert stretches(camera, 500, 600) == [(500, 600, "gap")]
+    recorded(camera, 1000, [], status="failed", duration=1e13)  # as a damaged header claims
+    assert stretches(camera, 900, 1100) == [(900, 1000, "gap"), (1000, 1100, "unjudged")]
     assert coverage(camera, at(500), at(600)).movement(START.timestamp() + np.array([500, 600])).tolist() == [0]
 
 

@@ -41,7 +41,9 @@ export function startControls(root, page) {
   }
 
   const skipCommand = (to, back) => ({ run: () => (skipping = skipping.then(() => skip(to, back)).catch(toastError)) });
-  const panCommand = (share) => ({ run: () => timeline.setView(timeline.start + share * timeline.span, timeline.span) });
+  const panCommand = (share) => ({
+    run: () => timeline.setView(timeline.start + share * timeline.span, timeline.span),
+  });
 
   startPlaybackControls(root, { player: ensemble, timeline, now: () => ensemble.moment, canPlay: () => true });
   defineCommands({
@@ -82,7 +84,10 @@ export function startControls(root, page) {
   function showClock() {
     const { moment, isPlaying } = ensemble;
     const zone = clock.nameAt(moment);
-    fill(root, { time: clock.format(moment, isPlaying ? SECOND : FRAME), date: `${clock.format(moment, FULL_DATE)} · ${zone}` });
+    fill(root, {
+      time: clock.format(moment, isPlaying ? SECOND : FRAME),
+      date: `${clock.format(moment, FULL_DATE)} · ${zone}`,
+    });
   }
 
   function showLegend() {
@@ -90,7 +95,10 @@ export function startControls(root, page) {
     const totals = {};
     for (const lane of lanes) {
       // The time to come is no gap.
-      const seconds = lane.secondsBetween(timeline.start, Math.min(timeline.end, Math.max(Date.now() / 1000, timeline.footage.end)));
+      const seconds = lane.secondsBetween(
+        timeline.start,
+        Math.min(timeline.end, Math.max(Date.now() / 1000, timeline.footage.end)),
+      );
       for (const [state, amount] of Object.entries(seconds)) totals[state] = (totals[state] ?? 0) + amount;
     }
     for (const [state, amount] of Object.entries(totals)) {

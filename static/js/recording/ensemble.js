@@ -92,7 +92,8 @@ export class Ensemble extends EventTarget {
     for (const member of members.filter((each) => !each.isSeeking)) {
       if (isShowing(member)) {
         const ahead = (exactMoment(member) - this.moment) / speed;
-        const haste = Math.abs(ahead) < IN_STEP ? 0 : Math.max(-MOST_HASTE, Math.min(Math.round(-ahead * 20) / 10, MOST_HASTE));
+        const haste =
+          Math.abs(ahead) < IN_STEP ? 0 : Math.max(-MOST_HASTE, Math.min(Math.round(-ahead * 20) / 10, MOST_HASTE));
         const rate = Math.min(speed * (1 + haste), 16); // browsers refuse more
         if (Math.abs(ahead) > LOST) member.seek(this.moment);
         else if (member.player.video.playbackRate !== rate) member.player.video.playbackRate = rate;

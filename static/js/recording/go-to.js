@@ -3,11 +3,14 @@
 import { el } from "../dom.js";
 import { recordingTime } from "../format.js";
 import { defineCommands } from "../review/common/commands.js";
+import { toastError } from "../toast.js";
+import { DAY, readingOf } from "../wall-clock.js";
 import { isoOf } from "./playlist.js";
 import { typedMoments } from "./typed-time.js";
 
 export function startGoTo(form, page) {
   const { timeline, ensemble } = page;
+  const { clock } = timeline;
   const { time: field, day } = form.elements;
   const answer = form.querySelector(".go-to-answer");
 
@@ -25,13 +28,13 @@ export function startGoTo(form, page) {
 
   function read(text) {
     try {
-      const moments = typedMoments(text, timeline.clock, ensemble.moment, timeline.footage.end);
+      const moments = typedMoments(text, clock, ensemble.moment, timeline.footage.end);
       if (moments.length === 1) return go(moments[0]);
       const choice = (moment, index) =>
         el(
           "button",
           { class: "button small", type: "button", onclick: () => go(moment) },
-          `${index ? "Second" : "First"}: ${recordingTime(isoOf(moment), timeline.clock.timeZone)}`,
+          `${index ? "Second" : "First"}: ${recordingTime(isoOf(moment), clock.timeZone)}`,
         );
       say("The clocks went back, so that time came twice.", ...moments.map(choice));
       answer.querySelector("button").focus();
@@ -40,7 +43,7 @@ export function startGoTo(form, page) {
     }
   }
 
-  const dateOf = (moment) => isoOf(timeline.clock.readingAt(moment)).slice(0, 10);
+  const dateOf = (moment) => isoOf(clock.readingAt(moment)).slice(0, 10);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     read(field.value);
@@ -55,10 +58,11 @@ export function startGoTo(form, page) {
   });
   day.addEventListener("change", () => {
     if (!day.value) return;
-    // Noon comes once on every day, which midnight does not.
-    const [noon] = typedMoments(`${day.value} 12:00`, timeline.clock, ensemble.moment);
-    go(noon);
-    timeline.fit({ start: noon - 12 * 3600, end: noon + 12 * 3600 });
+    // Where the clocks go forward at midnight, the day begins at one.
+    const startOf = (reading) => clock.momentsOf(reading)[0] ?? clock.momentsOf(reading + 3600)[0];
+    const [start, end] = [0, DAY].map((seconds) => startOf(readingOf(`${day.value}T00:00`) + seconds));
+    document.activeElement.blur();
+    page.leadUpTo(end - 1, end - 1 - start).then(() => timeline.fit({ start, end }), toastError);
   });
   defineCommands({ "go-to": { run: () => field.focus() } });
 }

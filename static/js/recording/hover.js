@@ -18,17 +18,29 @@ export function showHover(timeline, nameOf) {
 
   const preview = oneAtATime(async (cameraId, moment, mark) => {
     if (!playlists.has(cameraId)) playlists.set(cameraId, new Playlist(cameraId));
-    const found = mark ? {} : await playlists.get(cameraId).at(moment).catch(() => ({}));
+    const found = mark
+      ? {}
+      : await playlists
+          .get(cameraId)
+          .at(moment)
+          .catch(() => ({}));
     // Zoomed out, a pixel is longer than a clip, and may show one that the moment just misses.
     const isNear = (each) => each && Math.max(each.start - moment, moment - each.end) < 2 * timeline.secondsPerPixel;
     const footage = [found.footage, found.next, found.previous].find(isNear);
     const time = footage && Math.max(0, Math.min(moment, footage.end) - footage.start);
-    const url = mark ? apiUrl(`incidents/${mark.id}/picture/`) : footage?.videoUrl && thumbnailUrl(footage, time, timeline.span);
+    const url = mark
+      ? apiUrl(`incidents/${mark.id}/picture/`)
+      : footage?.videoUrl && thumbnailUrl(footage, time, timeline.span);
     const others = mark?.count > 1 ? ` and ${counted(mark.count - 1, "other")}` : "";
     what.textContent = mark ? nameOf(mark) + others : footage ? "" : "No footage";
     card.classList.toggle("has-picture", Boolean(url));
     if (url) image.src = url;
-    image.hidden = !url || (await image.decode().then(() => card.hidden, () => true));
+    image.hidden =
+      !url ||
+      (await image.decode().then(
+        () => card.hidden,
+        () => true,
+      ));
   });
 
   timeline.area.addEventListener("pointermove", (event) => {

@@ -46,7 +46,11 @@ class TimelinePage {
   constructor(root, { camera, cameras, kinds, ...extent }) {
     this.#cameras = new Map(cameras.map((each) => [each.id, each]));
     this.camera = this.#cameras.get(camera);
-    const timeline = (this.timeline = new CameraTimeline(byId("timeline"), new WallClock(this.camera.time_zone), extent));
+    const timeline = (this.timeline = new CameraTimeline(
+      byId("timeline"),
+      new WallClock(this.camera.time_zone),
+      extent,
+    ));
     const { ensemble } = this;
     this.address = new Address(this);
     this.incidents = new IncidentPanel(byId("incidents"), this, kinds);
@@ -70,14 +74,16 @@ class TimelinePage {
     ensemble.addEventListener("time", () => timeline.setTime(ensemble.moment));
     for (const type of ["time", "state"]) ensemble.addEventListener(type, changed);
     timeline.addEventListener("render", changed);
-    for (const type of ["pointerdown", "wheel"]) root.addEventListener(type, () => (this.#isUntouched = false), { passive: true });
+    for (const type of ["pointerdown", "wheel"])
+      root.addEventListener(type, () => (this.#isUntouched = false), { passive: true });
     document.addEventListener("keydown", () => (this.#isUntouched = false));
     on("change", "#stack-menu input", () => {
       const ticked = [...document.querySelectorAll("#stack-menu input:checked")];
       this.address.step(() => this.#stack(ticked.map((box) => Number(box.value))));
     });
     onEvent((event) => {
-      for (const lane of timeline.lanes) if (event.type === "connected" || event.camera === lane.camera.id) lane.follow();
+      for (const lane of timeline.lanes)
+        if (event.type === "connected" || event.camera === lane.camera.id) lane.follow();
     });
   }
 
@@ -126,7 +132,8 @@ class TimelinePage {
     ensemble.seek(moment, clip);
     timeline.setTime(moment);
     this.#stack((query.get("with") ?? "").split(",").map(Number), clip);
-    if (/^\d+$/.test(query.get("incident"))) this.incidents.open(Number(query.get("incident")), { isLink: true }).catch(toastError);
+    if (/^\d+$/.test(query.get("incident")))
+      this.incidents.open(Number(query.get("incident")), { isLink: true }).catch(toastError);
   }
 
   #show(moment, clip) {
@@ -178,7 +185,10 @@ class TimelinePage {
       this.#showNewest();
       if (!timeline.holds(ensemble.moment)) ensemble.seek(this.latest);
     } else if (timeline.holds(before.end) && end > timeline.end && !ensemble.isPlaying) {
-      timeline.fit({ start: Math.min(end - timeline.span, timeline.holds(timeline.time) ? timeline.time : Infinity), end });
+      timeline.fit({
+        start: Math.min(end - timeline.span, timeline.holds(timeline.time) ? timeline.time : Infinity),
+        end,
+      });
     }
   }
 }
@@ -195,8 +205,12 @@ function startOnceDated() {
 
 // The drop zone is folded away until it is asked for, or files are dragged onto the page.
 const main = document.querySelector("main");
-on("click", "[data-add-footage]", () => main.classList.toggle("is-adding"));
-document.addEventListener("dragenter", ({ dataTransfer }) => dataTransfer.types.includes("Files") && main.classList.add("is-adding"));
+on("click", "[data-add-footage]", () => {
+  if (main.classList.toggle("is-adding")) main.querySelector(".drop-zones button").focus();
+});
+document.addEventListener("dragenter", ({ dataTransfer }) => {
+  if (dataTransfer.types.includes("Files")) main.classList.add("is-adding");
+});
 document.addEventListener("uploading", () => main.classList.remove("is-adding"));
 document.addEventListener("regionsrefreshed", startOnceDated);
 startOnceDated();

@@ -236,7 +236,8 @@ export class RecordingPlayer extends EventTarget {
     const found = await this.#playlist.at(moment, shown?.clip.id).catch(() => null); // the next event tries again
     if (!found || seek !== this.#seeks || shown !== this.footage || !this.#playlist) return;
     const { footage } = found;
-    if (this.state !== "video" || !footage?.videoUrl || footage.clip.id !== shown.clip.id) return this.seek(this.moment);
+    if (this.state !== "video" || !footage?.videoUrl || footage.clip.id !== shown.clip.id)
+      return this.seek(this.moment);
     this.footage = footage;
     this.player.update(footage);
     this.#tell("state");

@@ -79,7 +79,8 @@ export function createScreen(root, { seek } = {}) {
     root.classList.toggle("is-buffering", recording.isSeeking || (root.dataset.state === "video" && isLacking));
     setText(caveat, footage ? caveatOf(footage.clip) : "");
     setText(news, recording.isWaiting ? "Waiting for more footage" : skipped);
-    const saying = state === "video" ? root.dataset.state : [state, footage?.clip.id, previous?.end, next?.start].join();
+    const saying =
+      state === "video" ? root.dataset.state : [state, footage?.clip.id, previous?.end, next?.start].join();
     if (saying !== said) message.replaceChildren(...messageOf(recording, seek ?? recording.seek.bind(recording)));
     said = saying;
   }

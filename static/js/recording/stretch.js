@@ -60,7 +60,11 @@ export function startSelecting(bar, page) {
     const { start, end } = selection;
     fill(bar, { stretch: timeline.clock.formatRange(start, end, RANGE), length: duration(end - start) });
     const buttons = ({ camera }) => {
-      const stretch = { "data-evidence": `cameras/${camera.id}`, "data-after": isoOf(start), "data-before": isoOf(end) };
+      const stretch = {
+        "data-evidence": `cameras/${camera.id}`,
+        "data-after": isoOf(start),
+        "data-before": isoOf(end),
+      };
       return [
         lanes.length > 1 && el("span", { class: "small truncate" }, camera.name),
         el("button", { class: "button small", ...stretch }, icon("download"), "Evidence"),

@@ -107,7 +107,10 @@ export class CameraTimeline extends TimeView {
     this.#placePlayhead();
     this.placeRange(area.querySelector(".edges"), this.selection);
     Object.assign(this.root.dataset, { start, end });
-    this.root.toggleAttribute("data-painted", this.lanes.every((lane) => lane.data));
+    this.root.toggleAttribute(
+      "data-painted",
+      this.lanes.every((lane) => lane.data),
+    );
     this.dispatchEvent(new Event("render"));
   });
 
@@ -115,7 +118,7 @@ export class CameraTimeline extends TimeView {
   #framesOf({ recording: { footage } }) {
     const moments = [];
     if (this.span > FRAMES_SHOW_WITHIN || !footage?.frames || footage.end < this.start) return moments;
-    for (let time = Math.max(0, this.start - footage.start); time !== null && footage.start + time < this.end; ) {
+    for (let time = Math.max(0, this.start - footage.start); time !== null && footage.start + time < this.end;) {
       const frame = footage.frames.at(time);
       if (!frame) break;
       moments.push(footage.start + frame.time);

@@ -27,7 +27,8 @@ export function typedMoments(text, clock, shown, latest = shown) {
     return [reading - (sign ? -60 : 60) * (60 * hours + Number(minutes))];
   }
   const moments = clock.momentsOf(reading);
-  if (!moments.length) throw new Error(`There was no such time on that day in ${clock.timeZone}: the clocks went forward.`);
+  if (!moments.length)
+    throw new Error(`There was no such time on that day in ${clock.timeZone}: the clocks went forward.`);
   return moments;
 }
 
@@ -38,7 +39,12 @@ function readingIn(words, clock, shown, latest) {
   if (hours > (noon ? 12 : 23) || minutes > 59 || seconds >= 60 || !words) return NaN;
   const hour = noon ? (hours % 12) + 12 * (noon === "p") : Number(hours);
   const rest = digits.replace(found, " ").replace(/(?<=\d)(t|st|nd|rd|th)\b|\b(at|on|last)\b/g, " ");
-  const day = dayIn(rest.match(/\p{L}+|\d+/gu) ?? [], (moment) => Math.floor(clock.readingAt(moment) / DAY), shown, latest);
+  const day = dayIn(
+    rest.match(/\p{L}+|\d+/gu) ?? [],
+    (moment) => Math.floor(clock.readingAt(moment) / DAY),
+    shown,
+    latest,
+  );
   return day * DAY + hour * 3600 + minutes * 60 + Number(seconds);
 }
 
