@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,13 @@ def folder() -> Path:
 
 def find() -> Path | None:
     """The image tower alone, or the hub's whole file, as a user may have copied it to a machine that is offline."""
-    return next((path for name in (TOWER_FILE, HUB_FILE) if _is_whole(path := folder() / name)), None)
+    return next((path for name in (TOWER_FILE, HUB_FILE) if is_whole(path := folder() / name)), None)
 
 
 def fetch(progress: Progress = quiet) -> Path | None:
     """The weights, downloaded if need be. None if the hub is out of reach, which is then not asked for a while."""
     global _failed_at, failure
-    offline = os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
-    if find() or offline or time.monotonic() - _failed_at < RETRY_SECONDS:
+    if find() or is_offline() or time.monotonic() - _failed_at < RETRY_SECONDS:
         return find()
     import httpx  # slow to import, and needed once
     from filelock import FileLock
@@ -61,28 +61,37 @@ def fetch(progress: Progress = quiet) -> Path | None:
     return find()
 
 
-def _is_whole(path: Path) -> bool:
+def is_offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+
+
+def is_whole(path: Path, tensor: str = "vision_model.head.probe") -> bool:
     """Opening checks the length, so a file that is still being copied in is passed over."""
     try:
         with safe_open(path, "np") as file:
-            return "vision_model.head.probe" in list(file.keys())
+            return tensor in list(file.keys())
     except (OSError, SafetensorError):
         return False
 
 
-def _download(path: Path, progress: Progress) -> None:
+def blocks_of(name: str, part: range) -> Iterator[bytes]:
+    """These bytes of one of the hub's files, as they arrive."""
     import httpx
 
-    url = f"{os.environ.get('HF_ENDPOINT') or 'https://huggingface.co'}/{REPOSITORY}/resolve/{REVISION}/{HUB_FILE}"
-    data, timeout = bytearray(), httpx.Timeout(60, connect=5)
+    url = f"{os.environ.get('HF_ENDPOINT') or 'https://huggingface.co'}/{REPOSITORY}/resolve/{REVISION}/{name}"
+    headers, timeout = {"Range": f"bytes={part.start}-{part.stop - 1}"}, httpx.Timeout(60, connect=5)
+    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as response:
+        if response.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
+            raise ValueError("the server does not serve byte ranges")
+        yield from response.iter_bytes(2**20)
+
+
+def _download(path: Path, progress: Progress) -> None:
+    data = bytearray()
     for part in (HEADER, TOWER):
-        headers = {"Range": f"bytes={part.start}-{part.stop - 1}"}
-        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as response:
-            if response.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
-                raise ValueError("the server does not serve byte ranges")
-            for block in response.iter_bytes(2**20):
-                data += block
-                progress(STAGE, len(data) / (len(HEADER) + len(TOWER)))
+        for block in blocks_of(HUB_FILE, part):
+            data += block
+            progress(STAGE, len(data) / (len(HEADER) + len(TOWER)))
     if hashlib.sha256(data).hexdigest() != SHA256:
         raise ValueError("what arrived has the wrong checksum")
 
