@@ -1,0 +1,1 @@
+"""Making everything that moved searchable. Only `indexing` loads torch."""
