@@ -40,6 +40,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.DATE: "dating.date_clips",
     Job.Kind.ACTIVITY: "activity.measure_clips",
     Job.Kind.GROUP: "feedback.group_segments",
+    Job.Kind.INDEX: "indexing.index_camera",
     Job.Kind.MARKS: "marks.sign_marks",
     Job.Kind.SEARCH: "marks.search_clip",
 }

@@ -8,7 +8,7 @@ from django.db import connection
 
 from analysis import events
 from analysis.jobs.attempt import REPORT_SECONDS, Attempt
-from analysis.models import Camera, Worker
+from analysis.models import Camera, Clip, Worker
 from analysis.monitoring.status import appearance_status
 from ml.appearance import weights
 from ml.scorers.names import DEFAULT_SCORER
@@ -48,7 +48,8 @@ def start_fetching(worker: str, scorer: str) -> None:
 
 def try_again(worker: str) -> None:
     """Cheap to call often, since `weights.fetch` rests after a failure."""
-    if not weights.find() and Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).exists():
+    waiting = Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS)
+    if not weights.find() and (waiting.exists() or Clip.objects.filter(search_state=Clip.SearchState.PLAIN).exists()):
         _fetching(worker)
 
 

@@ -8,6 +8,7 @@ from analysis.models.people import ApiToken, AuditEvent, Grant, Role
 from analysis.models.reports import Evidence, SummarySchedule
 from analysis.models.segment import Edit, Segment, Verdict
 from analysis.models.source import Source, WatchedFile
+from analysis.models.track import Track, TrackPack
 from analysis.models.upload import Removal, Upload
 
 __all__ = [
@@ -36,6 +37,8 @@ __all__ = [
     "Sighting",
     "Source",
     "SummarySchedule",
+    "Track",
+    "TrackPack",
     "TrainingClip",
     "Trash",
     "Upload",

@@ -41,6 +41,13 @@ class Clip(models.Model):
         TOO_SHORT = "too_short"
         TOO_SMALL = "too_small"
 
+    class SearchState(models.TextChoices):
+        WAITING = "waiting"
+        MOVED = "moved"  # in time, since it was indexed
+        PLAIN = "plain"  # indexed without the appearance model
+        READY = "ready"
+        FAILED = "failed"
+
     HEADER_UNREAD = "?"  # the `header_time` of a clip from 0.2.0 whose `given_at` may be the file's own
     JUDGED = (Judgement.OK, Judgement.PARTIAL)
     UNFINISHED = (Status.QUEUED, Status.PROCESSING)
@@ -100,6 +107,7 @@ class Clip(models.Model):
     judgement = models.CharField(max_length=20, choices=Judgement, default=Judgement.OK)
     caveat = models.TextField(blank=True, help_text="What was not judged or, of normal footage, not learned from.")
     moved = models.BooleanField(default=False, help_text="The camera had been bumped, and was matched to its view.")
+    search_state = models.CharField(max_length=10, choices=SearchState, default=SearchState.WAITING)
 
     damaged = models.BooleanField(default=False, help_text="Decoding met faults that would stop a browser.")
     playback = models.CharField(max_length=10, choices=Playback, default=Playback.PENDING)
@@ -118,6 +126,7 @@ class Clip(models.Model):
             models.Index(fields=["origin", "camera", "purpose", "stored_size", "size"], name="clip_by_origin"),
             models.Index(fields=["status", "camera", "purpose", "recorded_at"], name="clip_by_status_and_time"),
             models.Index(fields=["camera"], condition=~models.Q(stream_key=""), name="clip_with_stream"),
+            models.Index(fields=["search_state", "status", "camera"], name="clip_by_search_state"),
             models.Index(fields=["camera", "rival_at"], name="clip_by_rival_time"),
             models.Index(fields=["camera", "date_order"], name="clip_by_date_order"),
         ]

@@ -26,6 +26,7 @@ class Job(Leased):
         SEARCH = "search"
         DATE = "date"
         ACTIVITY = "activity"
+        INDEX = "index"
         CURVE = "curve"
         DEMO = "demo"
         EVIDENCE = "evidence"

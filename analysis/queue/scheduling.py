@@ -44,6 +44,7 @@ _PLACES: dict[str, tuple[str, int]] = {
     Job.Kind.ACTIVITY: (Job.Queue.MEDIA, Job.Priority.IDLE),
     Job.Kind.MARKS: (Job.Queue.SCORING, Job.Priority.NORMAL),
     Job.Kind.SEARCH: (Job.Queue.SCORING, Job.Priority.BACKGROUND),
+    Job.Kind.INDEX: (Job.Queue.SCORING, Job.Priority.IDLE),
     Job.Kind.GROUP: (Job.Queue.QUICK, Job.Priority.BACKGROUND),
 }
 

@@ -22,7 +22,7 @@ from analysis.models import Camera, Clip, Job, Removal, Verdict
 from analysis.queue import states
 from analysis.queue.scheduling import MORE_MAY_FOLLOW, enqueue, hold_for_batch
 from analysis.selectors.cameras import normal_clips
-from analysis.services import audit, incidents, learning, mending, piles, sightings, times, trash
+from analysis.services import audit, incidents, indexing, learning, mending, piles, sightings, times, trash
 from analysis.storage.room import full_disk_explained
 from analysis.storage.temporary import link_or_copy
 from ml.video.names import FOLDERS_READ
@@ -129,6 +129,7 @@ def _restore_original(source: Path, clip: Clip, user: User | None) -> None:
         with transaction.atomic():
             clip = lock_clip(clip)
             _record_upload(clip, user, restored=True)
+            indexing.note_restored(clip)
             if was_damaged:  # so its scores and playback copy may have been made from the wrong bytes
                 Clip.objects.filter(pk=clip.pk).update(damaged=False)
                 _queue_again(clip, Job.Kind.PROCESS)
@@ -266,6 +267,7 @@ def delete_clip(*, clip: Clip, user: User | None) -> None:
     sightings.forget(clip)
     if user:
         piles.withdraw(clip)
+    indexing.note_leaving(clip)
     clip.delete()
     if verdicts:
         enqueue(Job.Kind.FEEDBACK, camera_id=camera.pk)

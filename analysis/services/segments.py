@@ -1,5 +1,7 @@
 """Reviewers' corrections: a segment's edges, and incidents that were missed."""
 
+from collections.abc import Iterable
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -11,6 +13,8 @@ from analysis.selectors.results import frame_at, load_result, result_of
 from analysis.services import incidents, marks, results, verdicts
 from analysis.services.clips import lock_clip
 from ml.formats.result import Result
+
+ABOUT = 0.25  # seconds; a segment's edges lie on frames
 
 
 @transaction.atomic
@@ -32,6 +36,15 @@ def mark_missed(*, clip: Clip, start: float, end: float, note: str, user: User) 
     verdicts.record(segment, "segment.marked", user, frames=frames_of(segment))
     verdicts.announce(list(Incident.objects.filter(segments=segment)), user)
     return segment
+
+
+@transaction.atomic
+def mark_stretches(*, stretches: Iterable[tuple[Clip, float, float]], user: User) -> None:
+    """Mark all of them or none. One that a confirmed segment covers is left alone, so asking twice does no harm."""
+    for clip, start, end in stretches:
+        clip = lock_clip(clip)
+        if not clip.segments.filter(verdict=Verdict.CONFIRMED, start__lte=start + ABOUT, end__gte=end - ABOUT).exists():
+            mark_missed(clip=clip, start=start, end=end, note="", user=user)
 
 
 @transaction.atomic

@@ -15,7 +15,7 @@ from analysis.errors import Refused
 from analysis.locks import lock_camera
 from analysis.models import Camera, Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
-from analysis.services import audit, incidents, recordings
+from analysis.services import audit, incidents, indexing, recordings
 from ml.video import wall_clock
 from ml.video.dating import UNSETTLED, Clues, Start, date_clips
 from ml.video.names import read_name
@@ -167,6 +167,8 @@ def _store(clip: Clip, start: Start, *, has_segments: bool = True) -> None:
     has_moved = start.at != clip.recorded_at
     vars(clip).update(columns)
     Clip.objects.filter(pk=clip.pk).update(**columns)
+    if has_moved:
+        indexing.note_moved(clip)
     if has_moved and has_segments:
         for pk, seconds in clip.segments.values_list("pk", "start"):
             Segment.objects.filter(pk=pk).update(recorded_at=clip.moment_at(seconds))

@@ -24,6 +24,7 @@ KINDS: dict[str, str] = {
     Job.Kind.GROUP: "Group like segments",
     Job.Kind.MARKS: "Measure a marked incident",
     Job.Kind.SEARCH: "Look for what was marked",
+    Job.Kind.INDEX: "Make footage searchable",
     Job.Kind.CURVE: "Compare a scorer",
     Job.Kind.DEMO: "Draw the demo",
     Job.Kind.EVIDENCE: "Export evidence",
