@@ -135,11 +135,12 @@ def preview_key(segment: Segment) -> str:
 
 
 def export_key(segment: Segment) -> str:
-    """The segment from before to after, with its boxes and the clock."""
+    """The segment's whole incident or, if that is too long, the segment, with its boxes and the clock."""
     if segment.length > MAX_EXPORT_SECONDS:
         raise Refused("An export is at most an hour long. Move the segment's edges, or mark the part that you want.")
     playback_key(segment.clip)
-    excerpt = excerpts.around(segment)
+    whole = segment.incident
+    excerpt = excerpts.around(whole if whole and whole.length <= MAX_EXPORT_SECONDS else segment)
 
     def make(path: Path) -> None:
         ready = (clip for clip in excerpt.clips if clip.playback == Clip.Playback.READY)

@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.seeding import give_incidents
 from tests.stack import Site
 
 FIRST = datetime(2025, 6, 1, tzinfo=UTC)
@@ -50,6 +51,7 @@ def measure(count: int) -> None:
     )
     made = Clip.objects.bulk_create(map(clip, range(count)))
     Segment.objects.bulk_create(Segment(clip=each, camera=camera, **numbers) for each in made)
+    give_incidents()
     for what in "dating every clip and segment, as after a change of zone", "finding that nothing has changed":
         enqueue(Job.Kind.DATE, camera_id=camera.pk)
         with timed(what):

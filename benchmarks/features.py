@@ -14,6 +14,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.browser import signed_in_page
 from benchmarks.exports import FOOTAGE, set_parser
+from benchmarks.seeding import give_incidents
 from benchmarks.startup import workers_reported
 from ml.evaluation.sets import LabelledSet, open_set
 from tests.browser.dropping import drop
@@ -43,6 +44,7 @@ def multiply_segments(camera: int, count: int) -> None:
     Segment.objects.bulk_create(
         Segment(**row | {"id": None, "alarm_index": None}) for row in islice(cycle(real), count)
     )
+    give_incidents()
 
 
 def distinct_copies(clips: list[Path], count: int, folder: Path) -> list[Path]:
@@ -94,7 +96,7 @@ def run(stack: Stack, page: Page, labelled: LabelledSet, folder: Path, size: int
         page.goto(f"/queue/?camera={camera}")
         page.wait_for_selector("[data-command=dismiss]:not([aria-disabled])")
     with timed("Browser: a false alarm by key, until in force"):
-        with page.expect_response("**/segments/verdicts/"):
+        with page.expect_response("**/incidents/verdicts/"):
             page.keyboard.press("f")
         stack.wait_for(here, 600, status="ready")
     page.goto("about:blank")

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.exports import FOOTAGE
+from benchmarks.seeding import give_incidents
 from ml import pipeline
 from ml.evaluation.sets import open_set
 from ml.events.likeness import group_alike
@@ -135,9 +136,7 @@ def at_scale() -> None:
     def row() -> models.Segment:
         zeros = dict.fromkeys(("first_frame", "last_frame", "start", "end", "length", "peak_frame", "peak_time"), 0)
         signature = signature_of(track() for _ in range(1 + (rng.random() < 0.3)))
-        return models.Segment(
-            clip=clip, camera=camera, recorded_at=now, peak=rng.random(), signature=signature, **zeros
-        )
+        return models.Segment(clip=clip, camera=camera, peak=rng.random(), signature=signature, **zeros)
 
     def timed(title: str, kind: str) -> None:
         began = time.process_time()
@@ -146,6 +145,7 @@ def at_scale() -> None:
         print(f"  {title}: {time.process_time() - began:.2f} CPU s")
 
     models.Segment.objects.bulk_create((row() for _ in range(SEGMENTS)), 2000)
+    give_incidents()
     timed(f"Grouping {SEGMENTS:,} segments anew", models.Job.Kind.GROUP)
     print(f"  They form {camera.segments.values('group').distinct().count():,} groups")
     row().save()

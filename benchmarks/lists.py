@@ -1,16 +1,18 @@
-"""How fast pages and REST lists answer with 10,000 clips and 200,000 segments.
+"""How fast pages and REST lists answer with 10,000 clips and 200,000 incidents.
 
 python -m benchmarks.lists
 """
 
 import argparse
 import time
+from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
 import numpy as np
 
+from benchmarks.seeding import give_incidents
 from benchmarks.startup import workers_reported
 from tests.stack import Stack
 
@@ -20,8 +22,6 @@ SEGMENTS_A_CLIP = 20
 
 def seed(clips: int) -> None:
     """Runs inside the site. Half of everything is on the first camera; a fifth is judged and a tenth quieted."""
-    from datetime import timedelta
-
     from django.db import transaction
     from django.utils import timezone
 
@@ -66,23 +66,27 @@ def seed(clips: int) -> None:
                     )
                 )
             Segment.objects.bulk_create(segments)
+    give_incidents()
 
 
 def addresses() -> list[str]:
-    queue = "/api/v1/segments/?verdict=none"
-    orders = ("-peak", "-recorded_at", "-length", "camera", "kind", "start")
+    queue = "/api/v1/incidents/?verdict=none"
+    orders = ("-urgency", "-started_at", "-length", "-peak", "camera", "kind")
+    after, before = (date.today() - timedelta(days=ago) for ago in (200, 198))
     return [
         *("/", "/queue/", "/cameras/1/", "/clips/5/"),
         *("/api/v1/cameras/", "/api/v1/clips/", "/api/v1/clips/?camera=1&status=done", "/api/v1/clips/?ordering=name"),
         *("/api/v1/segments/", "/api/v1/segments/?clip=5", "/api/v1/segments/?ordering=verdict"),
+        *("/api/v1/segments/?verdict=none&ordering=-peak", "/api/v1/incidents/?clip=5"),
+        f"/api/v1/incidents/?camera=1&after={after}&before={before}",
         *(f"{queue}&ordering={order}" for order in orders),
         *(f"{queue}&camera=1&ordering={order}" for order in orders[:3]),
         f"{queue}&kind=crowd&min_length=19&ordering=-peak",
         f"{queue}&group=1003&ordering=-peak",
-        "/api/v1/segments/?verdict=confirmed&ordering=-peak",
-        "/api/v1/segments/?quieted=true&ordering=-peak",
-        "/api/v1/segments/count/?verdict=none",
-        "/api/v1/segments/count/?verdict=none&kind=speed&min_peak=0.7",
+        "/api/v1/incidents/?verdict=confirmed&ordering=-peak",
+        "/api/v1/incidents/?quieted=true&ordering=-peak",
+        "/api/v1/incidents/count/?verdict=none",
+        "/api/v1/incidents/count/?verdict=none&kind=speed&min_peak=0.7",
         "/api/v1/cameras/1/trend/",
     ]
 

@@ -127,7 +127,7 @@ class SegmentViewSet(SegmentListing):
     @extend_schema(responses=file_of("video/mp4", 200, 206))
     @action(["get"], detail=True)
     def video(self, request: Request, pk: str) -> HttpResponse:
-        """The segment as an MP4, with its boxes drawn in."""
+        """Its incident as an MP4, across files, with the boxes drawn in. Of one over an hour, just this segment."""
         segment = self.get_object()
         name = f"{PurePath(segment.clip.name).stem} {segment.start:.0f}s.mp4"
         key = renders.export_key(segment)

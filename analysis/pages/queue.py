@@ -1,4 +1,4 @@
-"""The review queue: the segments of every camera that the user may see."""
+"""The review queue: the incidents of every camera that the user may see."""
 
 from typing import Any
 

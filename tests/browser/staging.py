@@ -45,10 +45,11 @@ def result_with(alarms, frames, rate, **facts):
     return Result(WIDTH, HEIGHT, THRESHOLD, [], np.arange(frames) / rate, scores, segments, boxes, **facts)
 
 
-def add_clip(camera, video, *, name, frames, rate, alarms=(), result=None, row=None):
-    """`result` and `row` hold further fields of the Result and of the Clip."""
+def add_clip(camera, video, *, name, frames, rate, alarms=(), result=None, row=None, start=None):
+    """`result` and `row` hold further fields of the Result and of the Clip. `start` is its time, in ISO 8601."""
     size = {"size": 1, "width": WIDTH, "height": HEIGHT, "frames": frames, "duration": frames / rate}
     size["footage_seconds"] = size["duration"]
+    size["recorded_at"] = start
     clip = Clip.objects.create(camera=camera, name=name, sha256=uuid.uuid4().hex, status=Clip.Status.DONE, **size)
     scored = result_with(alarms, frames, rate, **(result or {}))
     with storage.scratch() as scratch:

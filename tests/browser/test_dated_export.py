@@ -44,7 +44,7 @@ def test_an_export_is_dated_and_corrected(stack, page, tmp_path):
     )
     expect(page.locator(".segment-row:visible")).to_contain_text(["Mar 4, 2:35:00"])
     expect(page.locator(".segment-row:visible")).to_have_count(1)
-    page.get_by_role("link", name="1 segment is").click()
+    page.get_by_role("link", name="1 incident is").click()
     expect(page.locator(".segment-row:visible")).to_contain_text(["Time unknown"])
 
     page.goto(f"/cameras/{camera}/")

@@ -101,7 +101,7 @@ def test_upload_learn_score_live_review_and_label(site, open_page, tmp_path):
     width = timeline.bounding_box()["width"]
     timeline.click(position={"x": width * 10 / CLIP_SECONDS, "y": 20})
     page.wait_for_function("() => Math.abs(document.querySelector('video.is-shown').currentTime - 10) < 0.5")
-    listed = page.locator(f".segment-row[data-segment='{incident['id']}']")
+    listed = page.locator(f".segment-row[data-incident='{incident['incident']}']")
     listed.get_by_role("button").click()
     expect(listed.locator("img")).not_to_have_js_property("naturalWidth", 0)
     expect(page.locator(".overlay .box").first).to_be_visible()
@@ -127,7 +127,7 @@ def test_an_empty_dashboard_offers_a_demo_that_finds_something(site, open_page):
     assert_accessible(page)
     page.get_by_role("button", name="Try the demo").click()
     expect(page.locator("#camera-header")).to_contain_text("Synthetic footage")
-    expect(page.get_by_role("link", name=re.compile(r"Review \d+ segments"))).to_be_visible(timeout=200_000)
+    expect(page.get_by_role("link", name=re.compile(r"Review \d+ incidents"))).to_be_visible(timeout=200_000)
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Cameras").click()
     expect(page.locator(".camera-card")).to_contain_text("to review")

@@ -40,10 +40,10 @@ def test_the_queue_is_worked_through_from_the_keyboard_alone(page, scenes):
     press(page, "k", "ArrowUp")
     expect_current(page, "A cyclist")
 
-    # The next segment, of another clip, is on show without another request for anything but its neighbours.
+    # The next incident, of another clip, is on show without another request for anything but its neighbours.
     waiting_video = page.locator("#player video:not(.is-shown)")
     expect(waiting_video).to_have_attribute("src", f"/api/v1/clips/{scene.clips[1]}/video/")
-    expect(waiting_video).to_have_js_property("currentTime", 30.02)
+    expect(waiting_video).to_have_js_property("currentTime", 27.02)
     prepared = waiting_video.element_handle()
     press(page, "n")
     page.keyboard.type("Courier, fine")
@@ -100,7 +100,7 @@ def test_filters_and_order_live_in_the_address(page, scenes):
     assert [row["reason"] for row in rows] == ["a runner", "a cyclist"]
 
     page.get_by_label("Reason").select_option("size")
-    expect(page.get_by_role("heading", name="No segment matches")).to_be_visible()
+    expect(page.get_by_role("heading", name="No incident matches")).to_be_visible()
     assert_accessible(page)
     page.go_back()
     expect(reasons(page)).to_have_text(["A runner", "A cyclist"])
@@ -112,7 +112,7 @@ def test_a_bulk_verdict_covers_the_ticked_rows_and_is_one_step_to_undo(page, sce
     expect_current(page, "A cyclist")
     press(page, "x")
     page.get_by_label("Select a van").check()
-    expect(page.locator("#inspector")).to_contain_text("2 segments selected")
+    expect(page.locator("#inspector")).to_contain_text("2 incidents selected")
     page.get_by_role("button", name="Confirm", exact=True).click()
     expect_current(page, "A runner")
     scene.wait_for("verdict", ["confirmed", None, "confirmed"])
@@ -126,7 +126,7 @@ def test_one_decision_covers_a_group(page, scenes):
     page.goto(scene.queue_url)
     expect(reasons(page)).to_have_text(["A cyclist", "A van"])
     expect(page.locator(".segment-row").first).to_contain_text("+2 similar")
-    expect(page.locator("#inspector")).to_contain_text("2 similar segments waiting")
+    expect(page.locator("#inspector")).to_contain_text("2 similar incidents waiting")
     decide(page, "Shift+C")
     expect_current(page, "A van")
     scene.wait_for("verdict", ["confirmed", None, "confirmed", "confirmed"])
@@ -187,7 +187,7 @@ def test_a_verdict_that_cannot_be_saved_says_so_and_keeps_its_note(page, scenes)
     scene = scenes["offline"]
     page.goto(scene.queue_url)
     expect_current(page, "A cyclist")
-    page.route("**/segments/verdicts/", lambda route: route.abort(), times=1)
+    page.route("**/incidents/verdicts/", lambda route: route.abort(), times=1)
     page.get_by_label("Note").fill("A long account")
     press(page, "Enter")
     decide(page, "c")

@@ -6,7 +6,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import assert_accessible
-from tests.browser.reviewing import FRAMES, clip, decide, expect_current, expect_frame, press, stage, withhold_news
+from tests.browser.reviewing import (
+    FRAMES,
+    clip,
+    decide,
+    expect_current,
+    expect_frame,
+    point_on_timeline,
+    press,
+    stage,
+    withhold_news,
+)
 from tests.clips import numbered
 
 NEIGHBOURS = [clip((50, 60, 0.9, "cyclist"), (78, 150, 0.7, "van"), (400, 420, 0.6, "runner"))]
@@ -67,7 +77,7 @@ def test_the_verdict_follows_the_playhead(page, scenes):
     expect_current(page, "A runner")
     press(page, "Space", *["Shift+ArrowRight"] * 3)
     expect(page.locator("[data-command=confirm]")).to_be_disabled()
-    expect_refusal(page, "c", "not of the selected segment")
+    expect_refusal(page, "c", "not of the selected incident")
     decide(page, "f")
     scene.wait_for("verdict", [None, "false_alarm", "false_alarm"])
 
@@ -87,7 +97,7 @@ def test_nothing_is_decided_unseen(page, scenes):
     page.unroute("**/video/")
     page.reload()
 
-    expect(page.locator("#player video:not(.is-shown)")).to_have_js_property("currentTime", 20.02)
+    expect(page.locator("#player video:not(.is-shown)")).to_have_js_property("currentTime", 17.02)
     page.get_by_role("button", name="False alarm", exact=True).dblclick(delay=100)
     expect_current(page, "A van")
     decide(page, "c")
@@ -183,6 +193,9 @@ def test_anothers_edges_and_marks_are_changed_only_after_a_question(page, scenes
 
     page.get_by_role("button", name="Marked by a reviewer").click()
     expect(page.locator("[data-command=confirm]")).to_be_enabled()
+    press(page, "Space")
+    page.mouse.click(*point_on_timeline(page, 31.05))
+    expect_frame(page, 310)
     press(page, "o")  # agreeing to move the mark is no agreement to remove it
     page.get_by_role("button", name="Move the edges").click()
     decide(page, "r")

@@ -8,7 +8,7 @@ import { duration, recordingTime } from "../format.js";
 import { defineCommands, refreshCommands } from "../review/common/commands.js";
 import { fill, reasonsOf, reveal, sentence } from "../review/common/fields.js";
 import { batched, oneAtATime } from "../review/common/one-at-a-time.js";
-import { Segments as Incidents, STANDINGS, standingOf, URGENT } from "../review/segments/segments.js";
+import { Incidents, STANDINGS, standingOf, URGENT } from "../review/incidents/incidents.js";
 import { Decisions } from "../review/verdicts/decisions.js";
 import { toastError } from "../toast.js";
 import { isoOf, secondsOf } from "./playlist.js";

@@ -4,7 +4,7 @@
 import { api } from "../api.js";
 import { el, svg } from "../dom.js";
 import { oneAtATime } from "../review/common/one-at-a-time.js";
-import { URGENT } from "../review/segments/segments.js";
+import { URGENT } from "../review/incidents/incidents.js";
 import { isoOf, secondsOf } from "./playlist.js";
 
 // Where a bucket holds several, the first of these is drawn, so that no zoom level hides what was not judged.

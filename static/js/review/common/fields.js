@@ -21,5 +21,5 @@ export function keepAttribute(element, name, value) {
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** The parts of a segment's reason, weightiest first, each made to start a line. */
-export const reasonsOf = (segment) => segment.reason.split("; ").map(sentence);
+/** The parts of an incident's reason, weightiest first, each made to start a line. */
+export const reasonsOf = (incident) => incident.reason.split("; ").map(sentence);

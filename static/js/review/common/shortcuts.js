@@ -2,9 +2,9 @@
 // `repeats`: holding the key down runs it again. `once`: a double click on its button runs it once.
 
 export const SHORTCUTS = {
-  Segments: {
-    next: { keys: ["J", "ArrowDown"], label: "Next segment" },
-    previous: { keys: ["K", "ArrowUp"], label: "Previous segment" },
+  Incidents: {
+    next: { keys: ["J", "ArrowDown"], label: "Next incident" },
+    previous: { keys: ["K", "ArrowUp"], label: "Previous incident" },
     tick: { keys: ["X"], label: "Select for a bulk verdict" },
     "open-clip": { keys: ["P"], label: "Open the clip’s page" },
     "copy-link": { keys: ["Y"], label: "Copy a link to this moment" },
@@ -20,8 +20,8 @@ export const SHORTCUTS = {
     undo: { keys: ["U", "Ctrl+Z"], label: "Undo" },
   },
   Corrections: {
-    "start-here": { keys: ["I"], label: "Start the segment at this frame" },
-    "end-here": { keys: ["O"], label: "End the segment at this frame" },
+    "start-here": { keys: ["I"], label: "Start the incident at this frame" },
+    "end-here": { keys: ["O"], label: "End the incident at this frame" },
     mark: { keys: ["M"], label: "Start, then end, a missed incident", once: true },
     cancel: { keys: ["Escape"], label: "Cancel the mark or selection" },
   },
@@ -33,7 +33,7 @@ export const SHORTCUTS = {
     "jump-on": { keys: ["Shift+ArrowRight"], label: "Jump on", repeats: true },
     slower: { keys: ["[", "<"], label: "Slower" },
     faster: { keys: ["]", ">"], label: "Faster" },
-    loop: { keys: ["L"], label: "Repeat the segment" },
+    loop: { keys: ["L"], label: "Repeat the incident" },
     sound: { keys: ["S"], label: "Sound" },
   },
   Picture: {
@@ -46,7 +46,7 @@ export const SHORTCUTS = {
   Timeline: {
     "zoom-in": { keys: ["+", "="], label: "Zoom in", repeats: true },
     "zoom-out": { keys: ["-"], label: "Zoom out", repeats: true },
-    "zoom-segment": { keys: ["Z"], label: "Zoom to the segment" },
+    "zoom-segment": { keys: ["Z"], label: "Zoom to the incident" },
     "zoom-all": { keys: ["0"], label: "Show the whole clip" },
     help: { keys: ["?"], label: "Keyboard shortcuts" },
   },

@@ -1,4 +1,4 @@
-// The clip page: one clip, with all of its segments.
+// The clip page: one clip, with all of its incidents.
 
 import "../../actions.js";
 import { api } from "../../api.js";
@@ -10,15 +10,15 @@ import { defineCommands, startCommands } from "../common/commands.js";
 import { fill, reveal } from "../common/fields.js";
 import { rememberFootage } from "../playback/footage.js";
 import { followScoring } from "../playback/live-scoring.js";
-import { firstToSee, isWaiting, standingOf } from "../segments/segments.js";
+import { firstToSee, isWaiting, standingOf } from "../incidents/incidents.js";
 import { startComparing } from "../timeline/compare.js";
 import { linkExports } from "./exports.js";
 import { Workbench } from "./workbench.js";
 
 const FILTERS = {
-  alarms: (segment) => standingOf(segment) !== "quieted",
+  alarms: (incident) => standingOf(incident) !== "quieted",
   waiting: isWaiting,
-  quieted: (segment) => standingOf(segment) === "quieted",
+  quieted: (incident) => standingOf(incident) === "quieted",
 };
 
 const clipId = rememberFootage(pageData("clip")).clip.id;
@@ -28,14 +28,14 @@ let listState = "loading";
 
 const bench = new Workbench({
   acrossClips: false,
-  rows: () => segments.ofClip(clipId).filter((segment) => FILTERS[filter](segment) || selection.holds(segment.id)),
-  isOpen: (segment) => FILTERS[filter === "quieted" ? filter : "waiting"](segment),
+  rows: () => incidents.ofClip(clipId).filter((incident) => FILTERS[filter](incident) || selection.holds(incident.id)),
+  isOpen: (incident) => FILTERS[filter === "quieted" ? filter : "waiting"](incident),
   onNoneOpen() {
-    if (segments.ofClip(clipId).some(isWaiting)) return;
-    toast("No segment of this clip is waiting.", { url: "/queue/" });
+    if (incidents.ofClip(clipId).some(isWaiting)) return;
+    toast("No incident of this clip is waiting.", { url: "/queue/" });
   },
 });
-const { segments, selection, player, viewer } = bench;
+const { incidents, selection, player, viewer } = bench;
 
 /** Why the list is empty, as a `data-part` of the template. */
 function emptiness(clip, all) {
@@ -52,7 +52,7 @@ function emptiness(clip, all) {
 }
 
 function renderList() {
-  const all = segments.ofClip(clipId);
+  const all = incidents.ofClip(clipId);
   const reason = !selection.rows.length && emptiness(player.footage?.clip, all);
   for (const part of listPanel.querySelectorAll(".empty")) part.hidden = part.dataset.part !== reason;
   reveal(listPanel, { filters: all.length });
@@ -61,27 +61,27 @@ function renderList() {
   for (const [name, test] of Object.entries(FILTERS)) fill(listPanel, { [name]: all.filter(test).length });
 }
 
-/** Opens the moment or segment that the address names, or else the most urgent segment that waits. */
+/** Opens the moment or incident that the address names, or else the most urgent incident that waits. */
 function openFromAddress() {
   const query = new URLSearchParams(location.search);
   const time = Number.parseFloat(query.get("t"));
-  const named = segments.ofClip(clipId).find((segment) => String(segment.id) === query.get("segment"));
+  const named = incidents.holding(Number(query.get("segment")));
   if (time >= 0) {
-    const segment = named ?? bench.segmentAt(time);
-    if (segment) selection.select(segment.id, "stay");
+    const incident = named ?? bench.incidentAt(time);
+    if (incident) selection.select(incident.id, "stay");
   } else {
-    const segment = named ?? firstToSee(selection.rows) ?? selection.rows[0];
-    if (segment) selection.select(segment.id, "peak");
+    const incident = named ?? firstToSee(selection.rows) ?? selection.rows[0];
+    if (incident) selection.select(incident.id, "peak");
   }
   if (query.has("segment") && !named)
-    toast("The segment that this link names is gone: the clip has been scored again since.");
+    toast("The incident that this link names is gone: the clip has been scored again since.");
 }
 
-async function loadSegments() {
+async function loadIncidents() {
   listState = "loading";
   bench.render();
   try {
-    await segments.reloadClip(clipId);
+    await incidents.reloadClip(clipId);
     listState = "loaded";
   } catch (error) {
     listState = "error";
@@ -92,7 +92,7 @@ async function loadSegments() {
 
 async function start() {
   const time = Math.max(0, Number.parseFloat(new URLSearchParams(location.search).get("t")) || 0);
-  const [isOpen] = await Promise.all([viewer.open(clipId, time), loadSegments()]);
+  const [isOpen] = await Promise.all([viewer.open(clipId, time), loadIncidents()]);
   if (isOpen && listState === "loaded") openFromAddress();
   selection.addEventListener("select", keepSelectionInAddress);
 }
@@ -106,14 +106,14 @@ viewer.addEventListener("footage", async () => {
   known = now;
   if (before === null || before === now) return;
   refreshRegions();
-  await loadSegments();
+  await loadIncidents();
   const first = firstToSee(selection.rows);
   if (first && !selection.current && player.time === 0 && !player.isPlaying) selection.select(first.id, "peak");
 });
 
-// So that a reload comes back to the same segment.
+// So that a reload comes back to the same incident.
 function keepSelectionInAddress() {
-  setInAddress({ segment: selection.currentId, t: null });
+  setInAddress({ segment: bench.part?.segments[0].id ?? null, t: null });
 }
 
 on("click", "[data-clip-action]", (button) =>
@@ -127,7 +127,7 @@ for (const name of Object.keys(FILTERS)) {
   const run = () => {
     filter = name;
     selection.untickAll();
-    const first = segments.ofClip(clipId).find(FILTERS[name]);
+    const first = incidents.ofClip(clipId).find(FILTERS[name]);
     if (first && !(selection.current && FILTERS[name](selection.current))) selection.select(first.id, "peak");
     bench.render();
   };
@@ -136,7 +136,7 @@ for (const name of Object.keys(FILTERS)) {
 defineCommands({ reload: { run: () => (player.footage && listState === "loaded" ? viewer.reload() : start()) } });
 
 bench.addEventListener("render", renderList);
-linkExports({ clip: clipId, quieted: "any", ordering: "start" });
+linkExports({ clip: clipId, quieted: "any" });
 followScoring(bench);
 startComparing(bench, clipId);
 startCommands();

@@ -1,12 +1,12 @@
-// The segments that match the queue's filters, a page at a time, kept current without moving under the reviewer.
+// The incidents that match the queue's filters, a page at a time, kept current without moving under the reviewer.
 // Sends "change".
 
 import { api } from "../../api.js";
-import { isWaiting } from "../segments/segments.js";
+import { isWaiting } from "../incidents/incidents.js";
 
 const PAGE_SIZE = 50;
 const LARGEST_PAGE = 500;
-// Thousands of segments may fold into a few rows, so the list never fills. Past this many, more come only on request.
+// Thousands of incidents may fold into a few rows, so the list never fills. Past this many, more come only on request.
 const MOST_UNASKED = 300;
 
 export class QueueFeed extends EventTarget {
@@ -16,7 +16,7 @@ export class QueueFeed extends EventTarget {
   error = null;
   isLoaded = false;
   query;
-  #segments;
+  #incidents;
   #keeps;
   // Rows that are kept although they no longer match, and that have not been fetched since the last news.
   #outdated = new Set();
@@ -25,9 +25,9 @@ export class QueueFeed extends EventTarget {
   #isLoadingMore = false;
 
   /** A row is kept when it no longer matches if `isDecided(id)` here, or if the selection `holds(id)`. */
-  constructor(segments, query, { isDecided, holds }) {
+  constructor(incidents, query, { isDecided, holds }) {
     super();
-    this.#segments = segments;
+    this.#incidents = incidents;
     this.query = query;
     this.#keeps = { isDecided, holds };
   }
@@ -36,17 +36,17 @@ export class QueueFeed extends EventTarget {
     return this.#next !== null;
   }
 
-  /** With `folded`, a group's first waiting segment stands for the rest of it, but for those that are held. */
+  /** With `folded`, a group's first waiting incident stands for the rest of it, but for those that are held. */
   rows(folded) {
     const groups = new Set();
     return this.ids
-      .map((id) => this.#segments.get(id))
-      .filter((segment) => {
-        if (!segment) return false;
-        if (!folded || !segment.group || !isWaiting(segment)) return true;
-        const isFirst = !groups.has(segment.group);
-        groups.add(segment.group);
-        return isFirst || this.#keeps.holds(segment.id);
+      .map((id) => this.#incidents.get(id))
+      .filter((incident) => {
+        if (!incident) return false;
+        if (!folded || !incident.group || !isWaiting(incident)) return true;
+        const isFirst = !groups.has(incident.group);
+        groups.add(incident.group);
+        return isFirst || this.#keeps.holds(incident.id);
       });
   }
 
@@ -61,7 +61,7 @@ export class QueueFeed extends EventTarget {
     this.#inTurn(async () => {
       try {
         if (!this.hasMore) return;
-        const page = await this.#segments.fetch(this.#next);
+        const page = await this.#incidents.fetch(this.#next);
         this.ids = [...new Set([...this.ids, ...page.ids])];
         this.#next = page.next;
       } finally {
@@ -86,13 +86,13 @@ export class QueueFeed extends EventTarget {
   /** Kept rows can be thousands, so each is fetched again only when it is in view. */
   freshen(ids) {
     const outdated = ids.filter((id) => this.#outdated.delete(id));
-    if (outdated.length) this.#segments.reload(outdated).catch(() => {}); // the next news brings another try
+    if (outdated.length) this.#incidents.reload(outdated).catch(() => {}); // the next news brings another try
   }
 
-  /** How many other waiting segments of this one's group are listed. */
+  /** How many other waiting incidents of this one's group are listed. */
   countSimilar({ id, group }) {
-    const isAlike = (segment) => segment && segment.id !== id && segment.group === group && isWaiting(segment);
-    return group ? this.ids.filter((each) => isAlike(this.#segments.get(each))).length : 0;
+    const isAlike = (incident) => incident && incident.id !== id && incident.group === group && isWaiting(incident);
+    return group ? this.ids.filter((each) => isAlike(this.#incidents.get(each))).length : 0;
   }
 
   #undecidedCount() {
@@ -101,16 +101,16 @@ export class QueueFeed extends EventTarget {
 
   /** The rows don't wait for this, and if it fails they say why. */
   async #recount() {
-    const answer = await api.get("segments/count/", this.query).catch(() => null);
+    const answer = await api.get("incidents/count/", this.query).catch(() => null);
     this.count = answer?.count ?? null;
     this.#changed();
   }
 
   async #fetchAtLeast(count) {
     const limit = Math.min(Math.max(count, PAGE_SIZE), LARGEST_PAGE);
-    let { ids, next } = await this.#segments.fetch("segments/", { ...this.query, limit });
+    let { ids, next } = await this.#incidents.fetch("incidents/", { ...this.query, limit });
     while (next && ids.length < count) {
-      const page = await this.#segments.fetch(next);
+      const page = await this.#incidents.fetch(next);
       [ids, next] = [[...ids, ...page.ids], page.next];
     }
     return { ids, next };

@@ -25,7 +25,10 @@ export class QueueFilters {
       history.pushState(null, "", query.size ? `?${query}` : location.pathname);
       onChange();
     };
-    form.addEventListener("change", changed);
+    form.addEventListener("change", () => {
+      form.elements.id.value = ""; // the one incident that a link named
+      changed();
+    });
     form.addEventListener("submit", (event) => event.preventDefault());
     // The event comes before the fields are reset.
     form.addEventListener("reset", () => setTimeout(changed));
@@ -35,10 +38,11 @@ export class QueueFilters {
     });
   }
 
-  /** The parameters of the API's segment list. */
+  /** The parameters of the API's incident list. */
   get query() {
-    const { show, similar, ...query } = Object.fromEntries(new FormData(this.#form));
-    return { ...query, ...SHOWN[show] };
+    const { show, similar, recorded_after, recorded_before, ...query } = Object.fromEntries(new FormData(this.#form));
+    const ordering = query.ordering.replace("recorded_at", "started_at");
+    return { ...query, ...SHOWN[show], ordering, after: recorded_after, before: recorded_before };
   }
 
   /** A key of SHOWN. */
@@ -54,7 +58,7 @@ export class QueueFilters {
     return this.showsWaiting && this.#form.elements.similar.value === "grouped";
   }
 
-  /** The fields that leave segments out, beyond what the queue does by default. */
+  /** The fields that leave incidents out, beyond what the queue does by default. */
   get narrowing() {
     return this.#changedFields().filter((field) => !["ordering", "similar"].includes(field.name));
   }

@@ -1,4 +1,4 @@
-// The queue: the segments of every camera, one key a decision.
+// The queue: the incidents of every camera, one key a decision.
 
 import { api } from "../../api.js";
 import { counted } from "../../format.js";
@@ -8,7 +8,7 @@ import { defineCommands, startCommands } from "../common/commands.js";
 import { fill, reveal } from "../common/fields.js";
 import { oneAtATime } from "../common/one-at-a-time.js";
 import { momentUrl } from "../playback/transport.js";
-import { isWaiting } from "../segments/segments.js";
+import { isWaiting } from "../incidents/incidents.js";
 import { linkExports } from "./exports.js";
 import { QueueFeed } from "./queue-feed.js";
 import { QueueFilters } from "./queue-filters.js";
@@ -31,44 +31,44 @@ const bench = new Workbench({
   onNearEnd: () => feed.isHeldBack || feed.loadMore(),
   onNoneOpen: () => filters.showsWaiting && selection.select(null),
 });
-const { segments, selection, viewer, decisions } = bench;
+const { incidents, selection, viewer, decisions } = bench;
 
 /** A verdict moves on to a decided row only in a list of old verdicts, and never to one just decided. */
-function isOpen(segment) {
-  if (filters.show === "quieted") return !segment.verdict;
-  if (["confirmed", "false_alarm"].includes(filters.show)) return !decisions.hasTouched(segment.id);
-  return isWaiting(segment);
+function isOpen(incident) {
+  if (filters.show === "quieted") return !incident.verdict;
+  if (["confirmed", "false_alarm"].includes(filters.show)) return !decisions.hasTouched(incident.id);
+  return isWaiting(incident);
 }
 
 /** The server counts a whole group, of which a filter may hide some. A group never spans cameras. */
-function countSimilar(segment) {
-  if (!filters.hidesSome) return Math.max(segment.group_size - 1, 0);
-  const count = feed.countSimilar(segment);
+function countSimilar(incident) {
+  if (!filters.hidesSome) return Math.max(incident.group_size - 1, 0);
+  const count = feed.countSimilar(incident);
   return count && feed.hasMore ? `${count} or more` : count;
 }
 
 // What was decided here stays in the list, with its verdict, so that rows don't shift and a slip can be seen.
-const isDecided = (id) => decisions.hasTouched(id) && Boolean(segments.get(id)?.verdict);
+const isDecided = (id) => decisions.hasTouched(id) && Boolean(incidents.get(id)?.verdict);
 const refresh = oneAtATime(() => feed.reload(), REST_MS);
 const refreshUnjudged = oneAtATime(refreshRegions, REST_MS);
 
 /** A filter by time cannot rule out what has no time, so the page says how much of that there is. */
 const countUndated = oneAtATime(async () => {
-  const { recorded_after: after, recorded_before: before, ...others } = filters.query;
+  const { after, before, ...others } = filters.query;
   const query = { ...others, undated: "true" };
-  const { count } = after || before ? await api.get("segments/count/", query).catch(() => ({})) : {};
+  const { count } = after || before ? await api.get("incidents/count/", query).catch(() => ({})) : {};
   const address = new URLSearchParams(location.search);
   for (const name of ["recorded_after", "recorded_before"]) address.delete(name);
   address.set("undated", "true");
   for (const link of document.querySelectorAll("a[data-field=undated]")) link.search = address;
-  fill(document, { undated: `${counted(count ?? 0, "segment")} ${count === 1 ? "is" : "are"}` });
+  fill(document, { undated: `${counted(count ?? 0, "incident")} ${count === 1 ? "is" : "are"}` });
   reveal(document, { undated: count });
 }, REST_MS);
 
 function start() {
   countUndated();
   feed?.removeEventListener("change", bench.render);
-  feed = new QueueFeed(segments, filters.query, { isDecided, holds: selection.holds });
+  feed = new QueueFeed(incidents, filters.query, { isDecided, holds: selection.holds });
   feed.addEventListener("change", bench.render);
   selection.untickAll();
   selection.select(null);
@@ -77,7 +77,7 @@ function start() {
   feed.reload();
 }
 
-/** Why there is no segment to show, as a `data-when` of the stage. */
+/** Why there is no incident to show, as a `data-when` of the stage. */
 function vacancy() {
   if (feed.error) return "error";
   if (!feed.isLoaded || feed.hasMore) return "loading";
@@ -88,6 +88,7 @@ let shownVacancy = null;
 
 function render() {
   const { rows, current } = selection;
+  if (!current && incidents.heirOf(selection.currentId)) return; // the workbench is about to go there
   const first = !current && (filters.showsWaiting ? rows.find(isWaiting) : rows[0]);
   if (first) return selection.select(first.id);
 
@@ -102,7 +103,7 @@ function render() {
       ? ""
       : filters.showsWaiting
         ? `${feed.count.toLocaleString("en")} waiting`
-        : counted(feed.count, "segment");
+        : counted(feed.count, "incident");
   const hiddenFilters = filters.narrowing.filter((field) => field.closest("[popover]")).length;
   fill(document, { count, "filter-count": hiddenFilters, error: feed.error?.message ?? "" });
   reveal(form, { "filter-count": hiddenFilters, clear: filters.narrowing.length });

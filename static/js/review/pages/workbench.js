@@ -8,13 +8,14 @@ import { batched, oneAtATime } from "../common/one-at-a-time.js";
 import { withPreferences } from "../common/preferences.js";
 import { ROUNDING_SECONDS } from "../playback/frames.js";
 import { Player } from "../playback/player.js";
+import { LEAD_SECONDS } from "../playback/route.js";
 import { Stage } from "../playback/stage.js";
 import { startTransport } from "../playback/transport.js";
-import { LEAD_SECONDS, Viewer } from "../playback/viewer.js";
-import { renderInspector } from "../segments/inspector.js";
-import { SegmentList } from "../segments/list.js";
-import { isWaiting, Segments } from "../segments/segments.js";
-import { Selection } from "../segments/selection.js";
+import { Viewer } from "../playback/viewer.js";
+import { renderInspector } from "../incidents/inspector.js";
+import { IncidentList } from "../incidents/list.js";
+import { Incidents, isWaiting, leadOf, partIn } from "../incidents/incidents.js";
+import { Selection } from "../incidents/selection.js";
 import { showHover } from "../timeline/hover.js";
 import { Timeline } from "../timeline/timeline.js";
 import { startCorrections } from "../verdicts/corrections.js";
@@ -22,9 +23,9 @@ import { Decisions } from "../verdicts/decisions.js";
 import { startJudging } from "../verdicts/judging.js";
 
 const REST_MS = 500;
-// In a long clip, the queue shows a segment with about this much around it.
+// In a long clip, the queue shows an incident with about this much around it.
 const CONTEXT_SECONDS = 120;
-// A verdict still goes to a segment when the picture is this far from it, unless it shows another.
+// A verdict still goes to an incident when the picture is this far from it, unless it shows another.
 const NEAR_SECONDS = 3;
 
 const secondsFrom = ({ start, end }, time) => Math.max(start - time, time - end, 0);
@@ -32,32 +33,34 @@ const contains = ({ start, end }, time) => start <= time + ROUNDING_SECONDS && t
 const byId = (id) => document.getElementById(id);
 
 export class Workbench extends EventTarget {
-  segments = new Segments();
+  incidents = new Incidents();
   player = new Player(byId("player"));
   stage = new Stage(byId("player"), this.player);
   timeline = new Timeline(byId("timeline"));
-  viewer = new Viewer(this);
   #page;
   #list;
-  // The members of the current segment's group that waited when it was last fetched.
+  // The members of the current incident's group that waited when it was last fetched.
   #group = { key: undefined, memberIds: [] };
   // Those of the clip on show, as last drawn.
-  #clipSegments = [];
-  // Whether there was a picture, and of the current segment, when that was last checked.
+  #clipIncidents = [];
+  // Whether there was a picture, and of the current incident, when that was last checked.
   #pictureState = "";
+  // The id of the incident whose live picture is on show, as no clip holds it yet.
+  #shownLive = null;
 
   /**
    * `page` has:
-   * - rows(), the segments to list, and acrossClips;
-   * - isOpen(segment), whether a verdict may move on to it, and onNoneOpen(), for when none is left;
-   * - optionally filters(), the list's API parameters, countSimilar(segment), onShow(ids) and onNearEnd().
+   * - rows(), the incidents to list, and acrossClips;
+   * - isOpen(incident), whether a verdict may move on to it, and onNoneOpen(), for when none is left;
+   * - optionally filters(), the list's API parameters, countSimilar(incident), onShow(ids) and onNearEnd().
    */
   constructor(page) {
     super();
     this.#page = page;
-    this.selection = new Selection(this.segments, page.rows);
-    this.decisions = new Decisions(this.segments, pageData("review-access"), this.#askOver);
-    this.#list = new SegmentList(byId("segments"), this.selection, { ...page, canJudge: this.decisions.canJudge });
+    this.viewer = new Viewer(this, page.acrossClips);
+    this.selection = new Selection(this.incidents, page.rows);
+    this.decisions = new Decisions(this.incidents, pageData("review-access"), this.#askOver);
+    this.#list = new IncidentList(byId("segments"), this.selection, { ...page, canJudge: this.decisions.canJudge });
 
     showHover(this.timeline, this.player);
     startTransport(byId("transport"), this);
@@ -65,18 +68,19 @@ export class Workbench extends EventTarget {
     startCorrections(this);
     defineCommands({ next: this.#moveCommand(1), previous: this.#moveCommand(-1) });
 
-    for (const source of [this.segments, this.selection, this.decisions])
+    for (const source of [this.incidents, this.selection, this.decisions])
       source.addEventListener("change", this.render);
     this.viewer.addEventListener("footage", this.render);
+    this.player.addEventListener("crossed", () => this.#loadClipIncidents());
     this.player.addEventListener("state", () => this.#prepareNext());
     for (const type of ["time", "frame", "state"]) this.player.addEventListener(type, this.#onPlayback);
     withPreferences(this.render);
     this.selection.addEventListener("select", ({ detail }) => this.#showCurrent(detail));
     on("click", ".similar-strip a", (link, click) => {
-      const segment = this.segments.get(Number(link.dataset.segment));
-      if (!this.canShow(segment) || click.ctrlKey || click.metaKey) return;
+      const incident = this.incidents.get(Number(link.dataset.incident));
+      if (!this.canShow(incident) || click.ctrlKey || click.metaKey) return;
       click.preventDefault();
-      this.selection.select(segment.id);
+      this.selection.select(incident.id);
     });
     onEvent((event) => {
       const camera = this.player.footage?.clip.camera;
@@ -85,31 +89,38 @@ export class Workbench extends EventTarget {
     });
   }
 
-  canShow(segment) {
-    return this.#page.acrossClips || segment.clip === this.viewer.clipId;
+  canShow(incident) {
+    return this.#page.acrossClips || partIn(incident, this.viewer.clipId) !== null;
   }
 
-  /** The segment of the clip on show that covers `time`; of several, one that waits. */
-  segmentAt(time) {
-    const here = this.#clipSegments.filter((segment) => contains(segment, time));
+  /** What of the current incident lies in the clip on show, or null. */
+  get part() {
+    return partIn(this.selection.current, this.player.footage?.clip.id);
+  }
+
+  /** The incident of the clip on show that covers `time`; of several, one that waits. */
+  incidentAt(time) {
+    const here = this.#clipIncidents.filter((incident) => contains(incident, time));
     return here.find(isWaiting) ?? here[0];
   }
 
-  /** Whether the picture that the browser shows is of the current segment. */
+  /** Whether the picture that the browser shows is of the current incident. */
   get isOnScreen() {
-    const { current } = this.selection;
-    const { hasPicture, footage, shownTime } = this.player;
-    if (!current || !hasPicture || footage.clip.id !== current.clip) return false;
-    const seconds = secondsFrom(current, shownTime);
-    if (contains(current, shownTime) || (this.player.isRepeating && seconds <= LEAD_SECONDS)) return true;
-    return seconds <= NEAR_SECONDS && !this.segmentAt(shownTime);
+    const { part } = this;
+    const { hasPicture, shownTime, isRepeating } = this.player;
+    if (this.#shownLive !== null) return this.#shownLive === this.selection.currentId && byId("sighting").complete;
+    if (!this.selection.current || !hasPicture || this.viewer.isOpening) return false;
+    if (!part) return this.viewer.isLeadingIn;
+    const seconds = secondsFrom(part, shownTime) - ROUNDING_SECONDS;
+    if (contains(part, shownTime) || (isRepeating && seconds <= LEAD_SECONDS)) return true;
+    return seconds <= NEAR_SECONDS && !this.incidentAt(shownTime);
   }
 
-  /** The other waiting segments of the current one's group that the list's filters let through. */
+  /** The other waiting incidents of the current one's group that the list's filters let through. */
   get similar() {
     if (!this.hasWholeGroup) return [];
     const others = this.#group.memberIds.filter((id) => id !== this.selection.currentId);
-    return others.map((id) => this.segments.get(id)).filter((segment) => segment && isWaiting(segment));
+    return others.map((id) => this.incidents.get(id)).filter((incident) => incident && isWaiting(incident));
   }
 
   get hasWholeGroup() {
@@ -131,12 +142,16 @@ export class Workbench extends EventTarget {
   render = batched(() => this.#draw());
 
   #draw() {
+    const heir = this.incidents.heirOf(this.selection.currentId);
+    if (heir) this.selection.select(heir.id, this.#page.acrossClips ? "play" : "stay");
     const clip = this.player.footage?.clip;
-    this.#clipSegments = this.segments.ofClip(clip?.id);
+    this.#clipIncidents = this.incidents.ofClip(clip?.id);
     if (this.selection.current) this.#followPlayhead();
     const { current } = this.selection;
+    if (current && this.#shownLive === current.id) this.#showCurrent("play");
+    else if (current) this.viewer.update(current);
     this.#list.render();
-    this.timeline.show({ segments: this.#clipSegments, current: current?.clip === clip?.id ? current : null });
+    this.timeline.show({ segments: this.#clipIncidents, current: this.part });
     renderInspector(byId("inspector"), {
       selection: this.selection,
       decisions: this.decisions,
@@ -157,33 +172,35 @@ export class Workbench extends EventTarget {
     this.#pictureState = state;
   };
 
-  /** However the playhead gets into another segment, that one becomes current, so that a verdict goes to it. */
+  /** However the playhead gets into another incident, that one becomes current, so that a verdict goes to it. */
   #followPlayhead() {
     const { current } = this.selection;
-    const { time, footage, isRepeating } = this.player;
-    if (isRepeating || this.timeline.draft || (current && contains(current, time))) return;
-    const segment = this.segmentAt(time);
-    const isSameClip = segment?.clip === footage?.clip.id && (!current || current.clip === segment?.clip);
-    if (segment && isSameClip && segment.id !== current?.id) this.selection.select(segment.id, "stay");
+    const { time, footage, isRepeating, isPlaying, loop } = this.player;
+    const { part } = this;
+    const isLeadingIn = isPlaying && loop && time < part?.start;
+    if (this.viewer.isOpening || isRepeating || isLeadingIn || this.timeline.draft) return;
+    if (part && contains(part, time)) return;
+    const incident = this.incidentAt(time);
+    const isSameClip = incident?.clip === footage?.clip.id && (!current || part);
+    if (incident && isSameClip && incident.id !== current?.id) this.selection.select(incident.id, "stay");
   }
 
-  /** Asks with the segment on show, although the page may have moved on before the server told of a conflict. */
-  #askOver = async (segment, question) => {
+  /** Asks with the incident on show, although the page may have moved on before the server told of a conflict. */
+  #askOver = async (incident, question) => {
     const back = this.selection.currentId;
-    const isAway = back !== segment.id && this.canShow(segment);
-    if (isAway) this.selection.select(segment.id);
+    const isAway = back !== incident.id && this.canShow(incident);
+    if (isAway) this.selection.select(incident.id);
     if (!this.player.isRepeating) this.player.pause();
     const answer = await confirmAction(question);
     if (isAway) this.selection.select(back);
     return answer;
   };
 
-  /** Not before the current segment is on show, which a second download would delay. */
+  /** Not before the current incident is on show, which a second download would delay. */
   #prepareNext() {
-    const { current } = this.selection;
     const { footage, video } = this.player;
     const isLoading = footage?.videoUrl && video.readyState < video.HAVE_CURRENT_DATA;
-    if (!current || current.clip !== footage?.clip.id || isLoading) return;
+    if (!this.part || this.viewer.isOpening || isLoading) return;
     const next = this.selection.next(this.#page.isOpen) ?? this.selection.neighbour(1);
     if (next) this.viewer.prepare(next);
   }
@@ -196,19 +213,29 @@ export class Workbench extends EventTarget {
   }
 
   async #showCurrent(how) {
-    const segment = this.selection.current;
-    if (!segment) return;
-    const isAnotherClip = segment.clip !== this.viewer.clipId;
+    const incident = this.selection.current;
+    this.#shownLive = null;
+    if (!incident) return;
+    const clipBefore = this.viewer.clipId;
     if (!this.hasWholeGroup) this.#loadGroup();
-    if (how === "stay") return this.viewer.repeat(null);
+    if (how === "stay") return this.viewer.release();
+    if (!incident.segments.length) return this.#showLive(incident);
 
-    const play = how === "play";
-    if (!(await this.viewer.open(segment.clip, play ? segment.start : segment.peak_time, { play, segment }))) return;
-    if (isAnotherClip && this.#page.acrossClips) {
-      this.timeline.centreOn(segment, Math.max(CONTEXT_SECONDS, 3 * segment.length));
-      this.#loadClipSegments();
-    }
-    this.timeline.reveal(segment);
+    const strongest = this.#page.acrossClips ? leadOf(incident) : partIn(incident, clipBefore);
+    if (!(await this.viewer.show(incident, { peak: how === "peak" ? strongest : null }))) return;
+    const isAnotherClip = this.viewer.clipId !== clipBefore;
+    if (isAnotherClip) this.#loadClipIncidents();
+    if (!this.part) return;
+    if (isAnotherClip) this.timeline.centreOn(this.part, Math.max(CONTEXT_SECONDS, 3 * this.part.length));
+    this.timeline.reveal(this.part);
+  }
+
+  #showLive({ id, thumbnail }) {
+    const picture = byId("sighting");
+    this.#shownLive = id;
+    picture.onload = this.render;
+    if (picture.getAttribute("src") !== thumbnail) picture.src = thumbnail;
+    if (byId("player").dataset.state !== "sighting") this.viewer.close("sighting");
   }
 
   // If these two fail, the list and its verdicts still work, and the next news brings another try.
@@ -216,18 +243,18 @@ export class Workbench extends EventTarget {
     const { current } = this.selection;
     if (!current) return;
     const key = this.#groupKey;
-    const fetching = current.group && this.segments.fetchGroup(current.group, this.#page.filters?.());
+    const fetching = current.group && this.incidents.fetchGroup(current.group, this.#page.filters?.());
     const page = fetching ? await fetching.catch(() => null) : { ids: [] };
     if (page) this.#group = { key, memberIds: page.ids, hasMore: Boolean(page.next) };
     this.render();
   });
 
-  #loadClipSegments = oneAtATime(async () => {
-    if (this.viewer.clipId) await this.segments.reloadClip(this.viewer.clipId).catch(() => {});
+  #loadClipIncidents = oneAtATime(async () => {
+    if (this.viewer.clipId) await this.incidents.reloadClip(this.viewer.clipId).catch(() => {});
   });
 
   #reloadSoon = oneAtATime(async () => {
-    await this.#loadClipSegments();
+    await this.#loadClipIncidents();
     await this.#loadGroup();
   }, REST_MS);
 }

@@ -6,11 +6,12 @@ import { clock } from "../../format.js";
 import { toast } from "../../toast.js";
 import { defineCommands } from "../common/commands.js";
 import { fill } from "../common/fields.js";
+import { leadOf } from "../incidents/incidents.js";
 import { copyLink, startPlaybackControls, toggle } from "./controls.js";
 
-export function momentUrl({ player, selection }) {
+export function momentUrl({ player, part }) {
   const url = new URL(`/clips/${player.footage.clip.id}/`, location.origin);
-  if (selection.current) url.searchParams.set("segment", selection.currentId);
+  if (part) url.searchParams.set("segment", part.segments[0].id);
   url.searchParams.set("t", Number(player.time.toFixed(4)));
   return url.href;
 }
@@ -47,12 +48,12 @@ export function startTransport(root, bench) {
     previews: toggle("previews"),
     "zoom-all": { run: () => timeline.showAll() },
     "zoom-segment": {
-      run: () => timeline.centreOn(selection.current, 2 * selection.current.length),
-      enabled: () => selection.current !== null,
+      run: () => timeline.centreOn(bench.part, 2 * bench.part.length),
+      enabled: () => bench.part !== null,
     },
     "copy-link": { run: () => copyLink(momentUrl(bench)), enabled: () => player.footage !== null },
     "export-video": {
-      run: () => exportVideo(selection.current),
+      run: () => exportVideo(bench.part?.segments[0] ?? leadOf(selection.current)),
       enabled: () => hasVideo() && selection.current !== null,
     },
   });

@@ -4,7 +4,7 @@ import uPlot from "../../../vendor/uplot/uPlot.esm.js";
 import { el } from "../../dom.js";
 import { clock } from "../../format.js";
 import { indexAt } from "../playback/frames.js";
-import { standingOf } from "../segments/segments.js";
+import { standingOf } from "../incidents/incidents.js";
 
 const TICK_SECONDS = [
   0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600,

@@ -1,4 +1,4 @@
-// Moving a segment's edges and marking a missed incident, by pointer or by key.
+// Moving an incident's edges and marking a missed incident, by pointer or by key.
 
 import { toast } from "../../toast.js";
 import { defineCommands } from "../common/commands.js";
@@ -11,7 +11,7 @@ export function startCorrections(bench) {
   let anchor = null;
 
   const canEdit = () => Boolean(player.hasPicture && player.footage.isScored && decisions.canJudge(player.footage.clip));
-  const canMoveEdges = () => canEdit() && selection.current?.clip === player.footage.clip.id;
+  const canMoveEdges = () => canEdit() && bench.part !== null;
 
   /** When the frame under the playhead starts and ends. */
   async function frameSpan() {
@@ -20,17 +20,17 @@ export function startCorrections(bench) {
     return { start: frame?.time ?? time, end: frame?.nextTime ?? footage.clip.duration };
   }
 
-  async function moveEdges(segment, range) {
+  async function moveEdges(incident, range) {
     player.loop = null;
-    await decisions.moveEdges(segment, range);
+    await decisions.moveEdges(incident, range);
   }
 
   async function moveEdgeHere(edge) {
-    const segment = selection.current;
+    const incident = bench.part;
     const here = await frameSpan();
-    const range = { start: segment.start, end: segment.end, [edge]: here[edge] };
-    if (range.start < range.end) return moveEdges(segment, range);
-    toast(`A segment must start before it ends. Move its ${edge === "start" ? "end" : "start"} first.`, {
+    const range = { start: incident.start, end: incident.end, [edge]: here[edge] };
+    if (range.start < range.end) return moveEdges(incident, range);
+    toast(`An incident must start before it ends. Move its ${edge === "start" ? "end" : "start"} first.`, {
       tone: "warning",
     });
   }
@@ -80,7 +80,7 @@ export function startCorrections(bench) {
       player.pause();
       player.seek(time);
     },
-    pick: (segment) => !anchor && segment.id !== selection.currentId && selection.select(segment.id, "stay"),
+    pick: (incident) => !anchor && incident.id !== selection.currentId && selection.select(incident.id, "stay"),
     canEdit: () => canEdit() && !anchor,
     moveEdges,
     mark,

@@ -3,58 +3,59 @@
 import { api } from "../../api.js";
 import { counted } from "../../format.js";
 import { toast } from "../../toast.js";
-import { batches } from "../segments/segments.js";
+import { batches } from "../incidents/incidents.js";
 import * as questions from "./questions.js";
 
 const MOST_TRIES = 3;
 const MOST_A_CALL = 2000;
-const GONE = { status: 404, message: "The segment is gone, since its clip was scored again or deleted." };
+const GONE = { status: 404, message: "The incident has joined another, or its clip was scored again or deleted." };
 
 const isStale = (error) => [404, 409].includes(error.status);
 
 export class Decisions extends EventTarget {
   user;
   #reviewable;
-  #segments;
+  #incidents;
   #ask;
-  // Each step is {label, subjects, edits, onUndo}. Its edits, {id, revision}, name what the server is to undo.
+  // Each step is {label, subjects, edits, onUndo}. Its edits, {id, revision}, name what the server is to undo:
+  // incidents or, if the step names `clips`, segments of those.
   #history = [];
   #touched = new Set();
   #queue = Promise.resolve();
   #unfinished = 0;
   #isAsking = false;
 
-  /** `ask(segment, question)` shows the segment and resolves to whether the user agrees. */
-  constructor(segments, { user, reviewable_cameras }, ask) {
+  /** `ask(incident, question)` shows the incident and resolves to whether the user agrees. */
+  constructor(incidents, { user, reviewable_cameras }, ask) {
     super();
     this.user = user;
     this.#reviewable = new Set(reviewable_cameras);
-    this.#segments = segments;
+    this.#incidents = incidents;
     this.#ask = ask;
     addEventListener("beforeunload", (event) => this.#unfinished && event.preventDefault());
   }
 
-  /** Whether the user may give verdicts on this segment or clip. */
+  /** Whether the user may give verdicts on this incident or clip. */
   canJudge = ({ camera }) => this.#reviewable.has(camera);
 
-  isContested = (segment) => questions.hasOthersVerdict(segment, this.user);
+  isContested = (incident) => questions.hasOthersVerdict(incident, this.user);
 
   /** The step that `undo` would take back. */
   get last() {
     return this.#isAsking ? undefined : this.#history.at(-1);
   }
 
-  /** Whether a verdict was given to this segment, or taken back, since the page was opened. */
+  /** Whether a verdict was given to this incident, or taken back, since the page was opened. */
   hasTouched(id) {
     return this.#touched.has(id);
   }
 
   /** Gives verdicts, and resolves to the ids of those saved. Each of `changes` is {id, verdict or null, note}. */
   async judge(label, changes, onUndo) {
-    const targets = changes.map(({ id }) => this.#segments.get(id));
+    const targets = changes.map(({ id }) => this.#incidents.get(id));
     targets.forEach(({ id }) => this.#touched.add(id));
     const assumed = changes.map((change) => ({ ...change, verdict_by: this.user }));
-    const stopAssuming = this.#segments.assume(targets.some(this.isContested) ? [] : assumed);
+    const stopAssuming = this.#incidents.assume(targets.some(this.isContested) ? [] : assumed);
     const saved = new Set();
     await this.#act({ label, onUndo }, targets, async (edits) => {
       for (let tries = 1; ; tries += 1) {
@@ -67,36 +68,37 @@ export class Decisions extends EventTarget {
           await this.#lookAgain(unsaved.map(({ id }) => id));
         }
       }
-      if (changes.some(({ id }) => !this.#segments.saved(id))) throw GONE;
+      if (changes.some(({ id }) => !this.#incidents.saved(id))) throw GONE;
     });
     stopAssuming();
     return saved;
   }
 
-  moveEdges(segment, { start, end }) {
-    return this.#correct("Edges moved", segment, questions.moveEdges, async ({ id, revision }) => {
-      const moved = await api.patch(`segments/${id}/`, { start, end, revision });
-      this.#segments.put([moved]);
-      return moved.revision;
+  /** `part` is what of an incident lies in one clip. */
+  moveEdges(part, { start, end }) {
+    const [first, last] = [part.segments[0], part.segments.at(-1)];
+    const [segment, edges] = first === last ? [first, { start, end }] : start === part.start ? [last, { end }] : [first, { start }];
+    return this.#correct("Edges moved", part, [segment], questions.moveEdges, async ({ id, revision }) => {
+      return (await api.patch(`segments/${id}/`, { ...edges, revision })).revision;
     });
   }
 
-  removeMark(segment) {
-    return this.#correct("Mark removed", segment, questions.removeMark, async ({ id, revision }) => {
+  removeMark(mark) {
+    return this.#correct("Mark removed", mark, mark.segments, questions.removeMark, async ({ id, revision }) => {
       await api.delete(`segments/${id}/`, { revision });
-      this.#segments.drop([id]);
       return revision + 1;
     });
   }
 
   /** Marks a missed incident in `clip`, and resolves to its id. */
   async mark(clip, { start, end }) {
-    const edits = await this.#act({ label: "Missed incident marked" }, [clip], async (made) => {
+    let id;
+    await this.#act({ label: "Missed incident marked", clips: [clip.id] }, [clip], async (edits) => {
       const segment = await api.post("segments/", { clip: clip.id, start, end });
-      this.#segments.put([segment]);
-      made.push({ id: segment.id, revision: segment.revision });
+      edits.push({ id: segment.id, revision: segment.revision });
+      await this.#incidents.reload([(id = segment.incident)]);
     });
-    return edits[0]?.id;
+    return id;
   }
 
   /** Undoes the last step. The server leaves alone whatever has changed again since. */
@@ -104,19 +106,19 @@ export class Decisions extends EventTarget {
     const step = this.#history.pop();
     this.#changed();
     return this.#enqueue("Not undone.", step.subjects, async () => {
-      const undone = [];
+      const [undone, rows] = [[], step.clips ? "segments" : "incidents"];
       try {
-        for (const segments of batches(step.edits, MOST_A_CALL)) {
-          undone.push(...(await api.post("segments/undo/", { segments })).undone);
+        for (const batch of batches(step.edits, MOST_A_CALL)) {
+          undone.push(...(await api.post(`${rows}/undo/`, { [rows]: batch })).undone);
         }
       } catch (error) {
         if (error.status === 0 || error.status >= 500) this.#history.push(step); // worth another try
         throw error;
       }
       if (undone.length) step.onUndo?.();
-      await this.#segments.reload(step.edits.map(({ id }) => id));
+      await (step.clips ? this.#reloadClips(step.clips) : this.#incidents.reload(step.edits.map(({ id }) => id)));
       const left = step.edits.length - undone.length;
-      if (left) throw new Error(`${counted(left, "segment")} changed again after your step, and that change stands.`);
+      if (left) throw new Error(`${counted(left, "incident")} changed again after your step, and that change stands.`);
     });
   }
 
@@ -131,23 +133,32 @@ export class Decisions extends EventTarget {
     return step.edits;
   }
 
-  /** Changes one segment by `send(segment)`, which resolves to its new revision. */
-  #correct(label, segment, question, send) {
-    const { id } = segment;
-    return this.#act({ label }, [segment], async (edits) => {
-      const now = this.#segments.saved(id);
-      if (!now) throw GONE;
+  /** Changes each of these segments of an incident by `send(segment)`, which resolves to its new revision. */
+  #correct(label, incident, segments, question, send) {
+    const clips = [...new Set(segments.map(({ clip }) => clip))];
+    return this.#act({ label, clips }, [incident], async (edits) => {
+      const now = this.#incidents.saved(incident.id);
+      const present = now?.segments.filter(({ id }) => segments.some((each) => each.id === id));
+      if (!present?.length) throw GONE;
       // Whoever has just made the same kind of change to this segment has been asked already.
+      const [{ id, revision, moved_by }] = present;
       const alike = this.#history.filter((step) => step.label === label).flatMap((step) => step.edits);
-      const wasAsked = alike.some((edit) => edit.id === id && edit.revision === now.revision);
-      if (!wasAsked && questions.hasOthersWork(now, this.user) && !(await this.#agrees(now, question(now)))) return;
+      const wasAsked = alike.some((edit) => edit.id === id && edit.revision === revision);
+      const work = { ...now, moved_by };
+      if (!wasAsked && questions.hasOthersWork(work, this.user) && !(await this.#agrees(now, question(work)))) return;
       try {
-        edits.push({ id, revision: await send(now) });
+        for (const segment of present) edits.push({ id: segment.id, revision: await send(segment) });
       } catch (error) {
-        if (isStale(error)) await this.#segments.reload([id]);
+        if (isStale(error)) await this.#reloadClips(clips);
         throw error.status === 404 ? GONE : error;
       }
+      await this.#reloadClips(clips).catch(() => {}); // it is saved, and the news of that brings another try
     });
+  }
+
+  /** Other edges can join incidents, or part them. */
+  async #reloadClips(clips) {
+    for (const clip of clips) await this.#incidents.reloadClip(clip);
   }
 
   /** One call at a time, since each needs the revision that the one before it left. */
@@ -178,7 +189,7 @@ export class Decisions extends EventTarget {
 
   async #sendVerdicts(changes, saved, edits, stopAssuming) {
     // Revisions are taken before asking, so a change made while the dialog is open gets a 409 and a new question.
-    const standing = new Map(changes.map(({ id }) => [id, this.#segments.saved(id)]).filter(([, segment]) => segment));
+    const standing = new Map(changes.map(({ id }) => [id, this.#incidents.saved(id)]).filter(([, incident]) => incident));
     const theirs = [...standing.values()].filter(this.isContested);
     if (theirs.length) {
       stopAssuming();
@@ -190,9 +201,9 @@ export class Decisions extends EventTarget {
     const agreed = changes.filter(({ id }) => standing.has(id));
     for (const [note, alike] of Map.groupBy(agreed, (change) => change.note)) {
       for (const batch of batches(alike, MOST_A_CALL)) {
-        const segments = batch.map(({ id }) => ({ id, revision: standing.get(id).revision }));
-        const { results } = await api.post("segments/verdicts/", { verdict: batch[0].verdict, note, segments });
-        this.#segments.put(results);
+        const incidents = batch.map(({ id }) => ({ id, revision: standing.get(id).revision }));
+        const { results } = await api.post("incidents/verdicts/", { verdict: batch[0].verdict, note, incidents });
+        this.#incidents.put(results);
         for (const { id, revision } of results) {
           saved.add(id);
           if (revision !== standing.get(id).revision) edits.push({ id, revision });
@@ -202,20 +213,20 @@ export class Decisions extends EventTarget {
   }
 
   async #lookAgain(ids) {
-    const seen = ids.map((id) => this.#segments.saved(id));
-    await this.#segments.reload(ids);
+    const seen = ids.map((id) => this.#incidents.saved(id));
+    await this.#incidents.reload(ids);
     for (const before of seen) {
-      const now = before && this.#segments.saved(before.id);
-      if (now && (now.first_frame < before.first_frame || now.last_frame > before.last_frame)) {
-        throw new Error("The segment now covers more than you saw. Look at it again.");
+      const now = before && this.#incidents.saved(before.id);
+      if (now && (now.length > before.length || now.kind !== before.kind)) {
+        throw new Error("The incident now holds more than you saw. Look at it again.");
       }
     }
   }
 
-  async #agrees(segment, question) {
+  async #agrees(incident, question) {
     this.#isAsking = true;
     this.#changed();
-    const answer = await this.#ask(segment, question);
+    const answer = await this.#ask(incident, question);
     this.#isAsking = false;
     return answer;
   }

@@ -3,17 +3,17 @@
 import { counted } from "../../format.js";
 import { toast } from "../../toast.js";
 import { defineCommands } from "../common/commands.js";
-import { STANDINGS } from "../segments/segments.js";
+import { isMark, STANDINGS } from "../incidents/incidents.js";
 import { Notes } from "./notes.js";
 
 export function startJudging(bench) {
-  const { selection, segments, decisions, player } = bench;
+  const { selection, incidents, decisions, player } = bench;
   const notes = new Notes(bench);
 
-  const labelled = (label, targets) => (targets.length > 1 ? `${label}, ${counted(targets.length, "segment")}` : label);
+  const labelled = (label, targets) => (targets.length > 1 ? `${label}, ${counted(targets.length, "incident")}` : label);
 
   async function judge(targets, verdict, label) {
-    const changes = targets.map((segment) => ({ id: segment.id, verdict, note: notes.noteFor(segment) }));
+    const changes = targets.map((incident) => ({ id: incident.id, verdict, note: notes.noteFor(incident) }));
     const drafts = notes.sentWith(targets);
     const onUndo = label ? undefined : drafts.restore;
     drafts.clear(await decisions.judge(label ?? labelled(STANDINGS[verdict].label, targets), changes, onUndo));
@@ -23,18 +23,18 @@ export function startJudging(bench) {
   async function judgeAndMoveOn(targets, verdict) {
     const before = selection.currentId;
     const judging = judge(targets, verdict);
-    // A question is asked over the segment that it is about.
+    // A question is asked over the incident that it is about.
     if (targets.some(decisions.isContested)) await judging;
     selection.untickAll();
-    const isDecided = before === null || targets.some((segment) => segment.id === before);
+    const isDecided = before === null || targets.some((incident) => incident.id === before);
     if (isDecided && selection.currentId === before) bench.moveOn();
   }
 
   function takeBack() {
     const { targets } = selection;
-    const judged = targets.filter((segment) => segment.origin !== "manual" && segment.verdict);
+    const judged = targets.filter((incident) => !isMark(incident) && incident.verdict);
     const changes = judged.map(({ id }) => ({ id, verdict: null, note: "" }));
-    targets.filter((segment) => segment.origin === "manual").forEach((mark) => decisions.removeMark(mark));
+    targets.filter(isMark).forEach((mark) => decisions.removeMark(mark));
     if (judged.length) decisions.judge(labelled("Verdict taken back", judged), changes);
     selection.untickAll();
   }
@@ -42,10 +42,11 @@ export function startJudging(bench) {
   async function undo() {
     const { subjects } = decisions.last;
     const show = () => {
-      // The subject of a new mark is its clip, which has no `clip`.
-      const segment = subjects[0].clip && segments.get(subjects[0].id);
-      if (segment && segment.id !== selection.currentId && bench.canShow(segment)) selection.select(segment.id);
-      return segment;
+      // The subject of a new mark is its clip, which has no segments. A mark that returns is a new incident.
+      const { id, segments } = subjects[0];
+      const incident = segments && (incidents.get(id) ?? incidents.holding(segments[0]?.id));
+      if (incident && incident.id !== selection.currentId && bench.canShow(incident)) selection.select(incident.id);
+      return incident;
     };
     const isShown = show();
     await decisions.undo();
@@ -59,12 +60,12 @@ export function startJudging(bench) {
   function explain() {
     let text;
     if (selection.ticked.size && !selection.targets.length) {
-      text = "The selected segments are gone.";
+      text = "The selected incidents are gone.";
       selection.untickAll();
     } else if (!mayJudge() || isReady()) {
       return;
     } else if (player.hasPicture) {
-      text = "The picture was not of the selected segment. Here it is.";
+      text = "The picture was not of the selected incident. Here it is.";
       selection.select(selection.currentId);
     } else {
       text = "There is no picture yet. To decide without one, tick the row first.";
@@ -92,7 +93,7 @@ export function startJudging(bench) {
     "confirm-group": groupCommand("confirmed"),
     "take-back": {
       run: takeBack,
-      enabled: () => isReady() && selection.targets.some((segment) => segment.verdict || segment.origin === "manual"),
+      enabled: () => isReady() && selection.targets.some((incident) => incident.verdict || isMark(incident)),
       refused: explain,
     },
     undo: { run: undo, enabled: () => Boolean(decisions.last) },

@@ -6,7 +6,7 @@ export class Notes {
   field = document.getElementById("note");
   #selection;
   #decisions;
-  // The segment that the field's draft is kept under. While rows are ticked, it is the one on show at the first tick.
+  // The incident that the field's draft is kept under. While rows are ticked, it is the one on show at the first tick.
   #owner = null;
 
   constructor(bench) {
@@ -21,7 +21,7 @@ export class Notes {
       event.preventDefault();
       this.field.blur();
     });
-    // Playback that ran on into another segment would take the field with it.
+    // Playback that ran on into another incident would take the field with it.
     this.field.addEventListener("focus", () => bench.player.isRepeating || bench.player.pause());
     bench.addEventListener("render", () => this.#render());
   }
@@ -32,10 +32,10 @@ export class Notes {
     return draft !== null && draft.trim() !== this.#saved(this.#owner);
   }
 
-  /** The note that a verdict on `segment` would carry now: its own draft and the field's, or else what it has. */
-  noteFor(segment) {
-    const drafts = [segment, this.#owner].map((each) => this.#draft(each)).filter((draft) => draft !== null);
-    if (!drafts.length) return this.#saved(segment);
+  /** The note that a verdict on `incident` would carry now: its own draft and the field's, or else what it has. */
+  noteFor(incident) {
+    const drafts = [incident, this.#owner].map((each) => this.#draft(each)).filter((draft) => draft !== null);
+    if (!drafts.length) return this.#saved(incident);
     return [...new Set(drafts.map((draft) => draft.trim()))].join("\n").trim();
   }
 
@@ -46,31 +46,31 @@ export class Notes {
     const isOwnerATarget = targets.some(({ id }) => id === owner?.id);
     return {
       clear: (ids) => {
-        for (const [segment, text] of drafts) {
-          const isSaved = segment === owner && !isOwnerATarget ? ids.size > 0 : ids.has(segment.id);
-          if (isSaved && this.#draft(segment) === text) this.#store(segment, null);
+        for (const [incident, text] of drafts) {
+          const isSaved = incident === owner && !isOwnerATarget ? ids.size > 0 : ids.has(incident.id);
+          if (isSaved && this.#draft(incident) === text) this.#store(incident, null);
         }
       },
-      restore: () => drafts.forEach(([segment, text]) => this.#store(segment, text)),
+      restore: () => drafts.forEach(([incident, text]) => this.#store(incident, text)),
     };
   }
 
   /** Another reviewer's note is theirs, and never goes under this user's name. */
-  #saved(segment) {
-    return segment && !this.#decisions.isContested(segment) ? segment.note : "";
+  #saved(incident) {
+    return incident && !this.#decisions.isContested(incident) ? incident.note : "";
   }
 
-  #key(segment) {
-    return `oddframe.note.${this.#decisions.user}.${segment?.clip}.${segment?.id}`;
+  #key(incident) {
+    return `oddframe.note.${this.#decisions.user}.${incident?.camera}.${incident?.id}`;
   }
 
-  #draft(segment) {
-    return localStorage.getItem(this.#key(segment));
+  #draft(incident) {
+    return localStorage.getItem(this.#key(incident));
   }
 
-  #store(segment, text) {
-    if (text === null || (!text && !this.#saved(segment))) localStorage.removeItem(this.#key(segment));
-    else localStorage.setItem(this.#key(segment), text);
+  #store(incident, text) {
+    if (text === null || (!text && !this.#saved(incident))) localStorage.removeItem(this.#key(incident));
+    else localStorage.setItem(this.#key(incident), text);
   }
 
   #render() {

@@ -1,17 +1,17 @@
-// The list of segments. Only the rows in view are in the page, so that its length costs nothing.
+// The list of incidents. Only the rows in view are in the page, so that its length costs nothing.
 
 import { clock, duration, recordingTime } from "../../format.js";
 import { fill, keepAttribute, reasonsOf, reveal } from "../common/fields.js";
 import { preferences } from "../common/preferences.js";
 import { startPreview, stopPreview } from "./previews.js";
-import { isWaiting, STANDINGS, standingOf, URGENT } from "./segments.js";
+import { caveatOf, isWaiting, STANDINGS, standingOf, URGENT } from "./incidents.js";
 
 const ROW_REMS = 4.75;
 const SPARE_ROWS = 1;
 // The next page is asked for while this many rows are still to come.
 const ROWS_AHEAD = 15;
 
-export class SegmentList {
+export class IncidentList {
   #root;
   #scroller;
   #list;
@@ -21,7 +21,7 @@ export class SegmentList {
   #rowHeight = ROW_REMS * parseFloat(getComputedStyle(document.documentElement).fontSize);
   #lastTickedId = null;
 
-  /** `options` has canJudge(segment), and the Workbench's `page`. */
+  /** `options` has canJudge(incident), and the Workbench's `page`. */
   constructor(root, selection, options) {
     this.#root = root;
     this.#selection = selection;
@@ -45,21 +45,21 @@ export class SegmentList {
     const shown = rows.slice(first, first + Math.ceil(this.#scroller.clientHeight / this.#rowHeight) + 2 * SPARE_ROWS);
 
     for (const [id, element] of this.#elements) {
-      if (shown.some((segment) => segment.id === id)) continue;
+      if (shown.some((incident) => incident.id === id)) continue;
       stopPreview(element.querySelector(".thumbnail"));
       element.remove();
       this.#elements.delete(id);
     }
-    shown.forEach((segment, offset) => {
-      const element = this.#elements.get(segment.id) ?? this.#createRow(segment.id);
+    shown.forEach((incident, offset) => {
+      const element = this.#elements.get(incident.id) ?? this.#createRow(incident.id);
       if (this.#list.children[offset] !== element) this.#list.insertBefore(element, this.#list.children[offset]);
       element.style.setProperty("--index", first + offset);
       element.ariaPosInSet = first + offset + 1;
       element.ariaSetSize = rows.length;
-      this.#fillRow(element, segment);
+      this.#fillRow(element, incident);
     });
 
-    this.#options.onShow?.(shown.map((segment) => segment.id));
+    this.#options.onShow?.(shown.map((incident) => incident.id));
 
     const judgeable = this.#judgeable(rows);
     const tickedCount = judgeable.filter((id) => ticked.has(id)).length;
@@ -69,17 +69,17 @@ export class SegmentList {
       indeterminate: tickedCount > 0 && tickedCount < judgeable.length,
     });
 
-    const currentIndex = rows.findIndex((segment) => segment.id === this.#selection.currentId);
+    const currentIndex = rows.findIndex((incident) => incident.id === this.#selection.currentId);
     if (Math.max(first + shown.length, currentIndex) + ROWS_AHEAD > rows.length) this.#options.onNearEnd?.();
   }
 
   #judgeable(rows) {
-    return rows.filter(this.#options.canJudge).map((segment) => segment.id);
+    return rows.filter(this.#options.canJudge).map((incident) => incident.id);
   }
 
   #createRow(id) {
     const element = this.#root.querySelector("template").content.firstElementChild.cloneNode(true);
-    element.dataset.segment = id;
+    element.dataset.incident = id;
     element.querySelector("button").addEventListener("click", () => this.#selection.select(id));
     element.querySelector("input").addEventListener("click", (click) => this.#tick(id, click));
     this.#elements.set(id, element);
@@ -95,26 +95,26 @@ export class SegmentList {
     this.#selection.tick(ids.slice(Math.min(here, there), Math.max(here, there) + 1), target.checked);
   }
 
-  #fillRow(element, segment) {
+  #fillRow(element, incident) {
     const { acrossClips, canJudge, countSimilar } = this.#options;
-    const standing = standingOf(segment);
+    const standing = standingOf(incident);
     const when = acrossClips
-      ? recordingTime(segment.recorded_at, segment.time_zone, { brief: true })
-      : `${clock(segment.start, 1)} – ${clock(segment.end, 1)}`;
-    const similar = isWaiting(segment) && countSimilar?.(segment);
-    const caveat = acrossClips && segment.clip_caveat;
-    const quieter = segment.quieted_by;
-    const urgent = ["waiting", "confirmed"].includes(standing) && URGENT[segment.kind];
+      ? recordingTime(incident.started_at, incident.time_zone, { brief: true })
+      : `${clock(incident.start, 1)} – ${clock(incident.end, 1)}`;
+    const similar = isWaiting(incident) && countSimilar?.(incident);
+    const caveat = acrossClips && caveatOf(incident);
+    const quieter = incident.quieted_by;
+    const urgent = ["waiting", "confirmed"].includes(standing) && URGENT[incident.kind];
 
     element.dataset.standing = standing;
-    element.querySelector("button").ariaCurrent = segment.id === this.#selection.currentId ? "true" : null;
+    element.querySelector("button").ariaCurrent = incident.id === this.#selection.currentId ? "true" : null;
     element.querySelector("[data-field=standing]").className = `badge ${STANDINGS[standing].tone}`;
     fill(element, {
-      reason: reasonsOf(segment)[0],
-      camera: segment.camera_name,
+      reason: reasonsOf(incident)[0],
+      camera: incident.camera_name,
       when,
-      length: duration(segment.length),
-      peak: segment.peak.toFixed(2),
+      length: duration(incident.length),
+      peak: incident.peak.toFixed(2),
       standing: standing === "quieted" ? `Quieted by ${quieter.verdict_by}` : STANDINGS[standing].label,
       similar: `+${similar} similar`,
       caveat,
@@ -123,21 +123,21 @@ export class SegmentList {
     reveal(element, { camera: acrossClips, standing: standing !== "waiting", similar, caveat, urgent });
     element.querySelector("[data-part=caveat]").title = caveat;
     Object.assign(element.querySelector("input"), {
-      checked: this.#selection.ticked.has(segment.id),
-      hidden: !canJudge(segment),
-      ariaLabel: `Select ${segment.reason}, ${when}`,
+      checked: this.#selection.ticked.has(incident.id),
+      hidden: !canJudge(incident),
+      ariaLabel: `Select ${incident.reason}, ${when}`,
     });
 
     const thumbnail = element.querySelector(".thumbnail");
-    if (segment.thumbnail) keepAttribute(thumbnail.querySelector("img"), "src", segment.thumbnail);
-    // An urgent segment's thumbnail is a close-up, which a preview of the whole picture would hide.
-    const moves = acrossClips && preferences.previews && segment.preview && !segment.verdict && !urgent;
-    if (moves) startPreview(thumbnail, segment.preview);
+    if (incident.thumbnail) keepAttribute(thumbnail.querySelector("img"), "src", incident.thumbnail);
+    // An urgent incident's thumbnail is a close-up, which a preview of the whole picture would hide.
+    const moves = acrossClips && preferences.previews && incident.preview && !incident.verdict && !urgent;
+    if (moves) startPreview(thumbnail, incident.preview);
     else stopPreview(thumbnail);
   }
 
   #scrollToCurrent() {
-    const index = this.#selection.rows.findIndex((segment) => segment.id === this.#selection.currentId);
+    const index = this.#selection.rows.findIndex((incident) => incident.id === this.#selection.currentId);
     if (index < 0) return;
     this.render();
     // Keep the row after it in view too: it is the one that comes next.

@@ -1,16 +1,16 @@
-// Which segment is under review, and which are ticked for a bulk verdict.
+// Which incident is under review, and which are ticked for a bulk verdict.
 // Sends "select" (with `detail` as given to `select`) and "change".
 
 export class Selection extends EventTarget {
   currentId = null;
   ticked = new Set();
-  #segments;
+  #incidents;
   #listRows;
 
-  /** `listRows()` gives the segments of the list, in order. */
-  constructor(segments, listRows) {
+  /** `listRows()` gives the incidents of the list, in order. */
+  constructor(incidents, listRows) {
     super();
-    this.#segments = segments;
+    this.#incidents = incidents;
     this.#listRows = listRows;
   }
 
@@ -19,13 +19,13 @@ export class Selection extends EventTarget {
   }
 
   get current() {
-    return this.#segments.get(this.currentId) ?? null;
+    return this.#incidents.get(this.currentId) ?? null;
   }
 
   /** What a verdict would apply to. Once rows are ticked, that is never any other, whatever becomes of them. */
   get targets() {
     const ids = this.ticked.size ? [...this.ticked] : [this.currentId];
-    return ids.map((id) => this.#segments.get(id)).filter(Boolean);
+    return ids.map((id) => this.#incidents.get(id)).filter(Boolean);
   }
 
   /** Whether a row must stay listed even when it no longer matches the list's filter. */
@@ -41,14 +41,14 @@ export class Selection extends EventTarget {
   /** The row after (1) or before (-1) the current one. */
   neighbour(direction) {
     const { rows } = this;
-    const index = rows.findIndex((segment) => segment.id === this.currentId);
+    const index = rows.findIndex((incident) => incident.id === this.currentId);
     return index < 0 ? rows[0] : rows[index + direction];
   }
 
   /** The next row that passes `test`, going round to the top if need be. */
   next(test) {
     const { rows } = this;
-    const index = rows.findIndex((segment) => segment.id === this.currentId);
+    const index = rows.findIndex((incident) => incident.id === this.currentId);
     return [...rows.slice(index + 1), ...rows.slice(0, Math.max(index, 0))].find(test);
   }
 
