@@ -14,8 +14,9 @@ from analysis.models import Camera, Clip, Incident, Segment
 from analysis.selectors.coverage import clips_between
 from analysis.selectors.results import load_result
 from ml.formats.result import Boxes
+from ml.video import metadata
 from ml.video.caption import Caption
-from ml.video.frame_times import LONE_FRAME_SECONDS
+from ml.video.container import open_container
 from ml.video.joining import Piece
 from ml.video.stills import SAME_TIME
 
@@ -82,7 +83,11 @@ def between(camera: Camera, after: datetime, before: datetime, segments: Iterabl
 
 def piece_of(clip: Clip, playback: Path, segments: Sequence[Segment], start: float = 0.0) -> Piece:
     """With the boxes of these segments of the clip, and no others."""
-    step = clip.footage_seconds / clip.frames if clip.frames and clip.footage_seconds else LONE_FRAME_SECONDS
+    if clip.frames and clip.footage_seconds:
+        step = clip.footage_seconds / clip.frames
+    else:  # it has not been read yet
+        with open_container(playback) as (container, stream):
+            step = metadata.stated_step(container, stream) or 1 / metadata.ASSUMED_RATE
     if not (segments and clip.result_key):
         return Piece(playback, start, step)
     result = load_result(clip.result_key)

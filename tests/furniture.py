@@ -10,6 +10,7 @@ from tests.clips import fast_mover, walkway
 from tests.results import upload
 
 PRIVATE = "Private"  # in the name of each
+RECORDED_AT = "2026-03-07T10:01:00"
 
 
 def furnish(admin, camera, receiver, folder, scorer):
@@ -17,10 +18,13 @@ def furnish(admin, camera, receiver, folder, scorer):
     admin.patch(f"/api/v1/cameras/{camera.pk}/", {"name": f"{PRIVATE} camera", "scorer": scorer})
     destination = add(admin, receiver.url, name=f"{PRIVATE} desk")["id"]
     upload(admin, camera, walkway(folder / f"{PRIVATE} normal.mp4"), purpose="normal")
-    clip = upload(admin, camera, fast_mover(folder / f"{PRIVATE} clip.mp4", seconds=4)).json()["id"]
+    clip = upload(admin, camera, fast_mover(folder / f"{PRIVATE} clip.mp4", seconds=4), recorded_at=RECORDED_AT).json()[
+        "id"
+    ]
     run_pending()
     mark = admin.post("/api/v1/segments/", {"clip": clip, "start": 0, "end": 0.5, "note": f"{PRIVATE} note"}).json()
     run_pending()
+    schedule = {"destination": destination, "weekdays": [6], "time": "09:30"}
     person = User.objects.create(username=f"{PRIVATE}-person")
     return {
         "cameras": camera.pk,
@@ -33,5 +37,7 @@ def furnish(admin, camera, receiver, folder, scorer):
         "grants": Grant.objects.create(user=person, camera=camera, role="viewer").pk,
         "tokens": create_token(user=person, name=f"{PRIVATE} token")[0].pk,
         "destinations": destination,
+        "evidence": admin.post(f"/api/v1/incidents/{mark['incident']}/evidence/", {}).json()["id"],
+        "summary-schedules": admin.post("/api/v1/summary-schedules/", schedule).json()["id"],
         "deliveries": admin.post(f"/api/v1/destinations/{destination}/test/").json()["id"],
     }

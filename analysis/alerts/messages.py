@@ -61,7 +61,7 @@ def alarms(incidents: Sequence[Incident]) -> News:
     """The incidents are of one camera, the most urgent first."""
     first, others = incidents[0], len(incidents) - 1
     clips = {each.lead.clip for each in incidents if each.lead}
-    what, path = _what(first), _incident_path(first)
+    what, path = title_of(first), _incident_path(first)
     if others and gravity(first.kind):
         what += f" and {counted(others, 'other incident')}"
     elif others:
@@ -149,7 +149,7 @@ def _facts(row: Incident | Segment, names: Sequence[str], *times: str) -> dict[s
     return facts | {name: moment and moment.isoformat() for name, moment in moments.items()}
 
 
-def _what(incident: Incident) -> str:
+def title_of(incident: Incident) -> str:
     kind = KINDS.get(incident.kind, "Something unusual")
     return f"{kind} ({incident.label})" if incident.label and not gravity(incident.kind) else kind
 

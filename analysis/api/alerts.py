@@ -21,10 +21,14 @@ INCIDENT_KINDS = KINDS | {Segment.LIKE_MISSED: "Like a marked one"}
 
 
 @extend_schema_field({"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$", "example": "22:00"})
-class Hour(serializers.TimeField):
+class TimeOfDay(serializers.TimeField):
+    format, input_formats = "%H:%M", ["%H:%M"]
+
+
+class Hour(TimeOfDay):
     def __init__(self) -> None:
         about = "On each camera's clock; the hours may run across midnight. Null for the whole day."
-        super().__init__("%H:%M", ["%H:%M"], allow_null=True, required=False, help_text=about)
+        super().__init__(allow_null=True, required=False, help_text=about)
 
 
 def _kinds() -> serializers.ListField:

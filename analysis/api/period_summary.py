@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from analysis import access
 from analysis.api import incident_serializers
+from analysis.api.alerts import TimeOfDay
 from analysis.api.base import AdministratorViewSet, ApiViewSet, Id
 from analysis.api.fields import BoundedList
 from analysis.api.times import MomentField, known_zone
@@ -125,7 +126,7 @@ class ScheduleSerializer(serializers.ModelSerializer):
     weekdays = BoundedList(
         child=serializers.IntegerField(min_value=0, max_value=6), min_length=1, max_length=7, help_text="Monday is 0."
     )
-    time = serializers.TimeField()
+    time = TimeOfDay()
     time_zone = serializers.CharField(required=False, validators=[known_zone], help_text="By default, the site's.")
 
     class Meta:

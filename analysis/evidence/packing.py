@@ -13,11 +13,11 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from analysis import storage
+from analysis.alerts.messages import title_of
 from analysis.errors import Conflict
 from analysis.evidence.plan import MAX_HOURS, Plan, file_name
 from analysis.models import Clip
 from analysis.storage.room import require_room
-from ml.events.incidents import KINDS
 from ml.runtime.errors import VideoError
 from ml.runtime.progress import Progress, part_of
 from ml.video.export import NO_FOOTAGE, Exported, Look, export
@@ -150,17 +150,16 @@ def _playback(clip: Clip, scratch: Path, progress: Progress) -> Path:
 
 def _report(plan: Plan, made: Exported, still: bytes, originals: list[Original], warnings: list[str]) -> str:
     camera, clock = plan.excerpt.camera, plan.excerpt.caption.clock
-    is_stretch = plan.evidence.after is not None
     context = {
         "evidence": plan.evidence,
         "camera": camera,
-        "origin": plan.excerpt.origin and camera.local(plan.excerpt.origin),
-        "asked": is_stretch and (clock(plan.excerpt.start), clock(plan.excerpt.end)),
+        "offset": plan.excerpt.origin and f"{camera.local(plan.excerpt.origin):%z}",
+        "asked": plan.excerpt.origin and (clock(plan.excerpt.start), clock(plan.excerpt.end)),
         "shown": (clock(made.start), clock(made.end)),
         "gaps": [(clock(start), clock(end), end - start) for start, end in made.gaps],
         "still": base64.b64encode(still).decode(),
         "still_time": clock(made.still_time),
-        "incidents": [(each, KINDS.get(each.kind, "Marked by a reviewer")) for each in plan.incidents],
+        "incidents": [(each, title_of(each)) for each in plan.incidents],
         "models": sorted({clip.model_number for clip in plan.excerpt.clips if clip.model_number}),
         "is_provisional": any(clip.provisional for clip in plan.excerpt.clips),
         "originals": originals,

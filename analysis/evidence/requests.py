@@ -39,7 +39,7 @@ def request_evidence(
     asked = {"incident": incident, "after": after, "before": before, "for_sharing": for_sharing, "requested_by": user}
     evidence = Evidence(camera=camera, expires_at=now + KEEP, **asked)
     plan = plan_of(evidence)
-    earlier = camera.evidence.filter(**asked).order_by("pk").last()
+    earlier = camera.evidence.filter(created_at__gt=now - KEEP, **asked).order_by("pk").last()
     if earlier and (
         earlier.jobs.filter(status__in=Job.ACTIVE).exists()
         or (earlier.fingerprint == plan.fingerprint and storage.exists(earlier.key))

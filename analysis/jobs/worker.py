@@ -20,6 +20,7 @@ from analysis.queue import leases, order, scheduling, states
 from analysis.services import renewal, room, silence
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
+from analysis.summary import schedules
 
 LOOK_SECONDS = 1
 TEND_SECONDS = 2
@@ -52,6 +53,7 @@ def _start(sender: Any, **_: Any) -> None:
     if Job.Queue.QUICK in queues:
         every(HEARTBEAT_SECONDS, renewal.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
+        every(HOUSEKEEPING_SECONDS, schedules.send_due)
         every(HEARTBEAT_SECONDS, resume_after_full_disk)
         every(LOOK_SECONDS, outbox.release_held)
         every(LOOK_SECONDS, dispatcher.dispatch)

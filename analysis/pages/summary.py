@@ -10,6 +10,7 @@ from django.shortcuts import render
 from rest_framework.exceptions import ValidationError
 
 from analysis import access
+from analysis.alerts.messages import title_of
 from analysis.api import incident_serializers
 from analysis.api.period_summary import read_choice
 from analysis.errors import Refused
@@ -73,9 +74,7 @@ def _shown(summary: Summary, cameras: list[Camera], limit: int) -> dict[str, Any
         # Rounded down, since 100% must mean all of it.
         "judged": int(100 * seconds["judged"] / sum(seconds.values())) if cameras else 0,
         "queue_query": urlencode(in_queue | ({"camera": cameras[0].pk} if len(cameras) == 1 else {})),
-        "incidents": [
-            (each, wording.title_of(each), gravity(each.kind), thumbnails.get(each.pk)) for each in incidents
-        ],
+        "incidents": [(each, title_of(each), gravity(each.kind), thumbnails.get(each.pk)) for each in incidents],
         "cameras": [_camera(each) for each in summary.cameras],
         "last_day": latest and _whole_day(latest.astimezone(period.zone).date()),
     }

@@ -19,17 +19,19 @@ MOST_BARS = 8 * 24  # a longer period is folded into the hours of one day
 MOST_LABELS = 5
 
 
-def strip(each: CameraSummary) -> list[tuple[str, float, float]]:
-    """The state, left edge and width of each run. A cell has its worst state, so that no gap is too short to see."""
+def strip(each: CameraSummary) -> list[tuple[str, float, float, int]]:
+    """Each run's state, left edge, width and top. A cell has its best state over its worst, so nothing is too brief."""
     edges = np.linspace(each.period.after.timestamp(), each.period.before.timestamp(), STRIP_CELLS + 1)
     seconds = each.cover.seconds(edges)
     is_there = np.array([(seconds[state] > 0.001) & (each.seconds[state] > 0) for state in STATES])
-    worst = (is_there * np.arange(len(STATES))[:, None]).max(axis=0)
-    runs, left = [], 0.0
-    for state, cells in groupby(worst.tolist()):
-        width = len(list(cells)) * 100 / STRIP_CELLS
-        runs.append((STATES[state], left, width))
-        left += width
+    best, worst = is_there.argmax(axis=0), len(STATES) - 1 - is_there[::-1].argmax(axis=0)
+    runs = []
+    for top, states in ((0, np.where(is_there.any(axis=0), best, worst)), (50, worst)):
+        left = 0.0
+        for state, cells in groupby(states.tolist()):
+            width = len(list(cells)) * 100 / STRIP_CELLS
+            runs.append((STATES[state], left, width, top))
+            left += width
     return runs
 
 

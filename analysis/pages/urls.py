@@ -6,6 +6,7 @@ from analysis.pages.clip import clip_page
 from analysis.pages.dashboard import dashboard_page
 from analysis.pages.incident import alert_picture, incident_page
 from analysis.pages.queue import queue_page
+from analysis.pages.summary import summary_page
 from analysis.pages.wall import wall_page
 
 urlpatterns = [
@@ -20,6 +21,7 @@ urlpatterns = [
     path("incidents/<int:pk>/", incident_page, name="incident"),
     path("pictures/<str:token>.jpg", alert_picture, name="alert-picture"),
     path("queue/", queue_page, name="queue"),
+    path("summary/", summary_page, name="summary"),
     path("wall/", wall_page, name="wall"),
     path("", include("analysis.pages.team.urls")),
 ]

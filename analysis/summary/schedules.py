@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from analysis.address import site_address
 from analysis.alerts import outbox
-from analysis.alerts.messages import Item, News
+from analysis.alerts.messages import Item, News, title_of
 from analysis.errors import Conflict
 from analysis.models import Camera, Delivery, Destination, SummarySchedule
 from analysis.selectors.coverage import GAP
@@ -97,7 +97,7 @@ def _news(summary: Summary) -> News:
     for each in summary.ranked().select_related("camera")[:NAMED]:
         assert each.started_at
         camera = each.camera
-        lines.append(f"{wording.title_of(each)}: {camera.name}, {in_words(each.started_at, camera.zone)}")
+        lines.append(f"{title_of(each)}: {camera.name}, {in_words(each.started_at, camera.zone)}")
         facts = {"id": each.pk, "camera": camera.pk, "kind": each.kind, "label": each.label or None}
         began = each.started_at.astimezone(camera.zone).isoformat()
         incidents.append(facts | {"started_at": began, "reason": each.reason, "verdict": each.verdict or None})

@@ -4,7 +4,6 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from analysis.models import Incident
 from analysis.models.segment import gravity
 from analysis.summary.facts import CameraSummary, Summary
 from analysis.summary.periods import Period
@@ -62,11 +61,6 @@ def remarks(summary: Summary) -> list[str]:
     if count := summary.unreviewed_elsewhere:
         lines.append(f"From other times, {counted(count, 'incident')} still {'waits' if count == 1 else 'wait'}.")
     return lines
-
-
-def title_of(incident: Incident) -> str:
-    kind = KINDS.get(incident.kind, "Marked by a reviewer")
-    return f"{kind} ({incident.label})" if incident.label and not gravity(incident.kind) else kind
 
 
 def period_in_words(period: Period) -> str:

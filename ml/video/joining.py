@@ -12,6 +12,8 @@ from ml.video.recordings import SLACK, follows_on
 from ml.video.stills import SAME_TIME, frames_from
 from ml.video.timestamps import GAP_STEPS
 
+SLOWEST_STEP = 5  # seconds
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -41,7 +43,7 @@ def shots(pieces: Sequence[Piece], start: float, end: float) -> Generator[Shot, 
     """
     waiting = [(piece.start, number, piece) for number, piece in enumerate(pieces) if piece.start < end]
     heapq.heapify(waiting)
-    shown_until = None
+    shown_until, pause = None, 0.0
     while waiting:
         resume_at, number, piece = heapq.heappop(waiting)
         overlaps = shown_until is not None and resume_at < shown_until and not follows_on(shown_until, resume_at)
@@ -55,11 +57,14 @@ def shots(pieces: Sequence[Piece], start: float, end: float) -> Generator[Shot, 
                     continue
                 if time >= end - SAME_TIME:
                     break
-                is_after_gap = shown_until is not None and time - shown_until > longest_pause(piece)
+                # A camera that slows down while nothing moves pauses after every frame. Only the first is a gap.
+                allowed = max(longest_pause(piece), 2 * pause if pause <= SLOWEST_STEP else 0)
+                is_after_gap = shown_until is not None and time - shown_until > allowed
                 if is_after_gap and waiting and waiting[0][0] < time:  # another file may fill this one's gap
                     heapq.heappush(waiting, (time, number, piece))
                     break
                 yield Shot(piece, frame, time, shown_until if is_after_gap else None)
+                pause = 0.0 if shown_until is None else time - shown_until
                 shown_until = time + piece.step
 
 

@@ -99,7 +99,7 @@ def test_seeking_stepping_and_links_land_on_the_frame(page, scenes):
     with page.expect_download() as download:
         page.keyboard.press("e")
     with av.open(str(download.value.path())) as exported:
-        assert sum(1 for _ in exported.decode(video=0)) == 31
+        assert sum(1 for _ in exported.decode(video=0)) == 100 + 31 + 100  # ten seconds before and after
 
 
 def test_a_verdict_keeps_its_note_who_and_when(page, scenes):

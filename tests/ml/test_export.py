@@ -57,6 +57,11 @@ def test_a_pause_within_a_file_is_a_gap_unless_another_file_fills_it(tmp_path):
     assert not (tmp_path / "out.mp4").exists()
 
 
+def test_a_camera_that_slows_down_does_not_have_a_gap_after_every_frame(tmp_path):
+    slowing = Piece(clips.numbered(tmp_path / "a.mp4", frames=15, stamps=[*steady(10), 3, 5, 7, 9, 60]), 0, 0.1)
+    assert [shot.time for shot in shots([slowing], 0, 99) if shot.gap_from] == pytest.approx([3, 60])
+
+
 def test_files_of_other_sizes_turns_and_sounds_make_one_video_with_a_card_for_the_gap(tmp_path):
     on_its_side = [np.rot90(clips.number_picture(20 + index), -1) for index in range(20)]
     pieces = [

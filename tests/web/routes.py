@@ -33,6 +33,7 @@ def page_rules():
         **{name: {"GET": Rule(VIEWER)} for name in ("camera-clips", "clip")},
         **{name: {"GET": Rule(CAMERA_ADMIN)} for name in ("camera-settings", "camera-access")},
         "alert-picture": {"GET": Rule(ANYONE, statuses=(404,))},  # without its signature
+        "summary": {"GET": Rule(SIGNED_IN, {"after": "2026-03-07T00:00", "before": "2026-03-08T00:00"})},
         "incident": {"GET": Rule(VIEWER, statuses=REDIRECT)},
         "audit": {"GET": ANY_CAMERAS_ADMIN},
         **{name: {"GET": Rule(ADMIN)} for name in ("status", "alerts", "alert-log", "people", "person", "all-tokens")},
@@ -42,6 +43,7 @@ def page_rules():
 def call_rules(ids, hook, file):
     """By the path under /api/v1/."""
     camera, revision = ids["cameras"], {"revision": 0}
+    morning = {"after": "2026-03-07T06:00", "before": "2026-03-07T12:00"}
     lists = ("cameras", "clips", "incidents", "segments", "models", "jobs", "tokens", "grants", "audit")
     open_to_all = ("schema/", "docs/", "users/me/")
     open_to_all += tuple(
@@ -52,6 +54,7 @@ def call_rules(ids, hook, file):
         "clips": ("", "scores/", "timeline/", "overlay/", "curves/", "video/", "original/", "poster/", "frame/"),
         "incidents": ("", "picture/"),
         "segments": ("", "thumbnail/", "preview/", "video/"),
+        "evidence": ("", "zip/"),
         "models": ("",),
         "jobs": ("",),
     }
@@ -99,6 +102,16 @@ def call_rules(ids, hook, file):
             REVIEWER, {"verdict": "confirmed", "segments": [{"id": ids["segments"], **revision}]}
         ),
         ("POST", "segments/undo/"): Rule(SIGNED_IN, {"segments": [{"id": ids["segments"], **revision}]}),  # their own
+        ("POST", "incidents/{id}/evidence/"): Rule(VIEWER),
+        ("POST", "cameras/{id}/evidence/"): Rule(VIEWER, morning),
+        ("GET", "evidence/"): Rule(SIGNED_IN),
+        ("DELETE", "evidence/{id}/"): Rule(CAMERA_ADMIN),  # it is another's
+        ("GET", "summary/"): Rule(SIGNED_IN, morning),
+        ("GET", "summary-schedules/"): Rule(ADMIN),
+        ("POST", "summary-schedules/"): Rule(
+            ADMIN, {"destination": ids["destinations"], "weekdays": [0], "time": "08:00"}
+        ),
+        ("DELETE", "summary-schedules/{id}/"): Rule(ADMIN),
         ("POST", "tokens/"): Rule(SIGNED_IN, {"name": "New"}),
         ("DELETE", "tokens/{id}/"): Rule(ADMIN, hidden=True),  # it is another's
         ("POST", "grants/"): Rule(CAMERA_ADMIN, {"camera": camera, "username": "outsider", "role": "admin"}),

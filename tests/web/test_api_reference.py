@@ -25,7 +25,7 @@ def test_every_call_has_a_summary_of_its_own():
 def test_every_json_body_has_an_example_that_its_call_accepts(admin, camera, receiver, tmp_path):
     ids = furnish(admin, camera, receiver, tmp_path, "graph")
     camera.clips.filter(pk=ids["clips"]).update(judgement="wrong_view")  # so that there is a view to accept
-    ours = {"camera": camera.pk, "clip": ids["clips"], "url": receiver.url}
+    ours = {"camera": camera.pk, "clip": ids["clips"], "url": receiver.url, "destination": ids["destinations"]}
     tried = set()
     for name, (method, path, operation) in operations().items():
         if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):

@@ -28,7 +28,10 @@ CHECKS = [
 ]
 schemathesis.serializer.alias(protocol.CONTENT_TYPE, "application/octet-stream")
 # What is deleted goes last, and before what it belongs to.
-DELETIONS = ("uploads", "tokens", "grants", "destinations", "incidents", "segments", "clips", "cameras")
+DELETIONS = (
+    *("uploads", "tokens", "grants", "summary-schedules", "destinations"),
+    *("evidence", "incidents", "segments", "clips", "cameras"),
+)
 
 
 def collection_of(operation):
