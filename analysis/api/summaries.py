@@ -116,6 +116,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "cameras_create": {"name": "North gate"},
     "cameras_correct_times_create": {"clips": [1], "clock_offset": None},
     "cameras_partial_update": {"alarm_budget": 5},
+    "cameras_stream_preview_create": {"stream_url": "rtsp://user:password@camera.invalid/stream1"},
     "cameras_zones_preview_create": {"zones": [[[0, 0], [0.5, 0], [0.5, 0.2], [0, 0.2]]]},
     "clips_partial_update": {"name": "Van at the gate.mp4"},
     "clips_curves_create": {"scorer": "graph"},

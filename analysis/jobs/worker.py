@@ -81,9 +81,9 @@ def _look(queues: list[str]) -> None:
                 scheduling.wake(queue)
 
 
-def _watchdog(started: float) -> Callable[[], object]:
+def _watchdog(started: float) -> Callable[[], None]:
     """After a restart every source is overdue, so they get the usual time to be heard again."""
-    return lambda: time.monotonic() - started < settings.SILENT_SECONDS or silence.notice_stopped()
+    return lambda: silence.notice_stopped() if time.monotonic() - started > settings.SILENT_SECONDS else None
 
 
 def _needs_weights(queues: list[str]) -> bool:

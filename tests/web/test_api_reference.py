@@ -2,13 +2,24 @@
 
 import json
 
+import pytest
+
 from analysis.api.reference import schema_document
 from analysis.api.summaries import BODIES, SUMMARIES
-from tests import alerting
+from tests import alerting, clips
+from tests.cameras import mediamtx
 from tests.furniture import furnish
 from tests.web.conftest import client_of
 
 receiver = alerting.receiver
+
+
+@pytest.fixture
+def stream_url(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("camera")
+    clips.numbered(folder / "a.mp4", frames=10)
+    with mediamtx(folder) as server, server.sender("gate", folder / "a.mp4"):
+        yield server.url("gate")
 
 
 def operations():
@@ -22,10 +33,11 @@ def test_every_call_has_a_summary_of_its_own():
     assert len(set(summaries.values())) == len(summaries)
 
 
-def test_every_json_body_has_an_example_that_its_call_accepts(admin, camera, receiver, tmp_path):
+def test_every_json_body_has_an_example_that_its_call_accepts(admin, camera, receiver, stream_url, tmp_path):
     ids = furnish(admin, camera, receiver, tmp_path, "graph")
     camera.clips.filter(pk=ids["clips"]).update(judgement="wrong_view")  # so that there is a view to accept
     ours = {"camera": camera.pk, "clip": ids["clips"], "url": receiver.url, "destination": ids["destinations"]}
+    ours["stream_url"] = stream_url
     tried = set()
     for name, (method, path, operation) in operations().items():
         if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
