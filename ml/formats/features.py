@@ -4,7 +4,7 @@ It is written and read as a stream of chunks, and an index at its end finds the 
 
     chunk | chunk | ... | frame times | index | footer (JSON) | the footer's length (8 bytes)
 
-Every part before the footer is a set of named arrays in safetensors' encoding, deflated where that pays.
+Every part before the footer is a set of named arrays in safetensors' encoding, deflated.
 
 The files of one recording hold the chunks of one stream, in the stream's frame numbers and times. So that each can
 also be read alone, it has an opening (a whole still) and an ending (the tracks that were waiting for the next frames).
@@ -77,11 +77,10 @@ class Chunk:
 
 
 class FeaturesWriter:
-    def __init__(self, file: BinaryIO, kind: str, *, deflate: bool = False, after: int | None = None) -> None:
+    def __init__(self, file: BinaryIO, kind: str, *, after: int | None = None) -> None:
         """`after` is the checksum of the file before, if one stream makes both."""
         self._file = file
         self._kind = kind
-        self._deflate = deflate
         self._after = after
         self._first_frames: list[int] = []
         self._places: list[tuple[int, int, int]] = []
@@ -104,7 +103,7 @@ class FeaturesWriter:
         checksum = zlib.crc32(index["places"].tobytes(), self._after or 0)
         footer = FORMAT.stamp() | {
             "kind": self._kind,
-            "deflated": self._deflate,
+            "deflated": True,
             "facts": asdict(facts),
             "start": start,
             "after": self._after,
@@ -122,7 +121,7 @@ class FeaturesWriter:
         """Append the arrays, and return their offset, length and checksum."""
         # safetensors copies memory as it lies, whatever the strides.
         encoded = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
-        offset, stored = self._file.tell(), zlib.compress(encoded, 1) if self._deflate else encoded
+        offset, stored = self._file.tell(), zlib.compress(encoded, 1)
         return offset, self._file.write(stored), zlib.crc32(stored)
 
 

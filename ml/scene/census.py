@@ -1,16 +1,21 @@
 """What the normal footage held: which kinds of thing, and where and for how long they stayed."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
+from ml.tracking.geometry import sizes
 from ml.tracking.scale import PersonHeight
 
 # A street shows every other label sooner or later, so its absence means something only after many things have passed.
 OFF_THE_STREET, ENOUGH_THINGS = ("boat",), 20
 LEEWAY = 2.0  # times as long as things stayed in the normal footage
+COMMON = 0.01  # the share of travelling things that makes a shape common
 HABIT = 3  # stays; fewer may be incidents that slipped into the normal footage
 
 
@@ -28,12 +33,34 @@ class Stay(IntEnum):
 DWELL = {Stay.STANDING: (15, 100), Stay.ACTIVE: (10, 0), Stay.PARKED: (30, 300), Stay.DOWN: (2, 0), Stay.LEFT: (8, 0)}
 
 
+def shape_of(person: PersonHeight, box: np.ndarray) -> list[int]:
+    """Its width and height beside a person's height, in steps of a fifth or so."""
+    return np.rint(np.log(sizes(box) / person.at(box)) / 0.2).astype(int).tolist()
+
+
 @dataclass(frozen=True)
 class Census:
     person: PersonHeight = field(default_factory=PersonHeight)
     passers: float = 0.0  # about how many things went by
     labels: dict[str, int] | None = None  # how many of each were looked at; None if appearance was not used
     stays: list[tuple[int, float, float, float]] = field(default_factory=list)  # the way, x, y and seconds of each
+    shapes: list[list[int]] = field(default_factory=list)  # those that are common among what travels; see `shape_of`
+
+    @classmethod
+    def common_shapes(cls, person: PersonHeight, boxes: Sequence[np.ndarray]) -> list[list[int]]:
+        """Each box also counts for the shapes next to its own."""
+        counts = Counter(
+            (width + wider, height + taller)
+            for width, height in (shape_of(person, box) for box in boxes)
+            for wider, taller in product((-1, 0, 1), repeat=2)
+        )
+        return [list(shape) for shape, count in counts.items() if count >= max(HABIT, COMMON * len(boxes))]
+
+    def may_be_new(self, box: np.ndarray) -> bool:
+        """Whether a look at something of this shape could show a new kind. At first only a boat, which is wide, can."""
+        width, height = shape = shape_of(self.person, box)
+        has_seen_enough = sum((self.labels or {}).values()) >= ENOUGH_THINGS
+        return self.labels is not None and shape not in self.shapes and (has_seen_enough or width >= max(height, -1))
 
     def is_new(self, label: str) -> bool:
         if self.labels is None or label in self.labels:

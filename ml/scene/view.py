@@ -23,6 +23,7 @@ from ml.video.reader import Frame
 ROWS, COLUMNS = 36, 48
 SAMPLE_SECONDS = 0.5
 SAMPLES_TO_CHANGE = 3  # in a row, so that a flash or someone brushing past the lens is no change of view
+NOISE = 1.5  # the mean difference in gray levels within which one thumbnail is as good as another
 NUDGE = 1  # thumbnail pixels (2 to 3% of the picture) that a camera may sway and keep its view
 
 SAME_VIEW = 0.35  # the likeness at which two pictures show one view
@@ -50,12 +51,14 @@ class ViewSampler:
         self._thumbnails: list[np.ndarray] = []
 
     def add(self, frame: Frame, still_since: float | None = None) -> None:
-        """A thumbnail that was taken since the scene fell still serves again."""
+        """A thumbnail that was taken since the scene fell still serves again, and so does one that is as good."""
         sample, self._sample = self._sample, (frame.time + 0.012) // SAMPLE_SECONDS
         if sample == self._sample:
             return
         if still_since is None or self._taken_at < still_since:
-            self._latest = cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
+            thumbnail = cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
+            if self._taken_at < 0 or cv2.norm(thumbnail, self._latest, cv2.NORM_L1) > NOISE * thumbnail.size:
+                self._latest = thumbnail
             self._taken_at = frame.time
         self._frames.append(frame.index)
         self._thumbnails.append(self._latest)

@@ -44,8 +44,7 @@ class Recording:
         self._is_closed = False
 
     def begin(self, name: Hashable, features: BinaryIO | None = None) -> None:
-        deflate = self.stream.extractor.deflate
-        self._writer = FeaturesWriter(features, self._kind, deflate=deflate, after=self._checksum) if features else None
+        self._writer = FeaturesWriter(features, self._kind, after=self._checksum) if features else None
         self._opening = self.stream.opening() if features else None
         if self._results:
             self._results.begin(name)

@@ -10,7 +10,6 @@ from ml.video.reader import Frame
 class Extractor(ABC):
     """Measures one clip. Its module must not load torch, so that reading a clip starts at once."""
 
-    deflate: ClassVar[bool] = False  # whether its arrays are large and compress well
     # If it looks only at the first frame of every so many seconds, the reader may leave others undecoded.
     interval: ClassVar[float | None] = None
     # While the scene is still: when its picture last changed, and the time before which no frame is needed.

@@ -70,8 +70,10 @@ class Blobs:
 
     @classmethod
     def of(cls, mask: np.ndarray) -> "Blobs":
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), ltype=cv2.CV_16U)
-        corner, size = stats[1:, :2], stats[1:, 2:4]
+        x, y, w, h = cv2.boundingRect(mask.view(np.uint8))  # most masks are nearly empty
+        labels, window = np.zeros(mask.shape, np.uint16), np.s_[y : y + h + 1, x : x + w + 1]
+        _, labels[window], stats, _ = cv2.connectedComponentsWithStats(mask[window].view(np.uint8), ltype=cv2.CV_16U)
+        corner, size = stats[1:, :2] + (x, y), stats[1:, 2:4]
         return cls(labels, np.hstack([corner, corner + size]) / len(mask), stats[1:, 4])
 
     def window(self, box: np.ndarray) -> tuple[slice, slice]:

@@ -207,10 +207,12 @@ def _candidates(
     foreground: Foreground, settled: np.ndarray, lingering: np.ndarray, person: PersonHeight
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """The box and pixels of each thing that has settled, the largest first."""
+    if not settled.any():
+        return []
     whole, rows = foreground.blobs, len(settled)
     # Somebody who stands with restless arms is one thing. A bag with a crowd passing it is not the crowd.
     is_settled = GROWTH * np.bincount(whole.labels[settled], minlength=len(whole.areas) + 1)[1:] > whole.areas
-    blobs = Blobs.of(settled | (lingering & np.r_[False, is_settled][whole.labels]))
+    blobs = Blobs.of(settled | (lingering & np.r_[False, is_settled].take(whole.labels)))
     left = np.argsort(-blobs.areas, kind="stable")[: 4 * MOST]
     found = []
     while len(left) and blobs.areas[left[0]] >= FEWEST_PIXELS / 2:

@@ -19,7 +19,7 @@ MOST_PIXELS = 1280 * 720
 TILE = 32  # whole JPEG blocks, so that tiles do not bleed into each other
 SAMPLES = 8  # across a tile, where change is looked for
 LEAST_CHANGE = 7  # gray levels
-QUALITY = 85
+QUALITY = 80
 DARK, COLOURLESS = 60, 2.0  # a mean gray level, and how much the differences between the channels vary
 
 
@@ -75,7 +75,7 @@ class StillSampler:
         if frame.time - self._whole_at >= WHOLE_EVERY:
             tiles[:], self._whole_at = True, frame.time
         _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
-        picture = _padded(frame.bgr(self._size[1]), self._shape, TILE)
+        picture = _padded(frame.bgr(self._size[1], quickly=True), self._shape, TILE)
         jpeg = _encoded(picture, tiles)
         self._latest = jpeg if tiles.all() else picture
         self._patches.append(Patch(frame.index, frame.time, tiles, jpeg))

@@ -94,15 +94,17 @@ class Frame:
             return self.layout.turn(pixels.copy())
         return self.layout.turn(cv2.addWeighted(pixels, 255 / 219, pixels, 0, -16 * 255 / 219))
 
-    def bgr(self, rows: int | None = None) -> np.ndarray:
-        """The picture as displayed, as uint8 [rows, columns, 3]; at full size unless `rows` is given."""
+    def bgr(self, rows: int | None = None, *, quickly: bool = False) -> np.ndarray:
+        """The picture as displayed, as uint8 [rows, columns, 3]; at full size unless `rows` is given.
+
+        `quickly` is several times faster, and may be a level or two darker.
+        """
         layout, picture = self.layout, self.picture
         size = layout.stored_size(rows or layout.height)
         columns, lines = (size[0], picture.height) if picture.interlaced_frame else size
         scaling = Interpolation.AREA if columns < picture.width else Interpolation.BICUBIC
-        converted = layout.converter.reformat(
-            picture, columns, lines, "bgr24", interpolation=scaling | Interpolation.ACCURATE_RND, threads=1
-        )
+        scaling = scaling if quickly else scaling | Interpolation.ACCURATE_RND
+        converted = layout.converter.reformat(picture, columns, lines, "bgr24", interpolation=scaling, threads=1)
         pixels = converted.to_ndarray()
         if picture.interlaced_frame:
             pixels = _shrink(pixels[::2], *size)

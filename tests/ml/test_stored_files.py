@@ -16,9 +16,9 @@ FACTS = ClipFacts(64, 48, 60, 6.0, 6.0, ["A note."], datetime(2024, 5, 17, 12, t
 TIMES = np.arange(60) / 10
 
 
-def write_features(path, deflate=False):
+def write_features(path):
     with path.open("wb") as file:
-        writer = FeaturesWriter(file, "tracks", deflate=deflate)
+        writer = FeaturesWriter(file, "tracks")
         for first, end in [(0, 10), (10, 30), (30, 60)]:
             arrays = {"strided": np.arange(2 * first, 2 * end)[::2], "none": np.zeros((0, 4))}
             writer.add(Chunk(first, TIMES[first:end], arrays, {}))
@@ -26,9 +26,8 @@ def write_features(path, deflate=False):
     return path
 
 
-@pytest.mark.parametrize("deflate", [False, True])
-def test_features_come_back_as_written(tmp_path, deflate):
-    stored = Features(write_features(tmp_path / "features", deflate))
+def test_features_come_back_as_written(tmp_path):
+    stored = Features(write_features(tmp_path / "features"))
     assert (stored.facts, stored.kind, stored.times.tolist()) == (FACTS, "tracks", TIMES.tolist())
     assert np.concatenate([chunk.arrays["strided"] for chunk in stored.chunks()]).tolist() == list(range(0, 120, 2))
     assert stored.chunk(1).arrays["none"].shape == (0, 4)

@@ -28,6 +28,7 @@ FOLDS = 4  # of the normal footage. Each is held out from one motion prior and f
 # Raw scores are log-odds, which mean much the same on every camera. Training bounds them, so their tail is light.
 SPREAD = 0.3
 LOWEST_THRESHOLD = 3.1  # odds of about 20 to 1
+PLAINLY_NORMAL = -1.5  # a frame with no track over this, by the first network, is not put to the others
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any track will raise an alarm."
 ONE_OFF_NOTE = (
     f"It takes {PATTERN} false alarms on fast or gliding tracks to learn them as normal. "
@@ -87,12 +88,16 @@ class MotionModel:
         notes = [note for note, holds in ((DESERTED_NOTE, prior.deserted), (ONE_OFF_NOTE, one_offs)) if holds]
         return cls(prior, networks, calibration, notes), judged
 
-    def judge(self, tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
-        """The log-odds that each track is odd, and its cues."""
+    def judge(self, tracks: Tracks, rows: slice | np.ndarray = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """The log-odds that each track in these rows, which are whole frames, is odd, and its cues."""
         if not len(tracks):
             return np.zeros(0), np.zeros((0, len(Cue)), np.float32)
-        nodes = Nodes.of(tracks, self.prior)
-        return _log_odds(nodes, self.networks), nodes.cues
+        nodes = Nodes.of(tracks, self.prior, rows)
+        log_odds = _log_odds(nodes, self.networks[:1])
+        in_doubt = np.isin(nodes.frame, nodes.frame[log_odds > PLAINLY_NORMAL])
+        others = _log_odds(nodes[in_doubt], self.networks[1:])
+        log_odds[in_doubt] = (log_odds[in_doubt] + (FOLDS - 1) * others) / FOLDS
+        return log_odds, nodes.cues
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         arrays = prefixed("usual", self.prior.arrays) | prefixed("networks", _weights_of(self.networks))

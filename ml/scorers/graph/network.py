@@ -36,7 +36,17 @@ class Graph(NamedTuple):
         return cls(inputs, torch.from_numpy(edges).to(device), *attributes)
 
 
-class Predictor(MessagePassing):
+class Messages(MessagePassing):
+    """Sums each node's messages."""
+
+    def __init__(self) -> None:
+        super().__init__(aggr="sum")
+
+    def _set_jittable_templates(self, raise_on_error: bool = False) -> None:
+        """Only TorchScript needs these, and every process would leave their files in the temporary folder."""
+
+
+class Predictor(Messages):
     """Learns, from normal tracks alone, what pace and gait to expect of a track in its company.
 
     It gives each a Student's t distribution, whose heavy tails keep stray incidents from widening it.
@@ -46,7 +56,7 @@ class Predictor(MessagePassing):
     LEAST_DEVIATION = 0.1
 
     def __init__(self, width: int) -> None:
-        super().__init__(aggr="sum")
+        super().__init__()
         inputs = len(CONTEXT) + len(PREDICTED) + 1
         self.expect = nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, 2 * len(PREDICTED)))
 
@@ -65,7 +75,7 @@ class Predictor(MessagePassing):
         return said_j * closeness[:, None]
 
 
-class SignedLayer(MessagePassing):
+class SignedLayer(Messages):
     """h'_i = h_i + relu(W [h_i, P_i, N_i, A_i]), with h of [n, width].
 
     P_i, N_i and A_i are sums over i's neighbours j of c_ij m_j, weighted by max(s_ij, 0), max(-s_ij, 0) and a_ij. Here
@@ -75,7 +85,7 @@ class SignedLayer(MessagePassing):
     MESSAGE = 7
 
     def __init__(self, width: int) -> None:
-        super().__init__(aggr="sum")
+        super().__init__()
         self.say = nn.Linear(width, self.MESSAGE)
         self.hear = nn.Linear(width + 3 * (self.MESSAGE + 1), width)
 
@@ -89,7 +99,7 @@ class SignedLayer(MessagePassing):
         return (weights[:, :, None] * said_j[:, None, :]).flatten(1)
 
 
-class RandomWalk(MessagePassing):
+class RandomWalk(Messages):
     """How far each node is from the rest: the chance, [n, 1], that a walk from it has not got away in a few steps.
 
     The walk takes an edge with weight c_ij (1 + s_ij) exp(-|U h_i - U h_j|^2), or stays with weight 1. It counts
@@ -97,7 +107,7 @@ class RandomWalk(MessagePassing):
     """
 
     def __init__(self, width: int) -> None:
-        super().__init__(aggr="sum")
+        super().__init__()
         self.place = nn.Linear(width, 4, bias=False)
 
     def forward(self, h: Tensor, graph: Graph) -> Tensor:

@@ -24,8 +24,10 @@ class Nodes(Table):
     closeness: np.ndarray  # [n, neighbour]
 
     @classmethod
-    def of(cls, tracks: Tracks, prior: MotionPrior) -> Self:
-        return cls(tracks.frame, cues_of(tracks, prior), tracks.centre, tracks.velocity, *neighbours_of(tracks))
+    def of(cls, tracks: Tracks, prior: MotionPrior, rows: slice | np.ndarray = slice(None)) -> Self:
+        """Of these rows, which are whole frames. The others are only their past and future."""
+        cues, tracks = cues_of(tracks, prior)[rows], tracks[rows]
+        return cls(tracks.frame, cues, tracks.centre, tracks.velocity, *neighbours_of(tracks))
 
     def frame_starts(self) -> np.ndarray:
         """The first row of each frame, and then the number of rows."""

@@ -70,11 +70,13 @@ class OnlineGraphScorer:
             return
         tracked, registration = self._tracked, self._setup.registration
         frames, times = tracked.frames[is_settled], tracked.times[is_settled]
-        lighting = self._lighting[np.searchsorted(self._lit_from, tracked.tracks.frame, side="right") - 1]
-        judged = Judged.of(registration.apply(tracked.tracks, inverse=True))
-        judged.log_odds, judged.cues = self._scorer.judge(tracked.tracks, lighting)
+        rows = np.arange(*np.searchsorted(tracked.tracks.frame, [frames[0], frames[-1] + 1]))
+        settled = tracked.tracks[rows]
+        lighting = self._lighting[np.searchsorted(self._lit_from, settled.frame, side="right") - 1]
+        judged = Judged.of(registration.apply(settled, inverse=True))
+        judged.log_odds, judged.cues = self._scorer.judge(tracked.tracks, rows, lighting)
         if judged.log_odds.max(initial=-np.inf) > self._level + WORTH_A_LOOK - BOXED_WITHIN:
-            judged.agreement = agreement(neighbours_of(tracked.tracks)[0], tracked.tracks.velocity)
+            judged.agreement = agreement(neighbours_of(settled)[0], settled.velocity)
         starts = np.searchsorted(judged.frame, [*frames, frames[-1] + 1]).tolist()
         staying = []
         for step, (frame, time) in enumerate(zip(frames.tolist(), times.tolist(), strict=True)):
@@ -82,7 +84,6 @@ class OnlineGraphScorer:
             if things := self._opinion.revise(tracks, frame, time, self._level, self._scorer.backgrounds):
                 watched = self._ignored.without(registration.apply(things))
                 staying.append(things[np.isin(things.id, watched.id)])
-        judged = judged[starts[0] : starts[-1]]
         judged = Judged.join([self._judged, judged[judged.log_odds > CLEARED], *staying])
         self._judged = judged[np.argsort(judged.frame, kind="stable")] if staying else judged
         self._judged_frames, self._judged_times = np.r_[self._judged_frames, frames], np.r_[self._judged_times, times]

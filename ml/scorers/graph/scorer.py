@@ -67,15 +67,15 @@ class GraphScorer(Scorer):
     def start(self, setup: Setup) -> OnlineGraphScorer:
         return OnlineGraphScorer(self, setup)
 
-    def judge(self, tracks: Tracks, lighting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each track's log-odds and cues under its own lighting's model, on the scale of the first."""
-        log_odds, cues = np.zeros(len(tracks)), np.zeros((len(tracks), len(Cue)), np.float32)
+    def judge(self, tracks: Tracks, rows: np.ndarray, lighting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These rows' log-odds and cues, each under its own lighting's model, on the scale of the first."""
+        log_odds, cues = np.zeros(len(rows)), np.zeros((len(rows), len(Cue)), np.float32)
         lighting = np.where(np.isin(lighting, list(self.motions)), lighting, next(iter(self.motions)))
         for name, motion in self.motions.items():
-            if (rows := lighting == name).any():
+            if (lit := lighting == name).any():
                 shift = self.calibration.level_for(DEFAULT_BUDGET) - motion.calibration.level_for(DEFAULT_BUDGET)
-                every_log_odds, every_cue = motion.judge(tracks)
-                log_odds[rows], cues[rows] = np.maximum(every_log_odds[rows] + shift, CALM), every_cue[rows]
+                its_log_odds, cues[lit] = motion.judge(tracks, rows[lit])
+                log_odds[lit] = np.maximum(its_log_odds + shift, CALM)
         return log_odds, cues
 
     def state(self) -> tuple[dict[str, Any], Arrays]:

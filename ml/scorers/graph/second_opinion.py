@@ -26,7 +26,7 @@ class SecondOpinion:
     def __init__(self, setup: Setup, census: Census, can_look: bool) -> None:
         self._census, self._registration = census, setup.registration
         self.sight = Sight(setup.width, setup.height, census.person, can_look)
-        self._moving, self._stays = MovingObjects(self.sight, not census.is_new("person")), Stays(self.sight)
+        self._moving, self._stays = MovingObjects(self.sight, census), Stays(self.sight)
 
     def add(self, chunk: Chunk) -> None:
         self.sight.add(chunk)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ml.appearance.looks import Look, Ration
+from ml.scene.census import Census
 from ml.scorers.objects.sight import Sight
 from ml.tracking.foreground import SAME_PLACE
 from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes, union
@@ -47,10 +48,11 @@ class MovingObject:
 
 
 class MovingObjects:
-    def __init__(self, sight: Sight, knows_people: bool = False) -> None:
+    def __init__(self, sight: Sight, census: Census | None = None) -> None:
+        """Given a census, only what may be new to it gets a routine look."""
         self.objects: list[MovingObject] = []
-        self._sight, self._knows_people = sight, knows_people
-        self._for_odd, self._routine = Ration(1.0, 6, 6), Ration(10.0 if knows_people else 6.0, 3, 1)
+        self._sight, self._census = sight, census
+        self._for_odd, self._routine = Ration(1.0, 6, 6), Ration(6.0, 3, 1)
         self._last_was_nothing = False
 
     def update(self, tracks: Tracks, odd: np.ndarray, is_new_still: bool) -> list[MovingObject | None]:
@@ -140,7 +142,8 @@ class MovingObjects:
 
     def _wants_look(self, each: MovingObject, time: float) -> bool:
         is_named = each.look is not None and each.look.label not in (None, "person")  # who may yet prove a rider
-        is_settled = each.look_count >= (2 if is_named else MOST_LOOKS) and not each.is_nothing
+        is_plain = is_named and each.look is not None and each.look.share_of(each.look.label or "") > PLAINLY
+        is_settled = each.look_count >= MOST_LOOKS - is_named - is_plain and not each.is_nothing
         is_settled &= each.was_in_view or not self._sight.shows_whole(each.box)
         return self._sight.can_look and time >= each.look_due and not (is_settled or each.is_scenery)
 
@@ -171,9 +174,9 @@ class MovingObjects:
         box = blobs.boxes[under[row]]
         height = self._sight.person.at(box)
         is_large = sizes(box).max() > (0.5 if self._sight.shows_whole(box) else 2) * height
-        width, tall = sizes(box).tolist()
-        is_walker = self._knows_people and 1.2 * width < tall < 1.5 * height
-        if is_large and not is_walker and foreground.is_solid(int(under[row])) and self._routine.take(time):
+        if not is_large or (self._census and not self._census.may_be_new(foreground.without_shadow(int(under[row])))):
+            return
+        if foreground.is_solid(int(under[row])) and self._routine.take(time):
             each = self._begin(row, tracks, owners)
             each.box = each.box if each.is_whole else box - self._lag(each)
             self._look(each, time)

@@ -12,7 +12,7 @@ from ml.scorers.objects.search import without_lying
 from ml.tracking.foreground import FLOOD, BackgroundModel, Foreground, shrink
 from ml.tracking.geometry import centres, transformed
 from ml.tracking.scale import PersonHeight
-from ml.tracking.stills import INTERVAL, StillReader
+from ml.tracking.stills import INTERVAL, Lighting, StillReader
 
 LONGEST_FLOOD = 2.0  # seconds, after which the background is begun anew
 FLUTTER = 15  # gray levels
@@ -53,6 +53,8 @@ class Sight:
         if is_first or has_other_light or (homography != self.homography).any():
             self.homography, self._clear_at = homography, now
             scenes, flutter = learned.for_picture(self._picture, homography)
+            if Lighting.of(self._picture) == Lighting.INFRARED:  # the scene may be known only in colour
+                scenes = [cv2.cvtColor(cv2.cvtColor(each, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR) for each in scenes]
             if is_first and self.can_look and not scenes:
                 scenes = [without_lying(self._stills.picture(), self._picture)]
             self.background = BackgroundModel(self._picture, scenes, flutter, now)

@@ -79,9 +79,8 @@ def take_census(
     # What shows once in a small share of the footage is common in all of it.
     watched = training.share * min(1, MOST_SECONDS / sum(clip.facts.footage_seconds for clip in clips))
     usual = _usual_labels(labels, doubted, HABIT * watched) if can_look else None
-    return Census(
-        person, passers, usual, _usual_stays([(key[0], stay) for key, stay in stays.items()], doubted, person)
-    )
+    usual_stays = _usual_stays([(key[0], stay) for key, stay in stays.items()], doubted, person)
+    return Census(person, passers, usual, usual_stays, Census.common_shapes(person, boxes))
 
 
 def _usual_labels(labels: Sequence[Counter[str]], doubted: Set[int], fewest: float) -> dict[str, int]:

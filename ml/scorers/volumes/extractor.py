@@ -20,8 +20,6 @@ LONGEST_REPEAT = 0.25  # seconds; a picture that stays longer is a still scene, 
 class VolumeExtractor(Extractor):
     """Keeps `differences` (int8 [n, SIDE, SIDE]) from the background, and the `frames` that they belong to."""
 
-    deflate = True
-
     def __init__(self, width: int, height: int) -> None:
         super().__init__(width, height)
         self._background: np.ndarray | None = None
