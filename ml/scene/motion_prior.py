@@ -31,7 +31,7 @@ HEADING_SPREAD = 0.9  # of the angle between two headings
 
 PRIOR_PASSES = 30.0  # a place needs this many to count as much as the whole picture does
 UNSEEN_PASSES = 0.25  # credited to every place and heading, since not seen is not never
-BRISK = 0.6  # the quantile of speed that counts as usual, so that loiterers do not make walkers look fast
+BRISK = 0.7  # the quantile of speed that counts as usual, so that loiterers do not make walkers look fast
 FEET_CUT_OFF = 0.965  # a box that reaches this far down the picture may show no legs
 
 FIT_ROUNDS = 6

@@ -23,7 +23,7 @@ from ml.video.reader import Frame
 ROWS, COLUMNS = 36, 48
 SAMPLE_SECONDS = 0.5
 SAMPLES_TO_CHANGE = 3  # in a row, so that a flash or someone brushing past the lens is no change of view
-NOISE = 1.5  # the mean difference in gray levels within which one thumbnail is as good as another
+NOISE = 0.15  # the share of its detail by which a thumbnail may differ from another and be as good
 NUDGE = 1  # thumbnail pixels (2 to 3% of the picture) that a camera may sway and keep its view
 
 SAME_VIEW = 0.35  # the likeness at which two pictures show one view
@@ -57,7 +57,8 @@ class ViewSampler:
             return
         if still_since is None or self._taken_at < still_since:
             thumbnail = cv2.resize(frame.luma(2 * ROWS), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
-            if self._taken_at < 0 or cv2.norm(thumbnail, self._latest, cv2.NORM_L1) > NOISE * thumbnail.size:
+            detail = cv2.norm(thumbnail, cv2.blur(thumbnail, (5, 5)), cv2.NORM_L1)
+            if self._taken_at < 0 or cv2.norm(thumbnail, self._latest, cv2.NORM_L1) > NOISE * detail:
                 self._latest = thumbnail
             self._taken_at = frame.time
         self._frames.append(frame.index)

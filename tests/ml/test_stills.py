@@ -16,7 +16,7 @@ def stored(pictures, step=0.5):
     sampler = StillSampler(width, height)
     for index, picture in enumerate(pictures):
 
-        def bgr(rows, picture=picture):
+        def bgr(rows, picture=picture, quickly=False):
             return cv2.resize(picture, (max(1, round(rows * width / height)), rows), interpolation=cv2.INTER_AREA)
 
         frame = SimpleNamespace(index=index, time=index * step, bgr=bgr, luma=lambda rows, bgr=bgr: bgr(rows)[..., 1])

@@ -53,7 +53,7 @@ def test_features_cut_short_are_refused(tmp_path, kept):
 def test_a_flipped_bit_in_a_chunk_is_noticed(tmp_path):
     path = write_features(tmp_path / "features")
     damaged = bytearray(path.read_bytes())
-    damaged[damaged.index(TIMES[12].tobytes())] ^= 1
+    damaged[20] ^= 1
     path.write_bytes(damaged)
     with pytest.raises(InputError, match="damaged"):
         list(Features(path).chunks())

@@ -10,6 +10,7 @@ CALM = -8.0  # the log-odds of a track that is not odd at all
 FLOOR = -1.0
 SMOOTHING = 0.2  # seconds, as a Gaussian's deviation
 SMOOTHING_REACH = 0.4
+POWER = -0.3  # of the mean of the odds. Under 0, so that a very odd moment does not spill into calm ones
 
 
 def frame_curve(stretch: Stretch, logits: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -22,4 +23,5 @@ def frame_curve(stretch: Stretch, logits: np.ndarray, times: np.ndarray) -> np.n
     steps = first[:, None] + np.arange((end - first).max(initial=0))
     gaps = stretch.times.take(steps, mode="clip") - times[:, None]
     weights = np.exp(-0.5 * (gaps / SMOOTHING) ** 2) * (steps < end[:, None])
-    return FLOOR + (weights * (anyone.take(steps, mode="clip") - FLOOR)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
+    powers = np.exp(POWER * (anyone.take(steps, mode="clip") - FLOOR))
+    return FLOOR + np.log(((weights * powers).sum(axis=1) + 1e-9) / (weights.sum(axis=1) + 1e-9)) / POWER

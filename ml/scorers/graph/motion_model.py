@@ -28,7 +28,7 @@ FOLDS = 4  # of the normal footage. Each is held out from one motion prior and f
 # Raw scores are log-odds, which mean much the same on every camera. Training bounds them, so their tail is light.
 SPREAD = 0.3
 LOWEST_THRESHOLD = 3.1  # odds of about 20 to 1
-PLAINLY_NORMAL = -1.5  # a frame with no track over this, by the first network, is not put to the others
+PLAINLY_NORMAL = -2.5  # a frame with no track over this, by the first network, is not put to the others
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any track will raise an alarm."
 ONE_OFF_NOTE = (
     f"It takes {PATTERN} false alarms on fast or gliding tracks to learn them as normal. "
