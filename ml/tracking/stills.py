@@ -19,6 +19,7 @@ MOST_PIXELS = 1280 * 720
 TILE = 32  # whole JPEG blocks, so that tiles do not bleed into each other
 SAMPLES = 8  # across a tile, where change is looked for
 LEAST_CHANGE = 7  # gray levels
+SUDDEN = 0.25  # as a share of the tiles
 QUALITY = 80
 DARK, COLOURLESS = 60, 2.0  # a mean gray level, and how much the differences between the channels vary
 
@@ -55,6 +56,7 @@ class StillSampler:
         self._shape = tuple(-(-side // TILE) for side in self._size[::-1])
         self._stored = np.zeros(np.multiply(self._shape, SAMPLES), np.uint8)  # the brightness of what is stored
         self._interval, self._taken_at, self._whole_at = -1.0, -np.inf, -np.inf
+        self._changed = 1.0  # the share of tiles, at the last still
         self._patches: list[Patch] = []
         self._lighting = [Lighting.DAY]  # as the chunk began, and at each of its stills
         self._latest: np.ndarray | bytes = b""  # the whole of the last still, encoded only when it is asked for
@@ -70,9 +72,11 @@ class StillSampler:
         sample = change[::5, ::5]
         noise = np.median(abs(sample - np.median(sample)))
         tiles = _tiled(abs(change), SAMPLES).max(axis=(2, 3)) > max(LEAST_CHANGE, min(6 * noise, 3 * LEAST_CHANGE))
+        changed_before, self._changed = self._changed, tiles.mean()
         if not tiles.any() and np.isfinite(self._whole_at):
             return
-        if frame.time - self._whole_at >= WHOLE_EVERY:
+        # After a bump, faint tiles that were kept would show the old view among the new.
+        if frame.time - self._whole_at >= WHOLE_EVERY or self._changed > changed_before + SUDDEN:
             tiles[:], self._whole_at = True, frame.time
         _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
         picture = _padded(frame.bgr(self._size[1], quickly=True), self._shape, TILE)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ml import pipeline
+from ml.appearance import weights
 from ml.events.incidents import KINDS
 from ml.events.likeness import group_alike
 from ml.formats.features import Features
@@ -170,7 +171,10 @@ def test_the_overlay_signs_the_edges_by_how_alike_tracks_are(run):
     assert runner in [node["id"] for node in overlay(run, 36, 36)[0]["nodes"]]
 
 
-def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, normal, model, run):
+def test_verdicts_quiet_like_segments_and_go_into_training(tmp_path, monkeypatch, normal, model, run):
+    monkeypatch.setattr(weights, "find", lambda: None)  # these figures read as people only now and then
+    monkeypatch.setattr(weights, "fetch", lambda progress: None)
+
     def case(name, walker):
         return features_of(street(tmp_path / f"{name}.mp4", 6, [*passers_by(6, len(name)), walker]))
 

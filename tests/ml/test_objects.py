@@ -9,6 +9,7 @@ from ml.scene.census import Census, Stay
 from ml.scorers.graph import lighting
 from ml.scorers.model import Model
 from ml.scorers.settings import Tuning
+from ml.streaming import snapshot
 from ml.tracking.stills import Lighting
 from ml.video.reader import open_video
 from tests.ml.yard import HEIGHT, MIDDLE, WIDTH, falling, leaving_a_suitcase, parking, person, walking, yard
@@ -73,8 +74,8 @@ def test_a_fall_is_the_same_when_the_stream_is_stored_and_resumed_all_along(tmp_
             stream.add(frame)
             if frame.index % 17 == 0:
                 updates.append(stream.advance()[1])
-                stream.save(tmp_path / "state")
-                stream = pipeline.Stream.resume(tmp_path / "state", model)
+                snapshot.save(stream, tmp_path / "state", model)
+                stream = snapshot.load(tmp_path / "state", model)
     updates.append(stream.advance(last=True)[1])
     np.testing.assert_allclose(np.concatenate([update.scores for update in updates]), expected.scores, atol=1e-4)
     reasons = [each.reason for update in updates for each in update.incidents if each.closed]
@@ -117,6 +118,11 @@ def test_a_zone_hides_a_person_down_and_follows_a_bumped_camera(tmp_path, model)
 def test_a_camera_bumped_part_way_raises_nothing(tmp_path, model):
     result = scored(tmp_path, model, 10, walking(6), change=lambda it, time: np.roll(it, 50 * (time > 3), axis=1))
     assert result.moved and result.segments == [] and "moved at 0:03" in result.notes[0]
+
+
+def test_a_person_down_does_not_outlast_a_covered_lens(tmp_path, model):
+    result = scored(tmp_path, model, 20, falling(1, until=10), change=lambda it, time: it * (not 8 < time < 15))
+    assert [each.kind for each in result.segments[-2:]] == ["person_down", "view"]
 
 
 def web(picture, time):

@@ -58,7 +58,10 @@ class Stays:
 
     @property
     def present(self) -> list[Staying]:
-        return [each for each in self._staying.values() if each.way]
+        """After the lens was covered or the light changed, only those that have been seen again."""
+        return [
+            each for each in self._staying.values() if each.way and each.thing.seen_at >= self._sight.background.began
+        ]
 
     def update(self) -> None:
         """Call with each new foreground."""
