@@ -42,8 +42,8 @@ class SourceViewSet(ApiViewSet):
     @action(["post"], detail=True, url_path="stream-preview")
     def stream_preview(self, request: Request, pk: str) -> Response:
         """Fetches one picture from an address, and saves nothing. For site admins."""
-        camera = access.camera_for(self.user, int(pk))
         access.require_administrator(self.user)
+        camera = access.camera_for(self.user, int(pk))
         url = sources.stream_address(camera, self.read_body(StreamSerializer)["stream_url"])
         return Response(StreamPreviewSerializer(rtsp.probe(url)).data)
 

@@ -139,7 +139,7 @@ def test_cancelling_a_change_of_scorer_shows_the_one_in_use(page, camera):
     expect(page.get_by_text("Chosen, not in use yet")).to_be_visible()
     page.get_by_role("button", name="Cancel training").click()
     expect(page.get_by_role("radio", name=re.compile("In use"))).to_be_checked()
-    expect(page.get_by_role("radio", checked=True)).to_have_value("graph")
+    expect(page.locator("#scorer").get_by_role("radio", checked=True)).to_have_value("graph")
 
 
 def test_settings_are_saved_and_the_camera_is_deleted(stack, page):
