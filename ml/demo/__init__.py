@@ -1,7 +1,8 @@
 """A drawn walkway, marked as synthetic in the picture, for trying Oddframe without footage of one's own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,26 +14,29 @@ from ml.video.writing import write_mp4
 
 SIZE = (960, 540)
 RATE = 15  # frames/s, as many recorders write
-NORMAL_CLIPS, NORMAL_SECONDS, REVIEW_SECONDS = 3, 20, 36
+NORMAL_SECONDS, GAP_SECONDS, REVIEW_SECONDS = 60, 15, 36
 INCIDENTS = (("cyclist", 6.0), ("runner", 17.0), ("van", 29.0))  # and when each passes the middle of the view
 WALKER_EVERY = 2.1  # seconds
 
 
-@dataclass(frozen=True)
-class Demo:
-    normal: list[Path]
-    review: list[Path]
+def write_normal(folder: Path, ends_at: datetime) -> list[Path]:
+    """People walking, to learn from. `ends_at` is when the demo's footage ends, on its camera's clock."""
+    start = ends_at - timedelta(seconds=NORMAL_SECONDS + GAP_SECONDS + REVIEW_SECONDS)
+    return _record(folder, walkway(NORMAL_SECONDS, seed=1), start, NORMAL_SECONDS, file_seconds=20)
 
 
-def write_demo(folder: Path) -> Demo:
-    """Clips of people walking, to learn from, and one to review in which a cyclist, a runner and a van pass too."""
-    folder.mkdir(parents=True, exist_ok=True)
-    normal = [
-        write_mp4(folder / f"Walkway, normal {number}.mp4", walkway(NORMAL_SECONDS, seed=number), SIZE, RATE)
-        for number in range(1, NORMAL_CLIPS + 1)
-    ]
-    review = write_mp4(folder / "Walkway, afternoon.mp4", walkway(REVIEW_SECONDS, incidents=INCIDENTS), SIZE, RATE)
-    return Demo(normal, [review])
+def write_review(folder: Path, ends_at: datetime) -> list[Path]:
+    """After a gap, a cyclist, a runner and a van pass too, each across the end of a file."""
+    start = ends_at - timedelta(seconds=REVIEW_SECONDS)
+    return _record(folder, walkway(REVIEW_SECONDS, incidents=INCIDENTS), start, REVIEW_SECONDS, file_seconds=6)
+
+
+def _record(
+    folder: Path, pictures: Iterator[np.ndarray], start: datetime, seconds: int, file_seconds: int
+) -> list[Path]:
+    """As a recorder would: in short files that follow on, named by their times."""
+    names = (f"Walkway {start + timedelta(seconds=at):%Y-%m-%d %H-%M-%S}.mp4" for at in range(0, seconds, file_seconds))
+    return [write_mp4(folder / name, islice(pictures, file_seconds * RATE), SIZE, RATE) for name in names]
 
 
 def walkway(

@@ -9,7 +9,7 @@ from analysis.models import Clip, Job
 from analysis.queue.scheduling import enqueue
 from analysis.services import times, trash
 from analysis.services.clips import add_clip
-from ml.demo import write_demo
+from ml import demo
 from ml.video.container import open_container, packets_of
 from ml.video.dating_on_disk import clues_in
 from ml.video.playback import make_playback, plays_as_is
@@ -68,7 +68,8 @@ def make_thumbnails(attempt: Attempt) -> None:
 def draw_demo(attempt: Attempt) -> None:
     with attempt.reporting("Drawing the scene", 0):
         camera = attempt.job.camera
-    demo = write_demo(attempt.scratch)
-    for purpose, paths in ((Clip.Purpose.NORMAL, demo.normal), (Clip.Purpose.REVIEW, demo.review)):
-        for path in paths:
+    ends_at = attempt.job.created_at.astimezone(camera.zone).replace(second=0, tzinfo=None)
+    # The normal clips are read, and learned from, while the rest is being drawn.
+    for purpose, write in ((Clip.Purpose.NORMAL, demo.write_normal), (Clip.Purpose.REVIEW, demo.write_review)):
+        for path in write(attempt.scratch, ends_at):
             add_clip(camera=camera, source=path, name=path.name, purpose=purpose, user=None)

@@ -177,7 +177,7 @@ export class IncidentPanel {
     fill(root, { name: this.nameOf(incident), reason: reasonsOf(incident)[0], standing: `${duration(incident.length)} · ${label}${by}` });
     const text = this.#drafts.get(incident.id) ?? (note ? "" : incident.note);
     if (this.#note.value !== text) this.#note.value = text;
-    root.querySelector("[data-evidence]").dataset.evidence = `incidents/${incident.id}`;
+    for (const button of root.querySelectorAll("[data-evidence]")) button.dataset.evidence = `incidents/${incident.id}`;
     root.querySelector("[data-details]").href = `/incidents/${incident.id}/`;
   });
 

@@ -83,17 +83,15 @@ async function follow(id, evidence) {
   document.dispatchEvent(new Event("exported"));
 }
 
-/** `subject` is "incidents/ID", or "cameras/ID" with `after` and `before` as ISO times. */
-export async function exportEvidence(subject, { after, before, forSharing = false } = {}) {
-  const evidence = await api.post(`${subject}/evidence/`, { after, before, for_sharing: forSharing });
-  follow(evidence.id, evidence);
-}
-
-// A button gives the same in data-evidence, data-after and data-before, and has data-sharing for the blurred copy.
+// A button's data-evidence is "incidents/ID", or "cameras/ID" with data-after and data-before as ISO times.
+// data-sharing asks for the blurred copy.
 on("click", "[data-evidence]", (button, event) => {
-  const { evidence, after, before, sharing } = button.dataset;
-  const options = { after, before, forSharing: sharing !== undefined };
-  if (event.detail < 2) attempt(button, () => exportEvidence(evidence, options));
+  if (event.detail > 1) return;
+  const { evidence: subject, after, before, sharing } = button.dataset;
+  attempt(button, async () => {
+    const evidence = await api.post(`${subject}/evidence/`, { after, before, for_sharing: sharing !== undefined });
+    follow(evidence.id, evidence);
+  });
 });
 
 for (const id of JSON.parse(sessionStorage.getItem(STORE)) ?? []) follow(id);

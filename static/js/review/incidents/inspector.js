@@ -75,6 +75,7 @@ function renderIncident(root, incident) {
   });
   root.querySelector(".further-reasons").replaceChildren(...furtherReasons.map((text) => el("li", {}, text)));
   root.querySelector("a[data-field=camera]")?.setAttribute("href", `/cameras/${incident.camera}/`);
+  for (const button of root.querySelectorAll("[data-evidence]")) button.dataset.evidence = `incidents/${incident.id}`;
   if (!quieter) return;
   fill(root, {
     "quieter-clip": `a false alarm in ${quieter.clip_name}`,
