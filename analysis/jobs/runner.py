@@ -158,8 +158,13 @@ class _TimeSharing:
         return is_small & is_due & Q(attempts=0)
 
     def _cameras_to_train_first(self) -> QuerySet[Camera, Any]:
-        """Those with no model, since their clips wait. A first training pauses only for a much smaller one."""
+        """Those with no model, since their clips wait. A first training pauses only for a much smaller one.
+
+        A pile, which has no normal footage, is of unknown length until it is read, and counts as large.
+        """
         footage = Sum("clips__footage_seconds", filter=Q(clips__purpose=Clip.Purpose.NORMAL), default=0)
         untrained = Camera.objects.filter(model=None).annotate(footage=footage)
         own = untrained.filter(pk=self._job.camera_id).first()
-        return (untrained.filter(footage__lt=own.footage / 4) if own else untrained).values("pk")
+        if own and own.footage:
+            return untrained.filter(footage__gt=0, footage__lt=own.footage / 4).values("pk")
+        return (untrained.filter(footage__gt=0) if own else untrained).values("pk")

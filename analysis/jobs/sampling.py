@@ -14,13 +14,14 @@ from analysis.jobs.attempt import Attempt
 from analysis.models import Camera, Clip, Excerpt, Pile
 from analysis.selectors import learning
 from analysis.services import piles
-from ml.runtime.progress import Progress
+from ml.runtime.progress import Progress, part_of
 from ml.scorers.settings import EXCERPT_SECONDS, FEWEST_UNSORTED_SECONDS
 from ml.streaming import excerpts
 
 STAGE = "Reading a sample of the footage"
 MOST_SECONDS = 1800
-DAILY_SECONDS = 480  # once a camera keeps all that it may, so that its excerpts span about a week
+LATEST = 2  # clips
+DAILY_SECONDS = 420  # once a camera keeps all that it may, so that its excerpts span about a week
 
 
 @dataclass(frozen=True)
@@ -70,15 +71,21 @@ def _sample_pile(attempt: Attempt, camera: Camera, progress: Progress) -> Sample
 
 def _sample_source(attempt: Attempt, camera: Camera, pile: Pile, progress: Progress) -> Sample:
     """The excerpts that it keeps, and new ones of what has been judged since it last learned."""
-    clips = learning.unsorted_clips(camera).filter(status=Clip.Status.DONE).exclude(origin=Clip.Origin.UPLOAD)
-    clips = clips.filter(pk__gt=pile.last_clip)
+    clips = learning.new_source_clips(camera, pile)
     if newest := clips.order_by("pk").last():
         seconds = pile.seconds + piles.since(pile, newest)[1]
         with attempt.holding():  # first, so that a training that fails is not tried again with every clip
             piles.note_pile(camera, newest, size=pile.size, seconds=seconds)
         room = piles.MOST_KEPT_SECONDS - camera.excerpts.aggregate(seconds=Sum("seconds", default=0))["seconds"]
         budget = max(DAILY_SECONDS, min(room, MOST_SECONDS / 2))
-        _keep(attempt, [each[:2] for each in _read(attempt, camera, clips.filter(pk__lte=newest.pk), budget, progress)])
+        clips = clips.filter(pk__lte=newest.pk)
+        # The latest always count, since what comes next will look most like them.
+        latest = list(clips.filter(judgement__in=Clip.JUDGED).order_by("-pk").values_list("pk", flat=True)[:LATEST])
+        read = [
+            *_read(attempt, camera, clips.filter(pk__in=latest), LATEST * EXCERPT_SECONDS, part_of(progress, 0, 0.1)),
+            *_read(attempt, camera, clips.exclude(pk__in=latest), budget, part_of(progress, 0.1, 1)),
+        ]
+        _keep(attempt, [each[:2] for each in read])
     return _kept(attempt, camera)
 
 

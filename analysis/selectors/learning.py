@@ -28,6 +28,12 @@ def unsorted_clips(camera: Camera) -> QuerySet[Clip]:
     return camera.clips.filter(purpose=Clip.Purpose.REVIEW, former_view=None).exclude(status=Clip.Status.FAILED)
 
 
+def new_source_clips(camera: Camera, pile: Pile) -> QuerySet[Clip]:
+    """What its source has sent, and has been scored, since it last learned."""
+    clips = unsorted_clips(camera).filter(status=Clip.Status.DONE, pk__gt=pile.last_clip)
+    return clips.exclude(origin=Clip.Origin.UPLOAD)
+
+
 def pile_of(camera: Camera) -> Pile | None:
     return Pile.objects.filter(camera=camera).first()
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -14,7 +14,15 @@ from analysis import signals
 from analysis.models import Camera, Clip, Excerpt, Job, Pile
 from analysis.queue.order import uploads_in_flight
 from analysis.queue.scheduling import MORE_MAY_FOLLOW, enqueue, hold_for_model
-from analysis.selectors.learning import DAY, is_settled, learns_unsorted, moment_of, pile_of, unsorted_clips
+from analysis.selectors.learning import (
+    DAY,
+    is_settled,
+    learns_unsorted,
+    moment_of,
+    new_source_clips,
+    pile_of,
+    unsorted_clips,
+)
 from analysis.services import trash
 from ml.scorers.names import DEFAULT_SCORER
 from ml.scorers.settings import EXCERPT_SECONDS, FEWEST_UNSORTED_SECONDS
@@ -24,6 +32,7 @@ LONG_CLIP = 120  # a pile by itself
 HEAD_START = 1200  # that a model made from other footage is worth, when the camera gets a source
 FIRST_DAYS_WAIT = 4 * 3600  # the most between trainings, so that dusk and dawn are soon known
 DAILY = 20 * 3600  # not 24 hours, so that a disk with room for only a few still shows each in turn
+AFTER_FIRST_DAY = 3600  # of judged footage, before losing the view is again a reason to learn
 MOST_KEPT_SECONDS = 3600
 
 MOST_KEPT = 600
@@ -85,6 +94,10 @@ def _is_stale(camera: Camera, clip: Clip) -> bool:
     if pile.until is None:
         pile.until = moment_of(clip)
         pile.save()
+    if clip.judgement == Clip.Judgement.WRONG_VIEW:
+        # Dusk or snow may have taken the picture away by degrees. If so, the last judged footage is like it.
+        judged = new_source_clips(camera, pile).filter(judgement__in=Clip.JUDGED)
+        return _seconds_of(judged) >= (AFTER_FIRST_DAY if pile.seconds >= DAY else FEWEST_UNSORTED_SECONDS)
     footage, watched = since(pile, clip)
     wait = DAILY if pile.seconds >= DAY else min(3 * pile.seconds, FIRST_DAYS_WAIT)
     return footage >= EXCERPT_SECONDS and watched >= wait
@@ -92,9 +105,12 @@ def _is_stale(camera: Camera, clip: Clip) -> bool:
 
 def since(pile: Pile, newest: Clip) -> tuple[float, float]:
     """The seconds of footage that have come since, and those watched: recorders leave out stillness, and disks fill."""
-    new = unsorted_clips(newest.camera).filter(pk__gt=pile.last_clip).exclude(origin=Clip.Origin.UPLOAD)
-    footage = new.aggregate(seconds=Sum("footage_seconds", default=0))["seconds"]
+    footage = _seconds_of(new_source_clips(newest.camera, pile))
     return footage, max(footage, (moment_of(newest) - pile.until).total_seconds() if pile.until else 0)
+
+
+def _seconds_of(clips: QuerySet[Clip]) -> float:
+    return clips.aggregate(seconds=Sum("footage_seconds", default=0))["seconds"]
 
 
 def note_pile(camera: Camera, newest: Clip, *, size: int, seconds: float) -> None:

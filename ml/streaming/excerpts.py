@@ -82,7 +82,8 @@ def _read(
     files: Sequence[tuple[Path, float]], skip: float, seconds: float, out: BinaryIO, tick: Callable[[], None]
 ) -> tuple[ClipFacts | None, int]:
     """The first file from `skip` on and those that follow on from it, as one clip. Also says how many those were."""
-    recording, times, count = None, [], 0
+    recording, count = None, 0
+    times: list[float] = []
     with suppress(VideoError):
         for path, start in files:
             end = end_of(np.array(times), len(times) - 1) if times else 0.0

@@ -121,6 +121,19 @@ def test_upload_learn_score_live_review_and_label(site, open_page, tmp_path):
     site.api.delete(f"cameras/{incident['camera']}/").raise_for_status()
 
 
+def test_a_drop_on_an_empty_dashboard_makes_the_first_camera(site, open_page, tmp_path):
+    (tmp_path / "North gate").mkdir()
+    clips.numbered(tmp_path / "North gate/a.mp4", frames=10)
+    page = open_page(site, site.admin)
+    page.goto("/")
+    drop(page, page.get_by_role("region", name="Drop in your footage"), tmp_path / "North gate")
+    page.wait_for_url("**/cameras/*/")
+    expect(page.get_by_role("heading", name="North gate")).to_be_visible()
+    expect(page.locator(".clip")).to_contain_text("a.mp4")
+    page.goto("about:blank")
+    site.api.delete(f"cameras/{site.get('cameras/')['results'][0]['id']}/").raise_for_status()
+
+
 def test_an_empty_dashboard_offers_a_demo_that_finds_something(site, open_page):
     page = open_page(site, site.admin)
     page.goto("/")

@@ -70,6 +70,14 @@ def test_it_learns_again_at_growing_intervals_and_then_about_daily(camera):
             times.append(hour)
     assert times == [1, 5, 9, 13, 17, 21, 25, 45, 65]
 
+    # Losing the view is a reason to learn what came just before, and is none once that has been learned.
+    clip.judgement = "wrong_view"
+    for seconds, is_due in ((3600, True), (0, False)):
+        camera.clips.update(footage_seconds=seconds)
+        with transaction.atomic():
+            signals.clip_finished.send(Clip, clip=clip)
+        assert camera.jobs.filter(kind="refresh").delete()[0] == is_due
+
 
 def test_what_it_keeps_is_bounded_and_no_hour_crowds_out_another(camera):
     night, noons = [MONDAY], [MONDAY + timedelta(days=day, hours=12) for day in range(70)]

@@ -36,9 +36,8 @@ ENOUGH_SECONDS = 600  # for a model to replace one that was learned from more
 
 def train_camera(attempt: Attempt) -> None:
     camera, fields = attempt.job.camera, None
-    if not (learns_unsorted(camera) and (unsorted_clips(camera).exists() or camera.excerpts.exists())):
-        with attempt.holding():
-            piles.forget(camera)
+    is_sorted = not (learns_unsorted(camera) and (unsorted_clips(camera).exists() or camera.excerpts.exists()))
+    if is_sorted:
         fields = _train(attempt, attempt.progress)
     else:
         sample = sample_unsorted(attempt, camera, part_of(attempt.progress, 0, 0.5))
@@ -47,6 +46,8 @@ def train_camera(attempt: Attempt) -> None:
             fields = train_on(attempt, _read_normal(camera), _judged_clips(camera), progress, sample)
     with attempt.publishing() as camera:
         learning.training_finished(camera, learning.add_version(camera=camera, **fields) if fields else None)
+        if is_sorted and camera.model and not camera.model.unsorted_seconds:
+            piles.forget(camera)
 
 
 def refresh_model(attempt: Attempt) -> None:

@@ -1,6 +1,7 @@
 // Footage that is dropped on an empty dashboard makes the first camera.
 
 import { api } from "../api.js";
+import { refreshRegions } from "../regions.js";
 import { toast } from "../toast.js";
 import { UploadPanel } from "./panel.js";
 import { onFootage } from "./dropping.js";
@@ -16,6 +17,7 @@ function nameFor(clips) {
 
 async function panelFor(clips) {
   const { id } = await api.post("cameras/", { name: nameFor(clips) });
+  refreshRegions();
   // Leaving the page stops uploads, so it waits for them, and stays if there is a failure to show.
   const onAllSent = () => location.assign(`/cameras/${id}/`);
   return new UploadPanel({ element: document.getElementById("uploads"), camera: id, onAllSent });
