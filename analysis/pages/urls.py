@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from analysis.pages import camera_tuning
 from analysis.pages.camera_clips import clips_page
+from analysis.pages.camera_timeline import timeline_page
 from analysis.pages.clip import clip_page
 from analysis.pages.dashboard import dashboard_page
 from analysis.pages.incident import alert_picture, incident_page
@@ -11,7 +12,7 @@ from analysis.pages.wall import wall_page
 
 urlpatterns = [
     path("", dashboard_page, name="dashboard"),
-    path("cameras/<int:pk>/", clips_page, name="camera"),
+    path("cameras/<int:pk>/", timeline_page, name="camera"),
     path("cameras/<int:pk>/clips/", clips_page, name="camera-clips"),
     path("cameras/<int:pk>/sensitivity/", camera_tuning.sensitivity_page, name="camera-sensitivity"),
     path("cameras/<int:pk>/zones/", camera_tuning.zones_page, name="camera-zones"),

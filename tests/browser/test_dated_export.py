@@ -18,7 +18,7 @@ def test_an_export_is_dated_and_corrected(stack, page, tmp_path):
     page.get_by_role("button", name="Save clock").click()
     expect(page.get_by_text("Clock saved.")).to_be_visible()
 
-    page.goto(f"/cameras/{camera}/")
+    page.goto(f"/cameras/{camera}/clips/")
     drop(page, page.locator(".drop-zone[data-purpose=review]"), tmp_path / "export")
     expect(page.locator("#date-question")).to_contain_text("2 clips")
     expect(page.locator(".clip", has_text="Time unknown")).to_have_count(3)
@@ -47,7 +47,7 @@ def test_an_export_is_dated_and_corrected(stack, page, tmp_path):
     page.get_by_role("link", name="1 incident is").click()
     expect(page.locator(".segment-row:visible")).to_contain_text(["Time unknown"])
 
-    page.goto(f"/cameras/{camera}/")
+    page.goto(f"/cameras/{camera}/clips/")
     page.get_by_role("button", name="Actions for Test004.mp4").click()
     page.get_by_role("button", name="Edit name and time").click()
     page.get_by_label("Recording began").fill("2025-11-02T01:30")

@@ -8,20 +8,22 @@ import { URGENT } from "../review/incidents/incidents.js";
 import { isoOf, secondsOf } from "./playlist.js";
 
 // Where a bucket holds several, the first of these is drawn, so that no zoom level hides what was not judged.
-export const STATES = ["unjudged", "pending", "partial", "normal", "judged"];
+const STATES = ["unjudged", "pending", "partial", "normal", "judged"];
 const STANDINGS = ["quieted", "false_alarm", "confirmed", "waiting", "urgent"]; // the later lie on top
 const LEAST_BUCKET_PIXELS = 2;
 const SHORTEST_BUCKET = 2 ** -8;
 const ROOM_TO_PAN = 0.35; // of the view, on either side
 const SOME = 0.002; // seconds; less comes from rounding
 const REST_MS = 40;
-const [MARK_TOP, MARK_HEIGHT, NARROWEST_MARK, BARS_TOP, STRIP] = [3, 9, 5, 16, 6];
+const [MARK_TOP, MARK_HEIGHT, NARROWEST_MARK, BARS_TOP, STRIP] = [3, 9, 3, 16, 6];
 const REACH_PIXELS = 6;
-const FEW_THINGS = 3; // so many that move fill the height, unless there are more somewhere
+// So many moving things fill the height, unless there are more somewhere. The mean of a longer time is lower.
+const fewThings = (seconds) => Math.max(0.2, Math.min(30 / seconds, 3));
 
-const box = (left, right, top, bottom) => `M${left.toFixed(1)} ${top.toFixed(1)}H${right.toFixed(1)}V${bottom}H${left.toFixed(1)}z`;
+const box = (left, right, top, bottom) =>
+  `M${left.toFixed(1)} ${top.toFixed(1)}H${right.toFixed(1)}V${bottom}H${left.toFixed(1)}z`;
 
-export const isOpen = (mark) => mark.standing === "waiting" || mark.standing === "confirmed";
+const isOpen = (mark) => mark.standing === "waiting" || mark.standing === "confirmed";
 
 export class Lane extends EventTarget {
   /** The answer of the API's timeline, with `start` and `step` of its buckets; null until it has come. */
@@ -73,7 +75,8 @@ export class Lane extends EventTarget {
   /** The seconds in each state, of the buckets from `start` to `end`. */
   secondsBetween(start, end) {
     const { seconds, step, start: first } = this.data;
-    const share = (index) => Math.max(0, Math.min(index + 1, (end - first) / step) - Math.max(index, (start - first) / step));
+    const share = (index) =>
+      Math.max(0, Math.min(index + 1, (end - first) / step) - Math.max(index, (start - first) / step));
     const sum = (values) => values.reduce((total, value, index) => total + value * share(index), 0);
     return Object.fromEntries(Object.entries(seconds).map(([state, values]) => [state, sum(values)]));
   }
@@ -92,11 +95,12 @@ export class Lane extends EventTarget {
     const xOf = (moment) => Math.max(-10, Math.min(this.#view.shareOf(moment) * width, width + 10));
     const shapes = new Map([...this.#paths.keys()].map((name) => [name, []]));
     this.#paintBuckets(shapes, xOf, height);
-    for (const moment of frames) shapes.get("frames").push(box(xOf(moment), xOf(moment) + 1, height - 2 * STRIP, height));
+    for (const moment of frames)
+      shapes.get("frames").push(box(xOf(moment), xOf(moment) + 1, height - 2 * STRIP, height));
     for (const mark of this.marks) {
       const [from, to] = [xOf(mark.start), xOf(mark.end)];
-      const margin = Math.max(0, NARROWEST_MARK - (to - from)) / 2;
       const isUrgent = isOpen(mark) && mark.kind in URGENT;
+      const margin = Math.max(0, NARROWEST_MARK * (isUrgent ? 2 : 1) - (to - from)) / 2;
       const bottom = MARK_TOP + MARK_HEIGHT * (isUrgent ? 1.8 : 1);
       shapes.get(isUrgent ? "urgent" : mark.standing).push(box(from - margin, to + margin, MARK_TOP, bottom));
       if (mark.id === current) shapes.get("current").push(box(from - margin - 2, to + margin + 2, 0, height));
@@ -107,7 +111,7 @@ export class Lane extends EventTarget {
   #paintBuckets(shapes, xOf, height) {
     const { seconds, movement, start, step } = this.data;
     const things = movement.map((amount, index) => amount && amount / Math.max(step - seconds.gap[index], SOME));
-    const most = Math.max(FEW_THINGS, ...things);
+    const most = Math.max(fewThings(step), ...things);
     const floor = height - STRIP;
     const eachRun = (valueAt, draw) => {
       for (let first = 0, next = 1; first < movement.length; first = next++) {
