@@ -40,7 +40,9 @@ export function startControls(root, page) {
     await (incident ? page.incidents.open(incident) : page.leadUpTo(start, MOVEMENT_LEAD));
   }
 
-  const skipCommand = (to, back) => ({ run: () => (skipping = skipping.then(() => skip(to, back)).catch(toastError)) });
+  const skipCommand = (to, back) => ({
+    run: () => (skipping = page.incidents.leaving(skipping.then(() => skip(to, back))).catch(toastError)),
+  });
   const panCommand = (share) => ({
     run: () => timeline.setView(timeline.start + share * timeline.span, timeline.span),
   });

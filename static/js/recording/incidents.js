@@ -8,7 +8,7 @@ import { duration, recordingTime } from "../format.js";
 import { defineCommands, refreshCommands } from "../review/common/commands.js";
 import { fill, reasonsOf, reveal, sentence } from "../review/common/fields.js";
 import { batched, oneAtATime } from "../review/common/one-at-a-time.js";
-import { Incidents, STANDINGS, standingOf, URGENT } from "../review/incidents/incidents.js";
+import { Incidents, incidentUrl, STANDINGS, standingOf, URGENT } from "../review/incidents/incidents.js";
 import { Decisions } from "../review/verdicts/decisions.js";
 import { toastError } from "../toast.js";
 import { isoOf, secondsOf } from "./playlist.js";
@@ -32,11 +32,19 @@ export class IncidentPanel {
   #currentId = null;
   #listed = { key: null, ids: [] };
   #timer;
+  #departures = 0;
+  #thumbnails = new Set();
 
   constructor(root, page, kinds) {
     [this.#root, this.#page, this.#kinds] = [root, page, kinds];
     const { ensemble, timeline } = page;
-    this.#decisions = new Decisions(this.#store, pageData("review-access"), (_incident, question) => confirmAction(question));
+    this.#decisions = new Decisions(this.#store, pageData("review-access"), (_incident, question) =>
+      confirmAction(question),
+    );
+    this.#store.addEventListener("change", () =>
+      this.#choose(this.#store.heirOf(this.#currentId)?.id ?? this.#currentId),
+    );
+    root.querySelector(".incident-scroller").addEventListener("scroll", () => this.#loadThumbnails());
     for (const source of [this.#store, this.#decisions]) source.addEventListener("change", this.#render);
     ensemble.addEventListener("time", () => this.#follow());
     timeline.addEventListener("render", () => {
@@ -52,17 +60,23 @@ export class IncidentPanel {
 
     this.#note.addEventListener("focus", () => ensemble.pause());
     this.#note.addEventListener("input", () => this.#drafts.set(this.#currentId, this.#note.value));
-    this.#note.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && this.#note.blur());
+    this.#note.addEventListener(
+      "keydown",
+      ({ key, isComposing }) => key === "Enter" && !isComposing && this.#note.blur(),
+    );
     const canJudge = () => Boolean(this.#incident) && this.#decisions.canJudge(this.#incident);
     const verdict = (value, label) => ({
       run: () => this.#judge(value, label),
-      enabled: canJudge,
+      enabled: () => canJudge() && !this.#departures,
       pressed: () => this.#incident?.verdict === value,
     });
     defineCommands({
       dismiss: verdict("false_alarm", "False alarm"),
       confirm: verdict("confirmed", "Confirmed"),
-      "take-back": { run: () => this.#judge(null, "Verdict removed"), enabled: () => canJudge() && Boolean(this.#incident.verdict) },
+      "take-back": {
+        run: () => this.#judge(null, "Verdict removed"),
+        enabled: () => canJudge() && Boolean(this.#incident.verdict),
+      },
       note: { run: () => this.#note.focus(), enabled: canJudge },
       undo: { run: () => this.#decisions.undo(), enabled: () => Boolean(this.#decisions.last) },
     });
@@ -79,12 +93,25 @@ export class IncidentPanel {
 
   /** "Unusual speed · cyclist", of an incident or its mark. */
   nameOf = ({ kind, label }) => {
-    const name = this.#kinds[kind] ?? "Marked by a reviewer";
+    const name = this.#kinds[kind] ?? (kind === "missed" ? "Marked by a reviewer" : "Like a marked one");
     return label && !(kind in URGENT) ? `${name} · ${label}` : name;
   };
 
+  /** Takes no verdict until `move` has settled, since it would be meant for where that leads. */
+  leaving(move) {
+    this.#departures += 1;
+    return move.finally(() => {
+      this.#departures -= 1;
+      refreshCommands();
+    });
+  }
+
   /** Goes to a few seconds before an incident, which becomes the current one. */
-  async open(id, { play = false, isLink = false } = {}) {
+  open(id, options) {
+    return this.leaving(this.#open(id, options));
+  }
+
+  async #open(id, { play = false, isLink = false } = {}) {
     const { ensemble, timeline } = this.#page;
     const incident = this.#store.get(id) ?? (await api.get(`incidents/${id}/`));
     if (!incident.started_at || !timeline.lanes.some(({ camera }) => camera.id === incident.camera)) {
@@ -92,7 +119,11 @@ export class IncidentPanel {
     }
     if (!this.#store.get(incident.id)) this.#store.put([incident]);
     const span = spanOf(incident);
-    await this.#page.leadUpTo(span.start, INCIDENT_LEAD, { cameraId: incident.camera, isStep: !isLink });
+    await this.#page.leadUpTo(span.start, INCIDENT_LEAD, {
+      cameraId: incident.camera,
+      clip: incident.segments[0]?.clip,
+      isStep: !isLink,
+    });
     if (isLink) timeline.centreOn(span, Math.max(CLOSE_UP_SECONDS, 3 * incident.length));
     this.#choose(incident.id);
     if (play) ensemble.play();
@@ -113,10 +144,12 @@ export class IncidentPanel {
     if (current && current.start - INCIDENT_LEAD - 0.5 <= moment && moment <= current.end) return;
     const holds = ({ start, end }) => start <= moment && moment <= end;
     const mark = timeline.lanes.flatMap((lane) => lane.marks).find(holds);
-    const id = mark?.id ?? this.#listed.ids.find((each) => this.#store.get(each) && holds(spanOf(this.#store.get(each))));
+    const id =
+      mark?.id ?? this.#listed.ids.find((each) => this.#store.get(each) && holds(spanOf(this.#store.get(each))));
     const wasSought = ensemble.members.some((member) => member.isSeeking);
     if (id) this.#choose(id);
-    else if (current && !isNear(current, moment) && (wasSought || moment > current.end + CLOSE_UP_SECONDS)) this.#choose(null);
+    else if (current && !isNear(current, moment) && (wasSought || moment > current.end + CLOSE_UP_SECONDS))
+      this.#choose(null);
   }
 
   #choose(id) {
@@ -144,7 +177,12 @@ export class IncidentPanel {
     try {
       const fetchFor = ({ camera }) => this.#store.fetch("incidents/", { ...query, camera: camera.id });
       const pages = await Promise.all(lanes.map(fetchFor));
-      Object.assign(this.#listed, { key, error: null, ids: pages.flatMap((page) => page.ids), hasMore: pages.some((page) => page.next) });
+      Object.assign(this.#listed, {
+        key,
+        error: null,
+        ids: pages.flatMap((page) => page.ids),
+        hasMore: pages.some((page) => page.next),
+      });
     } catch (error) {
       Object.assign(this.#listed, { key, error, ids: [], hasMore: false });
     }
@@ -156,7 +194,12 @@ export class IncidentPanel {
     const { ids, hasMore, key, error } = this.#listed;
     const listed = ids.map((id) => this.#store.get(id)).filter((each) => each?.started_at);
     listed.sort((one, other) => spanOf(one).start - spanOf(other).start);
-    Idiomorph.morph(root.querySelector("ul"), listed.map((each) => this.#row(each)), { morphStyle: "innerHTML" });
+    Idiomorph.morph(
+      root.querySelector("ul"),
+      listed.map((each) => this.#row(each)),
+      { morphStyle: "innerHTML" },
+    );
+    this.#loadThumbnails();
     const incident = this.#incident;
     const canJudge = incident && this.#decisions.canJudge(incident);
     const canUndo = this.#decisions.last?.subjects.some(({ id }) => id === incident?.id);
@@ -174,11 +217,33 @@ export class IncidentPanel {
     const { label } = STANDINGS[standingOf(incident)];
     const note = this.#decisions.isContested(incident) || !canJudge ? incident.note : "";
     const by = incident.verdict ? ` by ${incident.verdict_by}${note && `: “${note}”`}` : "";
-    fill(root, { name: this.nameOf(incident), reason: reasonsOf(incident)[0], standing: `${duration(incident.length)} · ${label}${by}` });
+    fill(root, {
+      name: this.nameOf(incident),
+      reason: reasonsOf(incident)[0],
+      standing: `${duration(incident.length)} · ${label}${by}`,
+    });
     const text = this.#drafts.get(incident.id) ?? (note ? "" : incident.note);
     if (this.#note.value !== text) this.#note.value = text;
     for (const button of root.querySelectorAll("[data-evidence]")) button.dataset.evidence = `incidents/${incident.id}`;
-    root.querySelector("[data-details]").href = `/incidents/${incident.id}/`;
+    root.querySelector("[data-details]").href = incidentUrl(incident.id);
+  });
+
+  /** One at a time, and only those in sight. Each may take a decoding, and the video needs the connections more. */
+  #loadThumbnails = oneAtATime(async () => {
+    const { bottom, top } = this.#root.querySelector(".incident-scroller").getBoundingClientRect();
+    const wanted = [...this.#root.querySelectorAll(".incident-row")].find((row) => {
+      const url = this.#store.get(Number(row.dataset.incident))?.thumbnail;
+      const place = url && !this.#thumbnails.has(url) && row.getBoundingClientRect();
+      return place && place.top < bottom && place.bottom > top;
+    });
+    if (!wanted) return;
+    if (document.querySelector(".screen.is-buffering")) return void setTimeout(this.#loadThumbnails, SETTLE_MS);
+    const url = this.#store.get(Number(wanted.dataset.incident)).thumbnail;
+    await el("img", { src: url })
+      .decode()
+      .catch(() => {}); // its icon stands in for it
+    this.#thumbnails.add(url);
+    this.#render();
   });
 
   /** An empty list says nothing of time that was not judged. */
@@ -186,8 +251,13 @@ export class IncidentPanel {
     const { lanes, start, end } = this.#page.timeline;
     const totals = lanes.filter((lane) => lane.data).map((lane) => lane.secondsBetween(start, end));
     const has = (...states) => totals.some((seconds) => states.some((state) => seconds[state] > 0.05));
-    if (!has("judged", "partial")) return has("pending", "unjudged", "normal") ? "None of the footage in view has been judged." : "There is no footage in view.";
-    return has("partial", "pending", "unjudged") ? "None so far, but some footage in view is not wholly judged." : "None in the footage that was judged.";
+    if (!has("judged", "partial"))
+      return has("pending", "unjudged", "normal")
+        ? "None of the footage in view has been judged."
+        : "There is no footage in view.";
+    return has("partial", "pending", "unjudged")
+      ? "None so far, but some footage in view is not wholly judged."
+      : "None in the footage that was judged.";
   }
 
   #row(incident) {
@@ -201,11 +271,25 @@ export class IncidentPanel {
       { id: `incident-${id}` },
       el(
         "a",
-        { class: "incident-row", href: `/cameras/${camera}/?incident=${id}`, "data-incident": id, "aria-current": id === this.#currentId && "true" },
-        el("span", { class: "thumbnail" }, icon("image"), thumbnail && el("img", { src: thumbnail, alt: "", loading: "lazy" })),
+        {
+          class: "incident-row",
+          href: `/cameras/${camera}/?incident=${id}`,
+          "data-incident": id,
+          "aria-current": id === this.#currentId && "true",
+        },
+        el(
+          "span",
+          { class: "thumbnail" },
+          icon("image"),
+          this.#thumbnails.has(thumbnail) && el("img", { src: thumbnail, alt: "" }),
+        ),
         el("strong", { class: "small truncate" }, sentence(this.nameOf(incident))),
+        el(
+          "span",
+          { class: "when muted numeric truncate" },
+          timeline.lanes.length > 1 ? `${when} · ${camera_name}` : when,
+        ),
         el("span", { class: `badge ${tone}` }, STANDINGS[standing].label),
-        el("span", { class: "when muted numeric truncate" }, timeline.lanes.length > 1 ? `${when} · ${camera_name}` : when),
       ),
     );
   }
