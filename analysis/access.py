@@ -3,7 +3,7 @@
 What a user may not see is a 404, so that its existence stays private; what they see but may not change is a 403.
 """
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
@@ -33,7 +33,7 @@ def visible(user: Visitor, rows: QuerySet[RowT], role: str = Role.VIEWER) -> Que
     return rows if user.is_superuser else rows.filter(camera__in=cameras_for(user, role))
 
 
-def to_sort(user: Visitor, rows: QuerySet[RowT]) -> QuerySet[RowT]:
+def to_sort(user: Visitor, rows: QuerySet[Any]) -> QuerySet[Any]:
     """The visible rows, to take one sorted page from.
 
     `camera_id + 0` keeps SQLite off the camera index, with which it would sort every visible row.

@@ -94,12 +94,13 @@ def incident_picture(incident: Incident) -> bytes | None:
 
 def _draw_peak(segment: Segment, path: Path) -> None:
     clip, result = segment.clip, result_of(segment.clip)
+    rows = min(PICTURE_ROWS, result.height)
     with _stills:
         if clip.playback == Clip.Playback.READY or segment.peak_frame > MOST_FRAMES_READ:
-            still = still_at(_playback(clip), segment.peak_time, PICTURE_ROWS)
+            still = still_at(_playback(clip), segment.peak_time, rows)
         else:  # an alert does not wait for the playback copy, and only that can be searched by time
             with open_video(storage.fetch(clip.original_key)) as video:
-                still = deque(islice(video, segment.peak_frame + 1), maxlen=1)[0].bgr(PICTURE_ROWS)
+                still = deque(islice(video, segment.peak_frame + 1), maxlen=1)[0].bgr(rows)
     boxes = result.boxes.between(segment.peak_frame, segment.peak_frame)
     path.write_bytes(to_jpeg(draw_boxes(still, boxes, result.width)))
 

@@ -139,7 +139,7 @@ def _item(incident: Incident, remark: str, **extra: Any) -> Item:
         segment |= {"origin": Segment.Origin.DETECTED.value, "provisional": False, "caveat": ""}
     for each in facts, segment:
         each["revision"] += extra.get("removed", False)  # receivers order their events by it
-    data = _about(camera, lead and lead.clip, path) | {"incident": facts, "segment": segment, **extra}
+    data = _about(camera, lead.clip if lead else None, path) | {"incident": facts, "segment": segment, **extra}
     return Item(f"{camera.name}: {data['clip']['name']} at {_when(incident)}, {remark}", data)
 
 

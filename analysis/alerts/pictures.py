@@ -34,4 +34,4 @@ def _picture(incident_id: int) -> bytes | None:
     from analysis import renders  # it loads OpenCV, and every command imports this module
 
     incident = Incident.objects.known_as(incident_id).first()
-    return incident and renders.incident_picture(incident)
+    return renders.incident_picture(incident) if incident else None

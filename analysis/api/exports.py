@@ -95,7 +95,7 @@ def _rows(every: QuerySet[Any], columns: Sequence[str], ids: list[int]) -> list[
 
 def _incident_rows(ids: list[int]) -> list[Row]:
     """With the count of its clips, where in the first it starts, and the caveats of all."""
-    parts = defaultdict(list)
+    parts: dict[Any, list[Any]] = defaultdict(list)
     segments = Segment.objects.filter(incident__in=ids).order_by("recorded_at")
     for incident, *part in segments.values_list("incident", "clip", "clip__name", "start", "clip__caveat"):
         parts[incident].append(part)

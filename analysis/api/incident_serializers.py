@@ -103,11 +103,11 @@ class IncidentSerializer(serializers.ModelSerializer):
 
     def get_thumbnail(self, incident: Incident) -> str | None:
         live = f"/api/v1/incidents/{incident.pk}/picture/?v={incident.kind}"
-        lead = incident.lead and picture_address(incident.lead, "thumbnail")
+        lead = picture_address(incident.lead, "thumbnail") if incident.lead else None
         return lead or (live if incident.pk in self.context["sighted"] else None)
 
     def get_preview(self, incident: Incident) -> str | None:
-        return incident.lead and picture_address(incident.lead, "preview")
+        return picture_address(incident.lead, "preview") if incident.lead else None
 
 
 class BulkIncidentVerdictSerializer(BulkVerdictSerializer):

@@ -19,9 +19,10 @@ from analysis.api.incident_serializers import (
 )
 from analysis.api.schema import file_of
 from analysis.api.segment_serializers import CountSerializer, RevisionSerializer, UndoneSerializer, VerdictSerializer
+from analysis.api.segments import undo_own
 from analysis.errors import Conflict
 from analysis.models import Incident, Role
-from analysis.services import undo, verdicts
+from analysis.services import verdicts
 
 
 class IncidentListing(CameraScopedViewSet):
@@ -88,11 +89,7 @@ class IncidentViewSet(IncidentListing):
     @action(["post"], detail=False)
     def undo(self, request: Request) -> Response:
         """Undoes your own verdict on each incident. One that it replaced returns under its author's name."""
-        revisions = {each["id"]: each["revision"] for each in self.read_body(IncidentUndoSerializer)["incidents"]}
-        edits = undo.own_edits(self.user, "incident_id", revisions)
-        for camera_id in {edit.camera_id for edit in edits}:
-            access.camera_for(self.user, camera_id, Role.REVIEWER)
-        return Response({"undone": undo.undo(edits=edits, user=self.user)})
+        return undo_own(self.user, "incident_id", self.read_body(IncidentUndoSerializer)["incidents"])
 
     @extend_schema(responses=file_of("image/jpeg"))
     @action(["get"], detail=True)

@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from django.contrib.auth.models import User
 from django.db.models import Prefetch
 from django.http import Http404, HttpResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -107,11 +108,7 @@ class SegmentViewSet(SegmentListing):
     @action(["post"], detail=False)
     def undo(self, request: Request) -> Response:
         """Undoes your own change to each segment. A verdict that it replaced returns under its author's name."""
-        revisions = {each["id"]: each["revision"] for each in self.read_body(UndoSerializer)["segments"]}
-        edits = undo.own_edits(self.user, "segment_id", revisions)
-        for camera_id in {edit.camera_id for edit in edits}:
-            access.camera_for(self.user, camera_id, Role.REVIEWER)
-        return Response({"undone": undo.undo(edits=edits, user=self.user)})
+        return undo_own(self.user, "segment_id", self.read_body(UndoSerializer)["segments"])
 
     @extend_schema(responses=file_of("image/jpeg"))
     @action(["get"], detail=True)
@@ -140,6 +137,13 @@ class SegmentViewSet(SegmentListing):
             segment=segment.pk,
         )
         return sendfile.send(key, "video/mp4", name)
+
+
+def undo_own(user: User, column: str, named: list[dict[str, int]]) -> Response:
+    edits = undo.own_edits(user, column, {each["id"]: each["revision"] for each in named})
+    for camera_id in {edit.camera_id for edit in edits}:
+        access.camera_for(user, camera_id, Role.REVIEWER)
+    return Response({"undone": undo.undo(edits=edits, user=user)})
 
 
 def _shown_by_id(ids: list[int]) -> list[dict[str, object]]:

@@ -30,6 +30,7 @@ SETTINGS = (
     "scorer",
     "alarm_budget",
     "zones",
+    "alert_budget",
     "retention_days",
     "time_zone",
     "clock_offset",

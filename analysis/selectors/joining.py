@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from analysis.models import Clip, Segment, Verdict
@@ -25,6 +26,10 @@ class Decision(NamedTuple):
     note: str = ""
     verdict_by_id: int | None = None
     verdict_at: datetime | None = None
+
+    @classmethod
+    def of(cls, row: Any) -> "Decision":
+        return cls(row.verdict, row.note, row.verdict_by_id, row.verdict_at)
 
 
 @dataclass(eq=False)
@@ -49,7 +54,7 @@ class Part:
     family: str = ""  # only parts of one family join
     is_bridge: bool = False  # it joins others, and is nothing by itself
 
-    @property
+    @cached_property
     def ended_at(self) -> datetime | None:
         return self.started_at and self.started_at + timedelta(seconds=self.length)
 
@@ -58,26 +63,44 @@ class Part:
         return gravity(self.kind), self.peak
 
 
+_COLUMNS = (
+    "id",
+    "incident_id",
+    "clip_id",
+    "length",
+    "kind",
+    "label",
+    "reason",
+    "peak",
+    "quieted_by_id",
+    "inherits",
+    "group",
+)
 Link = tuple[Part, Part]
 Signatures = Callable[[Part], Any]
 
 
 def segment_parts(segments: Any) -> list[Part]:
     """From a query set, which may be a migration's."""
-    own = ("id", "incident_id", "recorded_at", "length", "kind", "label", "reason", "peak", "quieted_by_id")
-    more = ("inherits", "group", "clip_id", "start", "end", "origin", "clip__duration", "clip__purpose")
-    parts = []
-    for row in segments.values_list(*own, *Decision._fields, *more, named=True):
-        facts = (*row[: len(own)], Decision(*row[len(own) : -len(more)]), row.inherits, row.group, row.clip_id)
-        parts.append(Part(*facts, row.start, (row.clip__duration or row.end) - row.end, _family(row)))
-    return parts
+    more = ("recorded_at", "start", "end", "origin", "clip__duration", "clip__purpose")
+    return [
+        Part(
+            **{name: getattr(row, name) for name in _COLUMNS},
+            started_at=row.recorded_at,
+            decision=Decision.of(row),
+            lead_in=row.start,
+            lead_out=(row.clip__duration or row.end) - row.end,
+            family=_family(row),
+        )
+        for row in segments.values_list(*_COLUMNS, *Decision._fields, *more, named=True)
+    ]
 
 
 def _family(segment: Any) -> str:
     if segment.clip__purpose == Clip.Purpose.NORMAL:  # its verdicts cannot change
         return f"clip {segment.clip_id}"
-    if segment.kind == Segment.WRONG_VIEW and segment.recorded_at:  # which can last for weeks
-        return f"view on {segment.recorded_at.date()}"
+    if segment.kind == Segment.WRONG_VIEW and segment.recorded_at:  # by the hour, as it can last for weeks
+        return f"view in {segment.recorded_at:%F %H}"
     return "marks" if segment.origin == Segment.Origin.MANUAL else ""
 
 

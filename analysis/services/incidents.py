@@ -107,9 +107,7 @@ def sighting_parts(sightings: QuerySet[Sighting]) -> list[Part]:
     for each in sightings.select_related("incident").defer("picture", "signature"):
         start = each.resumes or each.started_at
         length = ((each.started_at if each.is_recorded else each.ended_at) - start).total_seconds()
-        decision = (
-            Decision(*(getattr(each.incident, name) for name in Decision._fields)) if each.incident else Decision()
-        )
+        decision = Decision.of(each.incident) if each.incident else Decision()
         facts = each.kind, each.label, each.reason, each.peak, None if decision.verdict else each.quieted_by_id
         parts.append(Part(each.pk, each.incident_id, start, length, *facts, decision, is_bridge=each.is_recorded))
     return parts

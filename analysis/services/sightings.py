@@ -28,7 +28,7 @@ def report(
     `break_began` is where the footage ended before a break that this may have lasted through.
     """
     sighting = camera.sightings.filter(started_at=started_at).first() or Sighting(camera=camera, started_at=started_at)
-    earlier = sighting.incident
+    earlier, was = sighting.incident, _nature(sighting)
     is_dismissed = earlier is not None and earlier.verdict == Verdict.FALSE_ALARM
     if earlier and is_dismissed and gravity(seen.kind):
         is_dismissed = seen.kind == sighting.kind and covers([sighting.signature], seen.signature)
@@ -42,8 +42,11 @@ def report(
     sighting.ended_at, sighting.is_recorded, sighting.picture = ended_at, False, picture or sighting.picture
     sighting.kind, sighting.label, sighting.reason, sighting.peak = seen.kind, seen.label or "", seen.reason, seen.peak
     sighting.save()
-    stored = Sighting.objects.filter(pk=sighting.pk)
-    incidents.rejoin(camera.pk, incidents.sighting_parts(stored), [earlier and earlier.pk])
+    if earlier and _nature(sighting) == was and (is_dismissed or earlier.verdict != Verdict.FALSE_ALARM):
+        _grow(earlier, sighting)
+    else:
+        stored = Sighting.objects.filter(pk=sighting.pk)
+        incidents.rejoin(camera.pk, incidents.sighting_parts(stored), [earlier.pk] if earlier else [])
     incident = Incident.objects.get(sightings=sighting)
     signals.incident_sighted.send(Incident, incident=incident)
     events.segments_changed(camera.pk)
@@ -65,6 +68,20 @@ def forget(clip: Clip) -> None:
     if clip.recorded_at:
         shown = clip.camera.sightings.filter(ended_at__range=(clip.recorded_at, clip.moment_at(clip.duration or 0)))
         _retire(clip.camera_id, shown)
+
+
+def _nature(sighting: Sighting) -> tuple[object, ...]:
+    return sighting.kind, sighting.label, sighting.quieted_by_id, sighting.is_recorded
+
+
+def _grow(incident: Incident, sighting: Sighting) -> None:
+    """Most reports only say that it goes on, which needs no look at its other parts."""
+    if sighting.kind == incident.kind and sighting.peak >= incident.peak:
+        incident.reason = sighting.reason
+    incident.peak = max(incident.peak, sighting.peak)
+    incident.ended_at = max(incident.ended_at or sighting.ended_at, sighting.ended_at)
+    incident.length = (incident.ended_at - (incident.started_at or sighting.started_at)).total_seconds()
+    incident.save(update_fields=["reason", "peak", "urgency", "ended_at", "length"])
 
 
 def _retire(camera_id: int, sightings: QuerySet[Sighting]) -> None:

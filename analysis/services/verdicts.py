@@ -50,9 +50,10 @@ def _judge(subjects: Sequence[tuple[Incident, list[Segment]]], verdict: str | No
     for incident, named in subjects:
         if incident.lead:
             check_fits_purpose(incident.lead.clip, verdict)
-        if all((each.verdict, each.note, each.verdict_by_id) == decision[:3] for each in named or [incident]):
+        shown: list[Segment | Incident] = [*named] or [incident]
+        if all(Decision.of(each)[:3] == decision[:3] for each in shown):
             continue
-        before = [(each, each.review_state) for each in named or [incident]]
+        before = [(each, each.review_state) for each in shown]
         give(incident, decision)
         for each, state in before:
             if isinstance(each, Segment):

@@ -158,11 +158,14 @@ def test_settings_are_saved_and_the_camera_is_deleted(stack, page):
 
     page.get_by_label("Principal components").check()
     page.get_by_role("button", name="Use this scorer").click()
+    expect(page.get_by_label("Other alerts a day")).to_have_value("2")
+    page.get_by_label("Other alerts a day").fill("5")
+    page.get_by_role("button", name="Save alerts").click()
     page.get_by_label("Delete old clips automatically").check()
     page.get_by_label("Days to keep").fill("45")
     page.get_by_role("button", name="Save retention").click()
     page.get_by_role("button", name="Turn on").click()
-    stack.wait_for(f"cameras/{camera}/", scorer="pca", retention_days=45)
+    stack.wait_for(f"cameras/{camera}/", scorer="pca", alert_budget=5, retention_days=45)
 
     page.get_by_role("button", name="Delete camera").click()
     expect(page.get_by_role("button", name="Delete for good")).to_be_disabled()
