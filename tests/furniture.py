@@ -3,11 +3,12 @@
 from django.contrib.auth.models import User
 
 from analysis.jobs.runner import run_pending
-from analysis.models import Grant, Job
+from analysis.models import Clip, Grant, Job
 from analysis.services.tokens import create_token
 from tests.alerting import add
 from tests.clips import fast_mover, walkway
 from tests.results import upload
+from tests.searching import add_tracks, entry
 
 PRIVATE = "Private"  # in the name of each
 RECORDED_AT = "2026-03-07T10:01:00"
@@ -31,6 +32,7 @@ def furnish(admin, camera, receiver, folder, scorer):
         "clips": clip,
         "incidents": mark["incident"],
         "segments": mark["id"],
+        "tracks": add_tracks(Clip.objects.get(pk=clip), [entry()])[0].pk,
         "models": camera.versions.earliest("pk").pk,
         "jobs": Job.objects.get(clip=clip, kind=Job.Kind.PROCESS).pk,
         "users": person.pk,

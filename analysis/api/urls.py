@@ -16,6 +16,7 @@ from analysis.api.monitoring import StatusView
 from analysis.api.people import GrantViewSet, UserViewSet
 from analysis.api.period_summary import ScheduleViewSet, SummaryViewSet
 from analysis.api.reference import ReferencePage, SchemaView
+from analysis.api.search import SearchViewSet, TrackViewSet
 from analysis.api.segments import SegmentViewSet
 from analysis.api.sources import SourceViewSet
 from analysis.api.timeline import CameraTimelineViewSet
@@ -37,6 +38,7 @@ router.register("incidents", IncidentEvidenceViewSet, "incident-export")
 router.register("cameras", StretchEvidenceViewSet, "camera-export")
 router.register("evidence", EvidenceViewSet, "evidence")
 router.register("summary-schedules", ScheduleViewSet, "summary-schedule")
+router.register("tracks", TrackViewSet, "track")
 router.register("jobs", JobViewSet, "job")
 router.register("tokens", TokenViewSet, "token")
 router.register("users", UserViewSet, "user")
@@ -49,6 +51,7 @@ urlpatterns = [
     path("schema/", SchemaView.as_view(), name="schema"),
     path("docs/", ReferencePage.as_view(), name="api-docs"),
     path("summary/", SummaryViewSet.as_view({"get": "summary"}), name="period-summary"),
+    path("search/", SearchViewSet.as_view({"get": "find"}, detail=False), name="search-tracks"),
     path("status/", StatusView.as_view(), name="site-status"),
     *(
         path(

@@ -17,7 +17,7 @@ from analysis.jobs.chores import every, stopping
 from analysis.live.keeper import Keeper
 from analysis.models import Job, Worker
 from analysis.queue import leases, order, scheduling, states
-from analysis.services import renewal, room, silence
+from analysis.services import indexing, renewal, room, silence
 from analysis.services.jobs import resume_after_full_disk
 from analysis.storage import upkeep
 from analysis.summary import schedules
@@ -26,6 +26,7 @@ LOOK_SECONDS = 1
 TEND_SECONDS = 2
 HEARTBEAT_SECONDS = 5
 ROOM_SECONDS = 10
+INDEX_SECONDS = 3
 HOUSEKEEPING_SECONDS = 60
 
 
@@ -52,6 +53,7 @@ def _start(sender: Any, **_: Any) -> None:
         every(HEARTBEAT_SECONDS, lambda: weights.try_again(name()))
     if Job.Queue.QUICK in queues:
         every(HEARTBEAT_SECONDS, renewal.start_due)
+        every(INDEX_SECONDS, indexing.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
         every(HOUSEKEEPING_SECONDS, schedules.send_due)
         every(HEARTBEAT_SECONDS, resume_after_full_disk)

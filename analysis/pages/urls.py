@@ -7,6 +7,7 @@ from analysis.pages.clip import clip_page
 from analysis.pages.dashboard import dashboard_page
 from analysis.pages.incident import alert_picture, incident_page
 from analysis.pages.queue import queue_page
+from analysis.pages.search import search_page
 from analysis.pages.summary import summary_page
 from analysis.pages.wall import wall_page
 
@@ -21,6 +22,7 @@ urlpatterns = [
     path("clips/<int:pk>/", clip_page, name="clip"),
     path("incidents/<int:pk>/", incident_page, name="incident"),
     path("pictures/<str:token>.jpg", alert_picture, name="alert-picture"),
+    path("search/", search_page, name="search"),
     path("queue/", queue_page, name="queue"),
     path("summary/", summary_page, name="summary"),
     path("wall/", wall_page, name="wall"),

@@ -18,6 +18,7 @@ from ml.search.passages import HIDDEN, Passage, join_up, pairs_in_reach
 STAGE = "Making it searchable"
 JPEG_QUALITY = 75
 MANY_POINTS = 8
+BRIEF = 3.0  # seconds; so short an end of a passage is not worth a look of its own
 LIKELY_NOTHING, SURELY_NOTHING = 0.5, 0.8  # shares of a look
 
 
@@ -31,19 +32,25 @@ def entries_of(features_path: Path, can_look: bool, progress: Progress = quiet) 
 
     # Rain and leaves give doubtful sightings without end, and a look costs more than all else here.
     doubtful, entries = Ration(3.0, 8, 8), []
+    latest: dict[int, Entry] = {}  # by thing
     for sighting in sightings_in(map(reported, stills_of(features))):
         if sighting.crop is None or not _may_be_a_thing(sighting):
             continue
-        is_sure = sighting.solid >= 3 and sighting.travel > 1 and not sighting.is_rest
+        before = latest.pop(sighting.thing, None)
+        if before and not sighting.is_rest and sighting.path[-1][0] - sighting.path[0][0] < BRIEF:
+            before.path = np.array([*before.path, *sighting.path[1:]])
+            continue
         if not can_look:
-            entries += [_entry(sighting)] * (not sighting.is_rest and (sighting.solid >= 1 or sighting.travel > 1.5))
+            look, is_kept = None, not sighting.is_rest and (sighting.solid >= 1 or sighting.travel > 1.5)
         elif sighting.solid >= 2 or doubtful.take(sighting.path[-1][0]):
             progress(STAGE, sighting.path[-1][0] / duration)
             look = _look_at(sighting.crop)
-            # Small or dark figures often read as nothing, so that alone drops nothing solid that travels.
-            most = SURELY_NOTHING if sighting.solid >= 2 and not sighting.is_rest else LIKELY_NOTHING
-            if look.share("nuisance") < SURELY_NOTHING if is_sure else look.nothing < most:
-                entries.append(_entry(sighting, look))
+            is_kept = _shows_a_thing(sighting, look)
+        else:
+            continue
+        if is_kept:
+            entries.append(_entry(sighting, look))
+            latest[sighting.thing] = entries[-1]
     return _joined(entries)
 
 
@@ -51,6 +58,14 @@ def _may_be_a_thing(sighting: Sighting) -> bool:
     if sighting.solid:
         return len(sighting.path) >= 2 or sighting.points >= 2 * MANY_POINTS
     return len(sighting.path) >= 3 and (sighting.travel > 1.5 or sighting.points >= MANY_POINTS)
+
+
+def _shows_a_thing(sighting: Sighting, look: Look) -> bool:
+    """Small or dark figures often read as nothing, so that alone drops nothing solid that travels."""
+    if sighting.is_rest or sighting.solid < 2:
+        return look.nothing < LIKELY_NOTHING
+    travels = sighting.solid >= 3 and sighting.travel > 1
+    return (look.share("nuisance") if travels else look.nothing) < SURELY_NOTHING
 
 
 def _look_at(crop: np.ndarray) -> Look:

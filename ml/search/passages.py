@@ -71,8 +71,9 @@ def _cost(one: Passage, other: Passage, slack: float) -> float:
     if together.any():  # they may be parts of one thing, or copies in overlapping exports
         ours, theirs = one.path[together, 1:], other.path[nearest[together], 1:]
         apartness = 1 - float(np.mean(overlaps(ours, theirs) / np.minimum(areas(ours), areas(theirs)).clip(1e-6)))
-        is_brief_part = len(ours) >= min(len(one.path), len(other.path)) and apartness < MOST_APART[0]
-        if len(ours) > 2 + 2 * slack or is_brief_part:
+        is_brief_part = len(ours) >= min(len(one.path), len(other.path))
+        takes_over = may_have_rested and unseen > -HIDDEN
+        if len(ours) > 2 + 2 * slack or ((is_brief_part or takes_over) and apartness < MOST_APART[0]):
             return apartness / MOST_APART[0 if is_unlike else 1 + may_have_rested]
     if is_unlike:
         return np.inf

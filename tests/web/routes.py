@@ -28,7 +28,7 @@ def page_rules():
         "logout": {"POST": Rule(SIGNED_IN, statuses=REDIRECT)},
         "set-password": {"GET": Rule(ANYONE), "POST": Rule(ANYONE)},
         "change-password": {"GET": Rule(SIGNED_IN), "POST": Rule(SIGNED_IN)},
-        **{name: {"GET": Rule(SIGNED_IN)} for name in ("dashboard", "queue", "wall", "tokens", "metrics")},
+        **{name: {"GET": Rule(SIGNED_IN)} for name in ("dashboard", "search", "queue", "wall", "tokens", "metrics")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera", "camera-sensitivity", "camera-zones", "camera-model")},
         **{name: {"GET": Rule(VIEWER)} for name in ("camera-clips", "clip")},
         **{name: {"GET": Rule(CAMERA_ADMIN)} for name in ("camera-settings", "camera-access")},
@@ -55,6 +55,7 @@ def call_rules(ids, hook, file):
         "incidents": ("", "picture/"),
         "segments": ("", "thumbnail/", "preview/", "video/"),
         "evidence": ("", "zip/"),
+        "tracks": ("", "picture/"),
         "models": ("",),
         "jobs": ("",),
     }
@@ -93,6 +94,8 @@ def call_rules(ids, hook, file):
             REVIEWER, {"verdict": "confirmed", "incidents": [{"id": ids["incidents"], **revision}]}
         ),
         ("POST", "incidents/undo/"): Rule(SIGNED_IN, {"incidents": [{"id": ids["incidents"], **revision}]}),
+        ("GET", "search/"): Rule(SIGNED_IN),
+        ("POST", "tracks/{id}/mark/"): Rule(REVIEWER),
         ("POST", "segments/"): Rule(REVIEWER, {"clip": ids["clips"], "start": 1, "end": 2}),
         ("PATCH", "segments/{id}/"): Rule(REVIEWER, {"end": 1, **revision}),
         ("DELETE", "segments/{id}/"): Rule(REVIEWER, revision),

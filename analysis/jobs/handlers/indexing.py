@@ -14,12 +14,14 @@ from analysis.selectors.search import ROW_COLUMNS, rows_of
 from analysis.services import indexing, trash
 from ml.appearance import weights
 from ml.runtime.errors import InputError
+from ml.runtime.progress import Progress
 from ml.scorers.names import DEFAULT_SCORER
 from ml.search.entries import read_vectors
 from ml.search.indexing import STAGE, entries_of
 from ml.search.packs import Pack
 
 TURN_SECONDS = 5  # then other cameras get their turn; more urgent work is let in at any moment
+REPORT_SECONDS = 1
 MOST_IN_A_TURN = 200
 MOST_LOOSE, PACK_SIZE = 200, 16_384  # tracks
 
@@ -28,15 +30,23 @@ def index_camera(attempt: Attempt) -> None:
     camera_id, can_look = attempt.job.camera_id, weights.find() is not None
     left = indexing.due_clips(can_look=can_look).filter(camera=camera_id)
     share = 1 - left.count() / max(Clip.objects.filter(camera=camera_id).count(), 1)
-    turn_ends = time.monotonic() + TURN_SECONDS
+    turn_ends, report_due = time.monotonic() + TURN_SECONDS, 0.0
+
+    def progress(*_: object) -> None:
+        """Nobody waits for this job, so it reports less often than others."""
+        nonlocal report_due
+        if time.monotonic() >= report_due:
+            attempt.progress(STAGE, share)
+            report_due = time.monotonic() + REPORT_SECONDS
+
     for pk in left.order_by("-pk").values_list("pk", flat=True)[:MOST_IN_A_TURN]:
-        attempt.progress(STAGE, share)
+        progress()
         if clip := left.filter(pk=pk).first():
             if attempt.job.attempts >= states.MAX_ATTEMPTS:  # one bad clip must not hold the others back
                 _give_up(attempt, clip)
                 break
             try:
-                _index(attempt, clip, can_look, share)
+                _index(attempt, clip, can_look, progress)
             except DiskFull:
                 raise
             except (InputError, Clip.DoesNotExist):
@@ -44,16 +54,13 @@ def index_camera(attempt: Attempt) -> None:
         if time.monotonic() >= turn_ends:
             break
     while pack_tracks(attempt):
-        attempt.progress(STAGE, share)
+        progress()
     with attempt.publishing():
         if left.exists():
             enqueue(Job.Kind.INDEX, camera_id=camera_id)
 
 
-def _index(attempt: Attempt, clip: Clip, can_look: bool, share: float) -> None:
-    def progress(_stage: str, _share: float) -> None:
-        attempt.progress(STAGE, share)
-
+def _index(attempt: Attempt, clip: Clip, can_look: bool, progress: Progress) -> None:
     if clip.search_state == Clip.SearchState.MOVED:
         tracks = list(clip.tracks.defer("picture"))
     else:
