@@ -118,6 +118,9 @@ def test_everything_reads_as_it_did(released, source):
             new = answer.json() if isinstance(old, dict) else hashlib.sha256(answer.content).hexdigest()
             changes += differences(old, new, path, PASSING | PASSING_IN.get(path, set()))
         assert changes == []
+        incidents, segments = (site.get(f"{rows}/", quieted="any")["results"] for rows in ("incidents", "segments"))
+        verdicts = {part["id"]: (each["verdict"], each["note"]) for each in incidents for part in each["segments"]}
+        assert verdicts == {each["id"]: (each["verdict"], each["note"]) for each in segments}
         graph_scored = [clip for clip in site.get("clips/", judgement="ok")["results"] if clip["threshold"]]
         assert {(clip["camera"], clip["motion_only"]) for clip in graph_scored} == {(1, True), (2, False), (3, True)}
         page = httpx.get(f"{site.url}/cameras/3/", cookies=site.admin.cookies(), trust_env=False).text

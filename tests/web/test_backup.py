@@ -153,7 +153,9 @@ def test_a_database_of_the_first_release_opens_whole(clip, reviewer, tmp_path):
         call_command("migrate", "analysis", "0001", database=database.SNAPSHOT, verbosity=0, skip_checks=True)
     wipe()
     database.load(tmp_path / "first")
-    assert list(Segment.objects.values()) == stored
+    incident = Segment.objects.get().incident  # that release had none, so it is made anew
+    assert list(Segment.objects.values()) == [stored[0] | {"incident_id": incident.pk}]
+    assert (incident.verdict, incident.note) == ("confirmed", "A van")
     with connection.cursor() as cursor:
         assert "queue_by_kind" in connection.introspection.get_constraints(cursor, Segment._meta.db_table)
 

@@ -10,8 +10,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from analysis.alerts import dispatcher, holding, pictures
-from analysis.jobs.runner import run_next
-from analysis.models import Clip, Delivery, Destination, Incident, Job
+from analysis.jobs.runner import run_pending
+from analysis.models import Clip, Delivery, Destination, Incident
 from ml.formats.result import Boxes
 from tests import alerting
 from tests.alerting import add, send_due
@@ -30,6 +30,7 @@ HOUR = 3600
 def told(admin, receiver, monkeypatch):
     """Gives the incidents that webhooks have told of. A live camera's are sent only then too, to keep them in order."""
     add(admin, receiver.url)
+    monkeypatch.setattr(holding, "QUIET", timedelta(hours=1))
     dispatch, woken = dispatcher.dispatch, []
     monkeypatch.setattr(dispatcher, "dispatch", lambda: woken.append(True))
 
@@ -134,7 +135,8 @@ def test_webhook_chat_and_mail_have_the_picture_the_time_what_it_is_and_a_link(
         return np.count_nonzero(red.astype(int) - np.maximum(blue, green) > 70) > 50
 
     clip = upload(admin, camera, walkway(tmp_path / "20250620_100000.mp4", seconds=1)).json()["id"]
-    run_next([Job.Queue.SCORING], "test")  # the copy for playback is still to be made
+    run_pending()
+    Clip.objects.update(playback="pending")
     with receiving(Smtp) as mail:
         add(admin, f"{receiver.url}/hook")
         add(admin, f"json://{receiver.address}/chat", kind="apprise")
