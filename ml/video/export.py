@@ -53,7 +53,8 @@ def export(
     sizes, sounding = _survey(pieces)
     width, height = _canvas(sizes)
     strip = Strip(caption, width)
-    done, stills, position, last = None, {}, 0.0, None
+    done, position, last = None, 0.0, None
+    stills: dict[Look, np.ndarray] = {}
     with ExitStack() as resources:
         step = min(piece.step for piece in pieces)
         outputs = {
