@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
+from django.conf import settings
 from django.utils import timezone
 
 from analysis import excerpts
@@ -17,7 +18,7 @@ from ml.video.export import MOST_PIXELS
 
 MAX_HOURS = 2  # of footage. Gaps do not count
 BYTES_A_PIXEL = 0.02  # of each frame of a video: 8 Mbit/s at 1080p and 25 frames/s
-LONGEST_WAIT = timedelta(seconds=100)
+FILING_SECONDS = 40  # allowed for a closed file to become a clip
 LONGEST_NAME = 120  # bytes, so that a file's path stays within what Windows unpacks
 
 
@@ -54,12 +55,13 @@ class Plan:
     def awaits_footage(self, asked_at: datetime) -> bool:
         """Whether a live camera is still recording its end, which is in no clip until that file is closed."""
         excerpt, now = self.excerpt, timezone.now()
-        if not (excerpt.camera.stream_url and excerpt.origin and excerpt.origin < asked_at > now - LONGEST_WAIT):
+        wait = timedelta(seconds=settings.LIVE_CLIP_SECONDS + FILING_SECONDS)
+        if not (excerpt.camera.stream_url and excerpt.origin and excerpt.origin < asked_at > now - wait):
             return False
         end = min(
             excerpt.origin + timedelta(seconds=excerpt.end), asked_at + timedelta(seconds=excerpts.MARGIN_SECONDS)
         )
-        return end > now - LONGEST_WAIT and not clips_between(excerpt.camera, end, now + LONGEST_WAIT).exists()
+        return end > now - wait and not clips_between(excerpt.camera, end, now + wait).exists()
 
     @property
     def bytes_needed(self) -> int:
