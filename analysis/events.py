@@ -13,7 +13,6 @@ from itertools import compress
 from typing import Literal, TypedDict
 
 import redis
-from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
@@ -122,12 +121,11 @@ def _send(news: Change | Notice, *groups: str) -> None:
 
 
 def _send_now(news: Change | Notice, groups: tuple[str, ...]) -> None:
-    async def send_to_each() -> None:
-        for group in groups:
-            await get_channel_layer().group_send(group, {"type": "news", "news": news})
-
+    """As the layer's `group_send` does. From code that is not async, that opens a loop and a connection each time."""
+    message = get_channel_layer().serialize({"type": "news", "news": news})
     with _broker_may_be_down():
-        async_to_sync(send_to_each)()
+        for group in groups:
+            _redis().publish(f"asgi__group__{group}", message)
 
 
 @cache

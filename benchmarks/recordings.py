@@ -139,6 +139,7 @@ def measure(folder: Path, model: Path) -> None:
         supervisor.add(plan.broker())
         wait_until(broker_answers)
         by_dashboard(sorted((folder / "cut").iterdir())[:3], model, Counter())  # loads everything
+        by_score(sorted((folder / "cut").iterdir())[:3], model, Counter())
         compare("score", by_score, folder, model, "cut")
         compare("dashboard, a shuffled drop", by_dashboard, folder, model, "cut")
         compare("dashboard, one by one", by_dashboard, folder, model, "cut", one_by_one=True)

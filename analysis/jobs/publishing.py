@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from django.utils import timezone
+from django.db.models import Q
 
 from analysis import events, signals
 from analysis.errors import Lost
 from analysis.jobs import inputs
 from analysis.jobs.attempt import Attempt
 from analysis.jobs.reading import Reading, Run, stream_name
-from analysis.models import Camera, Clip, FormerView, Job, LiveScores
+from analysis.models import Camera, Clip, FormerView, LiveScores
+from analysis.queue import states
 from analysis.selectors.results import load_result
 from analysis.services import readings, recordings, times, trash
 from analysis.services.clips import mend_playback
@@ -62,7 +63,7 @@ def publish_run(
             if former and pk in clips:
                 Clip.objects.filter(pk=pk).update(former_view=former)
         is_news = any(not each.clip.revision for each in run.readings)
-        current = camera.clips.filter(status=Clip.Status.DONE, purpose=head.purpose) | camera.clips.filter(pk__in=clips)
+        current = camera.clips.filter(Q(status=Clip.Status.DONE, purpose=head.purpose) | Q(pk__in=clips))
         rows = current.in_bulk({*result_keys, *clips})
         for pk, key in result_keys.items():
             if pk in rows and (pk in clips or pk not in own):
@@ -109,8 +110,8 @@ def _note_readings(attempt: Attempt, camera: Camera, kept: list[_Kept], kind: st
     """Save the clips that are still as they were planned for, and return their ids."""
     ids = {pk for each in kept for pk in (each.reading.clip.pk, each.reading.previous_id) if pk}
     rows = camera.clips.in_bulk(ids)
-    waiting = Job.objects.filter(pk__in=[each.reading.job_id for each in kept], status=Job.Status.QUEUED)
-    jobs = {attempt.job.pk, *waiting.values_list("pk", flat=True)}
+    along = [each.reading.job_id for each in kept if each.reading.job_id]
+    jobs = {attempt.job.pk, *states.finish_along(attempt.job, along)}
     saved, to_date = set(), []
     for each in kept:
         reading, clip = each.reading, rows.get(each.reading.clip.pk)
@@ -134,7 +135,6 @@ def _note_readings(attempt: Attempt, camera: Camera, kept: list[_Kept], kind: st
             to_date.append(clip)
         if clip.stream_key:
             readings.forget_old_streams(clip)
-    waiting.update(status=Job.Status.DONE, progress=1, started_at=attempt.job.started_at, finished_at=timezone.now())
     LiveScores.objects.filter(clip=attempt.job.clip_id or 0).delete()
     for clip in to_date:
         if len(to_date) > 1:  # dating one may have moved the others

@@ -13,14 +13,15 @@ from pathlib import Path
 
 from analysis import storage
 from analysis.jobs import inputs
-from analysis.jobs.attempt import Attempt, Interrupted, Withdrawn
+from analysis.jobs.attempt import Attempt
 from analysis.jobs.live import FirstPicture, LiveFeed
 from analysis.models import Clip, Job
+from analysis.queue import states
 from analysis.queue.order import shift_of
-from analysis.selectors.recordings import LONGEST_LEAD_IN, Member, Place, lead_in, place_of
+from analysis.selectors.recordings import LONGEST_LEAD_IN, Member, Place, lead_in, place_of, unread_recordings_after
 from ml.formats.features import ClipFacts
 from ml.formats.result import Result
-from ml.runtime.errors import InputError, VideoError
+from ml.runtime.errors import VideoError
 from ml.runtime.progress import Progress, part_of
 from ml.scorers.model import Model
 from ml.scorers.settings import Tuning
@@ -31,9 +32,7 @@ from ml.video.recordings import LEAD_IN, LOOK_AHEAD, covering, follows_on
 
 LEADING_IN = "Reading the footage before it"
 CARRYING_ON = "Reading the footage after it"
-# A job takes waiting clips along for this long, if they are small enough to need no live scores or progress.
-TURN_SECONDS, MOST_TAKEN_ALONG = 2.0, 40
-SMALL_BYTES, SMALL_SECONDS = 8 * 10**6, 70
+SMALL_SECONDS = 70  # a longer clip is worth live scores, and so a job of its own
 
 
 @dataclass
@@ -65,19 +64,17 @@ class Run:
     def read(self, *, for_own_baseline: bool = False) -> None:
         """For a recording that is its own baseline, the lead-in is among the readings, and they are half the work."""
         clip, place = self._clip, place_of(self._clip)
-        self._reserve(place.after)
+        after = place.after
+        if clip.recorded_at and len(after) < states.MOST_ALONG:
+            after = after + unread_recordings_after(clip, after[-1].recorded_at if after else clip.recorded_at)
+        self._find_waiting(after)
         self._share = 0.5 if for_own_baseline else 1.0
-        try:
+        with states.taking_along(self._waiting.values()):
             previous, feed = self._lead_in(place, for_own_baseline), LiveFeed(self._attempt, clip)
             self._read(clip, feed, previous, self._attempt.job.pk, part_of(feed.progress, 0, self._share))
-            self._carry_on(place.after)
-        except (Interrupted, Withdrawn, InputError):
-            self._release()
-            raise
-        self._release()
+            self._carry_on(after)
 
-    def _reserve(self, after: Sequence[Member]) -> None:
-        """Count an attempt against the jobs of these clips, so that if one kills the worker each is next read alone."""
+    def _find_waiting(self, after: Sequence[Member]) -> None:
         if self._attempt.job.attempts > 1 or not (after and self._clip.recorded_at):
             return
         _, shift_ends = shift_of(self._clip.recorded_at)
@@ -85,14 +82,7 @@ class Run:
         # By clip alone, or the database would go through all that wait.
         jobs = Job.objects.filter(clip__in=ids).values_list("clip", "pk", "kind", "status", "attempts")
         found = {clip_id: pk for clip_id, pk, *state in jobs if state == [Job.Kind.PROCESS, Job.Status.QUEUED, 0]}
-        self._waiting = {pk: found[pk] for pk in [pk for pk in ids if pk in found][: MOST_TAKEN_ALONG + 1]}
-        self._set_attempts(1)
-
-    def _release(self) -> None:
-        self._set_attempts(0)
-
-    def _set_attempts(self, attempts: int) -> None:
-        Job.objects.filter(pk__in=self._waiting.values(), status=Job.Status.QUEUED).update(attempts=attempts)
+        self._waiting = {pk: found[pk] for pk in [pk for pk in ids if pk in found][: states.MOST_ALONG + 1]}
 
     def _lead_in(self, place: Place, is_kept: bool) -> Member | None:
         """Bring the reader to the clip's start, and return the clip that it follows."""
@@ -131,15 +121,15 @@ class Run:
         def progress(_stage: str, _share: float) -> None:
             self._attempt.progress(CARRYING_ON, self._share)
 
-        turn_ends, reach, taken = time.monotonic() + TURN_SECONDS, LEAD_IN, 0
+        turn_ends, reach, taken = time.monotonic() + states.ALONG_SECONDS, LEAD_IN, 0
         previous = Member(*(getattr(self._clip, name) for name in Member._fields))
         while after:
             member, last = after[0], self.readings[-1]
             # Its place was chosen by its header's claims, or without them.
             follows = follows_on(previous.recorded_at.timestamp() + last.facts.duration, member.recorded_at)
             if job_id := self._waiting.get(member.pk):
-                is_small = member.size <= SMALL_BYTES and member.seconds <= SMALL_SECONDS
-                goes_on = is_small and taken < MOST_TAKEN_ALONG and time.monotonic() < turn_ends
+                is_small = member.size <= states.ALONG_BYTES and member.seconds <= SMALL_SECONDS
+                goes_on = is_small and taken < states.MOST_ALONG and time.monotonic() < turn_ends
             else:
                 goes_on = follows and member.is_read and reach > 0 and member.origin != Clip.Origin.STREAM
             if not goes_on or not (clip := Clip.objects.filter(pk=member.pk).first()):

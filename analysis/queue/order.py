@@ -30,20 +30,22 @@ def runnable(queues: Sequence[str]) -> QuerySet[Job]:
     """The waiting jobs that nothing holds back."""
     now, of_camera = timezone.now(), Q(camera=OuterRef("camera"))
     twin_runs = Exists(Job.objects.filter(subject=OuterRef("subject"), status=Job.Status.RUNNING))
-    unread = unread_normal_clips().filter(of_camera, created_at__lt=OuterRef("created_at") + WAIT_FOR_MORE)
+    jobs = Job.objects.filter(status=Job.Status.QUEUED, queue__in=queues, not_before__lte=now).exclude(twin_runs)
+    if {Job.Queue.MEDIA, Job.Queue.QUICK}.issuperset(queues):  # building the rest costs more than a small job
+        return jobs
     is_unsorted = ~Exists(Clip.objects.filter(of_camera, purpose=Clip.Purpose.NORMAL))
+    if Job.Queue.SCORING in queues:
+        # A pile waits for as long as it takes, or each of its files would be learned from by itself.
+        awaits_model = Q(awaits_model_until__gt=now) | Q(is_unsorted, awaits_model_until__isnull=False)
+        training = Job.objects.filter(of_camera, kind=Job.Kind.TRAIN, status__in=Job.ACTIVE, scorer=DEFAULT_SCORER)
+        jobs = jobs.exclude(awaits_model & Exists(training))
+    if {Job.Queue.TRAINING, Job.Queue.AUTOENCODERS}.isdisjoint(queues):
+        return jobs
+    unread = unread_normal_clips().filter(of_camera, created_at__lt=OuterRef("created_at") + WAIT_FOR_MORE)
     uploads = uploads_in_flight().filter(of_camera)
     is_uploading = Exists(uploads.filter(purpose=Clip.Purpose.NORMAL)) | (Exists(uploads) & is_unsorted)
     footage_is_coming = Exists(unread) | Q(is_uploading, created_at__gt=now - WAIT_FOR_MORE)
-    # A pile waits for as long as it takes, or each of its files would be learned from by itself.
-    awaits_model = Q(awaits_model_until__gt=now) | Q(is_unsorted, awaits_model_until__isnull=False)
-    training = Job.objects.filter(of_camera, kind=Job.Kind.TRAIN, status__in=Job.ACTIVE, scorer=DEFAULT_SCORER)
-    return (
-        Job.objects.filter(status=Job.Status.QUEUED, queue__in=queues, not_before__lte=now)
-        .exclude(awaits_model & Exists(training))
-        .exclude(Q(kind__in=[Job.Kind.TRAIN, Job.Kind.CURVE]) & footage_is_coming)
-        .exclude(twin_runs)
-    )
+    return jobs.exclude(Q(kind__in=[Job.Kind.TRAIN, Job.Kind.CURVE]) & footage_is_coming)
 
 
 def next_job(queues: Sequence[str], among: Q) -> Job | None:

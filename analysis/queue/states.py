@@ -1,7 +1,7 @@
 """A job's changes of state, and what each means for the clip that it works on."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.db import transaction
@@ -13,8 +13,11 @@ from analysis.locks import Gone, lock_camera
 from analysis.models import Clip, Curve, Job, LiveScores
 from analysis.queue import leases, order
 from analysis.queue.scheduling import enqueue
+from ml.runtime.errors import InputError
 
 MAX_ATTEMPTS = 5
+# A job does the work of waiting ones too for this long, if their clips are small enough to need no progress shown.
+ALONG_SECONDS, MOST_ALONG, ALONG_BYTES = 2.0, 40, 8 * 10**6
 CANCELLED = "Cancelled."
 KILLED_ITS_WORKER = (
     f"The worker died on this job {MAX_ATTEMPTS} times. The file may be damaged, or the machine short of memory."
@@ -65,6 +68,28 @@ def finish(job: Job) -> None:
         waiting = Job.objects.filter(status=Job.Status.QUEUED, queue=Job.Queue.SCORING, camera=job.camera_id)
         waiting.exclude(awaits_model_until=None).update(awaits_model_until=None)
     events.changed(job.camera_id, job.clip_id)
+
+
+@contextmanager
+def taking_along(ids: Collection[int]) -> Iterator[None]:
+    """While a job does the work of these waiting ones too. If one kills the worker, each is next tried alone."""
+    waiting = Job.objects.filter(pk__in=ids, status=Job.Status.QUEUED)
+    waiting.update(attempts=1)
+    try:
+        yield
+    except InputError:
+        waiting.update(attempts=0)
+        raise
+    waiting.update(attempts=0)
+
+
+def finish_along(job: Job, ids: Collection[int]) -> set[int]:
+    """End those of the jobs that it took along that nobody has cancelled or begun meanwhile, and return their ids."""
+    rows = Job.objects.filter(pk__in=ids).values_list("pk", "status")
+    waiting = {pk for pk, status in rows if status == Job.Status.QUEUED}
+    ended = {"status": Job.Status.DONE, "progress": 1, "started_at": job.started_at, "finished_at": timezone.now()}
+    Job.objects.filter(pk__in=waiting).update(attempts=1, worker=job.worker, **ended)
+    return waiting
 
 
 def fail(job: Job, error: str) -> None:

@@ -102,6 +102,17 @@ def place_of(clip: Clip, back: float = LEAD_IN, on: float = LEAD_IN) -> Place:
     return Place([], [])
 
 
+def unread_recordings_after(clip: Clip, end: datetime) -> list[Member]:
+    """The clips of the next recordings that begin unread, as a recorder leaves when it keeps only movement."""
+    like = {"purpose": clip.purpose, "former_view": clip.former_view_id}
+    if not Clip.objects.filter(status=Clip.Status.QUEUED, camera=clip.camera_id, recorded_at__gt=end, **like).exists():
+        return []
+    near = recordings_near(clip.camera_id, end, USUALLY_AROUND)
+    later = [each for each in near if each[0].recorded_at > end and each[0].purpose == clip.purpose]
+    unread = takewhile(lambda each: each[0].former_view_id == clip.former_view_id and not each[0].is_read, later)
+    return [member for each in unread for member in each]
+
+
 def lead_in(before: Sequence[Member]) -> list[Member]:
     """Of the clips before one, nearest first, those to read for its sake, in order of time."""
     near = covering(before, LONGEST_LEAD_IN)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.db.models import F
+
 from analysis import events, signals
 from analysis.models import Clip, Job, Segment
 from analysis.queue.scheduling import enqueue
@@ -42,6 +44,18 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     # Alarms are news the first time, and when a real model replaces a guess. Later, only urgent ones are.
     is_news |= is_first or (was_guess and not _is_guess(clip)) or (was_unjudged and clip.judgement in Clip.JUDGED)
 
+    if result.segments or clip.segments.exists():  # most of a recorder's files have none
+        _publish_segments(clip, result, is_first, is_news)
+    elif clip.camera.sightings.exists():
+        sightings.hand_over(clip)
+    marks.clip_scored(clip, is_first=is_first)
+    if tuning_revision != clip.camera.tuning_revision:
+        enqueue(Job.Kind.RESCORE, camera_id=clip.camera_id)
+    events.changed(clip.camera_id, clip.pk)
+    events.segments_changed(clip.camera_id, clip.pk)
+
+
+def _publish_segments(clip: Clip, result: ml.Result, is_first: bool, is_news: bool) -> None:
     known = list(clip.segments.filter(kind__in=URGENT))
     fresh = reconcile(clip, result)
     sightings.hand_over(clip)
@@ -54,12 +68,13 @@ def publish_result(*, clip: Clip, result: ml.Result, key: str, tuning_revision: 
     if result.segments:
         enqueue(Job.Kind.GROUP, camera_id=clip.camera_id, delay=MORE_MAY_FOLLOW)
         if (is_news or raised) and clip.playback == Clip.Playback.READY:
-            enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
-    marks.clip_scored(clip, is_first=is_first)
-    if tuning_revision != clip.camera.tuning_revision:
-        enqueue(Job.Kind.RESCORE, camera_id=clip.camera_id)
-    events.changed(clip.camera_id, clip.pk)
-    events.segments_changed(clip.camera_id, clip.pk)
+            request_thumbnails(clip)
+
+
+def request_thumbnails(clip: Clip) -> None:
+    """Ahead of time only if the queue will show one: an incident of many files has the picture of its strongest."""
+    if clip.segments.filter(incident__lead=F("pk")).exists():
+        enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
 
 
 def _is_guess(clip: Clip) -> bool:

@@ -12,7 +12,7 @@ from ml.video.audio import Sound, has_sound, sound_plays_as_is
 from ml.video.container import open_container
 from ml.video.demuxing import Demuxer
 from ml.video.reader import Video, open_video
-from ml.video.remuxing import CannotRemux, Remuxer
+from ml.video.remuxing import FRAMES_TRIED, CannotRemux, Remuxer
 from ml.video.video_file import FileSource
 from ml.video.writing import Encoder, new_mp4
 
@@ -23,9 +23,9 @@ LONG_FRAMES = 500_000
 LONG_BYTES = 10**9  # for a file that states no length
 
 
-def plays_as_is(source: Path) -> bool:
+def plays_as_is(source: Path, frames_tried: int = FRAMES_TRIED) -> bool:
     """Whether the original can be served in place of a copy. Like remuxing, this decodes only the first frames."""
-    with suppress(CannotRemux), _remuxer(source) as (video, demuxer, remuxer):
+    with suppress(CannotRemux), _remuxer(source, frames_tried) as (video, demuxer, remuxer):
         if _is_long(video, source):
             return False
         is_mp4 = not demuxer.container.metadata.get("major_brand", "qt").startswith("qt")
@@ -58,12 +58,12 @@ def _is_long(video: Video, source: Path) -> bool:
 
 
 @contextmanager
-def _remuxer(source: Path) -> Iterator[tuple[Video, Demuxer, Remuxer]]:
+def _remuxer(source: Path, frames_tried: int = FRAMES_TRIED) -> Iterator[tuple[Video, Demuxer, Remuxer]]:
     with open_video(source) as video, ExitStack() as resources:
         if not isinstance(video.source, FileSource):
             raise CannotRemux
         demuxer = Demuxer(source, resources)
-        yield video, demuxer, Remuxer(video, demuxer)
+        yield video, demuxer, Remuxer(video, demuxer, frames_tried)
 
 
 def _remux(video: Video, demuxer: Demuxer, remuxer: Remuxer, out_mp4: Path, progress: Progress) -> list[str]:

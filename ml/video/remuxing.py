@@ -23,14 +23,14 @@ class CannotRemux(Exception):
 class Remuxer:
     """`video` is the same file opened by the reader, whose first frames show what the packets hold."""
 
-    def __init__(self, video: Video, demuxer: Demuxer) -> None:
+    def __init__(self, video: Video, demuxer: Demuxer, frames_tried: int = FRAMES_TRIED) -> None:
         stream = demuxer.stream
         if stream.codec_context.name != "h264":  # many Apple devices play neither AV1 nor VP9 from an MP4
             raise CannotRemux
         self._demuxer, self._stream = demuxer, stream
         self._has_reliable_pts = video.source.has_reliable_pts
         self._step, self._lookahead = video.source.step, video.clock.lookahead
-        self._first_stamp = self._try_first_frames(video)
+        self._first_stamp = self._try_first_frames(video, frames_tried)
         self.offset = 0.0  # the latest packet's time, less its timestamp in the file
         self.end = 0.0  # of the last frame so far
         self.retimed = False  # whether any packet so far has another time than the file gave it, or was left out
@@ -44,9 +44,9 @@ class Remuxer:
             return self._shifted(depth)
         return self._repaired()
 
-    def _try_first_frames(self, video: Video) -> int | None:
+    def _try_first_frames(self, video: Video, count: int) -> int | None:
         stamps = []
-        for frame in islice(video, FRAMES_TRIED):
+        for frame in islice(video, count):
             if frame.picture.format.name not in ("yuv420p", "yuvj420p") or frame.picture.interlaced_frame:
                 raise CannotRemux
             stamps.append(frame.picture.pts)

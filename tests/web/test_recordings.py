@@ -95,7 +95,7 @@ def assert_as_uncut(client, camera, uncut):
 
 
 def test_a_shuffled_drop_is_read_once_in_order_and_rescored_as_one(camera, admin, files, uncut, reads, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_TAKEN_ALONG", 2)
+    monkeypatch.setattr(states, "MOST_ALONG", 2)
     for file in random.Random(1).sample(files, COUNT):
         upload(admin, camera, file)
     run_pending()

@@ -1,48 +1,99 @@
 """Jobs that make video and pictures."""
 
+import time
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
 
 from analysis import events, renders, storage
 from analysis.jobs.attempt import Attempt
-from analysis.jobs.inputs import UNREADABLE, original_of
-from analysis.models import Clip, Job
-from analysis.queue.scheduling import enqueue
+from analysis.jobs.inputs import UNREADABLE, OriginalLost, original_of
+from analysis.models import Camera, Clip, Job
+from analysis.queue import states
 from analysis.services import times, trash
 from analysis.services.clips import add_clip
+from analysis.services.results import request_thumbnails
 from ml import demo
+from ml.runtime.errors import VideoError
+from ml.runtime.progress import Progress, quiet
 from ml.video.container import open_container, packets_of
+from ml.video.dating import Clues
 from ml.video.dating_on_disk import clues_in
 from ml.video.playback import make_playback, plays_as_is
+from ml.video.remuxing import FRAMES_TRIED
 from ml.video.stills import still_at, to_jpeg
 
 POSTER_ROWS = 480
 THUMBNAILS_AHEAD = 12  # the rest are made when a page asks for them
+# Of a short file, trying the usual number of frames would cost a good part of scoring it, which finds any damage.
+SHORT_SECONDS, FEW_FRAMES = 10, 3
+
+
+@dataclass
+class _Copy:
+    clip: Clip
+    key: str
+    notes: list[str]
+    poster_key: str
+    clues: Clues | None
 
 
 def make_playback_copy(attempt: Attempt) -> None:
-    clip = attempt.clip
+    """And those of the camera's next small clips, which would cost more as jobs than as copies."""
+    job, turn_ends = attempt.job, time.monotonic() + states.ALONG_SECONDS
+    copies = {job.pk: _copy_of(attempt, clip := attempt.clip, attempt.progress)}
+    waiting = Job.objects.filter(status=Job.Status.QUEUED, queue=job.queue, camera=job.camera_id, priority=job.priority)
+    following = waiting.select_related("clip").order_by("pk")[: states.MOST_ALONG]
+    along = list(takewhile(_is_small_copy, following)) if job.attempts == 1 and clip.size <= states.ALONG_BYTES else []
+    with states.taking_along([each.pk for each in along]):
+        for each in takewhile(lambda _: time.monotonic() < turn_ends, along):
+            attempt.progress("", 1)
+            with suppress(VideoError, OriginalLost):  # its own job will say what is wrong
+                assert each.clip
+                copies[each.pk] = _copy_of(attempt, each.clip, quiet)
+    with attempt.publishing() as camera:
+        wanted = {job.pk, *states.finish_along(job, copies.keys() - {job.pk})}
+        for pk, copy in copies.items():
+            if pk in wanted:
+                _publish(copy, camera)
+    unwanted = (key for pk, copy in copies.items() if pk not in wanted for key in (copy.key, copy.poster_key))
+    trash.throw_files(key for key in unwanted if not key.endswith("/original"))
+
+
+def _is_small_copy(job: Job) -> bool:
+    is_first_try = job.kind == Job.Kind.PLAYBACK and job.attempts == 0
+    return is_first_try and job.clip is not None and job.clip.size <= states.ALONG_BYTES
+
+
+def _copy_of(attempt: Attempt, clip: Clip, progress: Progress) -> _Copy:
     video, poster = original_of(clip), attempt.scratch / "poster.jpg"
-    is_copy = clip.damaged or not plays_as_is(video)
+    # Scoring may be hours behind in a large import, so the header's time and length are put to use here.
+    clues = clues_in(video) if clip.duration is None else None
+    is_short = ((clues.duration if clues else clip.duration) or SHORT_SECONDS) < SHORT_SECONDS
+    is_copy = clip.damaged or not plays_as_is(video, FEW_FRAMES if is_short else FRAMES_TRIED)
     notes: list[str] = []
     if is_copy:
         original, video = video, attempt.scratch / "playback.mp4"
-        notes = make_playback(original, video, attempt.progress, damaged=clip.damaged)
+        notes = make_playback(original, video, progress, damaged=clip.damaged)
     poster.write_bytes(to_jpeg(still_at(video, 0, POSTER_ROWS)))
     poster_key = attempt.keep(poster, clip.folder, poster.name)
-    playback_key = attempt.keep(video, clip.folder, video.name) if is_copy else clip.original_key
-    # Scoring may be hours behind in a large import, so the header's time and length are put to use here.
-    clues = clues_in(original_of(clip)) if clip.duration is None else None
-    with attempt.publishing() as camera:
-        if clues:
-            times.note_clues(clip.pk, clues, camera)
-        for superseded in {clip.playback_key, clip.poster_key} - {clip.original_key}:
-            trash.throw_superseded(superseded)
-        Clip.objects.filter(pk=clip.pk).update(
-            playback=Clip.Playback.READY, playback_key=playback_key, playback_notes=notes, poster_key=poster_key
-        )
-        if clip.segments.exists():
-            enqueue(Job.Kind.THUMBNAILS, camera_id=clip.camera_id, clip_id=clip.pk)
-            events.segments_changed(clip.camera_id, clip.pk)
+    key = attempt.keep(video, clip.folder, video.name) if is_copy else clip.original_key
+    return _Copy(clip, key, notes, poster_key, clues)
+
+
+def _publish(copy: _Copy, camera: Camera) -> None:
+    clip = copy.clip
+    if copy.clues:
+        times.note_clues(clip.pk, copy.clues, camera)
+    for superseded in {clip.playback_key, clip.poster_key} - {clip.original_key}:
+        trash.throw_superseded(superseded)
+    Clip.objects.filter(pk=clip.pk).update(
+        playback=Clip.Playback.READY, playback_key=copy.key, playback_notes=copy.notes, poster_key=copy.poster_key
+    )
+    events.changed(clip.camera_id, clip.pk)
+    if clip.segments.exists():
+        request_thumbnails(clip)
+        events.segments_changed(clip.camera_id, clip.pk)
 
 
 def recheck_playback_copy(attempt: Attempt) -> None:
