@@ -134,7 +134,7 @@ def _note_readings(attempt: Attempt, camera: Camera, kept: list[_Kept], kind: st
         if header != clip.header_time or claimed is None or abs(claimed - reading.facts.duration) > SAME_LENGTH:
             to_date.append(clip)
         if clip.stream_key:
-            readings.forget_old_streams(clip)
+            readings.forget_old_streams(clip, spent=ids)
     LiveScores.objects.filter(clip=attempt.job.clip_id or 0).delete()
     for clip in to_date:
         if len(to_date) > 1:  # dating one may have moved the others
