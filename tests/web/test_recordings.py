@@ -122,7 +122,7 @@ def test_files_that_come_one_at_a_time_end_as_the_uncut_clip(camera, admin, file
     assert_as_uncut(admin, camera, uncut)
     if order == "012345":
         assert reads == {file.name: 1 for file in files}
-        assert len([key for key in storage.keys() if "-stream-" in key]) == 1
+        assert len([key for key in storage.keys("clips") if "-stream-" in key]) == 1
         assert Incident.objects.exclude(alert="").count() == 1
         assert Delivery.objects.filter(event="segment.flagged").count() <= 1
 
