@@ -206,6 +206,7 @@ def _overlap(one: Part, other: Part) -> bool:
 
 def summary(members: Sequence[Part]) -> dict[str, Any]:
     """The columns of the incident that these parts make."""
+    members = sorted(members, key=lambda part: (part.started_at, part.id))  # so that the first of equals leads
     ranked = sorted((part for part in members if not part.is_bridge), key=lambda part: part.urgency, reverse=True)
     top, lead = ranked[0], next((part for part in ranked if part.clip_id), None)
     started_at = min((part.started_at for part in ranked if part.started_at), default=None)

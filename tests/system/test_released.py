@@ -113,6 +113,10 @@ def test_everything_reads_as_it_did(released, source):
         for path in filter(lambda path: path.startswith("segments/"), answers):
             for segment in answers[path]["results"]:
                 segment["recorded_at"] = None if segment["clip"] in undated else segment["recorded_at"]
+        # Whoever hears of incidents now hears of a silent camera too.
+        for destination in answers["destinations/"]["results"]:
+            if "segment.flagged" in destination["events"]:
+                destination["events"] = sorted([*destination["events"], "camera.back", "camera.silent"])
         for path, old in answers.items():
             answer = site.api.get(path).raise_for_status()
             new = answer.json() if isinstance(old, dict) else hashlib.sha256(answer.content).hexdigest()
