@@ -10,7 +10,7 @@ from tests import clips
 from tests.clips import looped
 from tests.crowd import crowd
 from tests.kills import Drill, twin
-from tests.stack import Stack
+from tests.stack import ALL_WORKERS, Stack
 
 
 def main() -> None:
@@ -18,7 +18,11 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=50, help="the size of each upload")
     parser.add_argument("--minutes", type=int, default=10, help="the length of the clip that the sockets follow")
     options = parser.parse_args()
-    with TemporaryDirectory() as name, Stack(Path(name, "data"), WORKERS="") as stack, ThreadPoolExecutor() as pool:
+    with (
+        TemporaryDirectory() as name,
+        Stack(Path(name, "data"), WORKERS=ALL_WORKERS) as stack,
+        ThreadPoolExecutor() as pool,
+    ):
         folder = Path(name)
         drill = Drill(stack, folder)
         watched = looped([drill.short], 60 * options.minutes, folder / "watched.mp4")

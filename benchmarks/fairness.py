@@ -16,7 +16,7 @@ import cv2
 from ml import demo
 from tests import clips
 from tests.kills import twin
-from tests.stack import MANAGE, Site, Stack, wait_until
+from tests.stack import ALL_WORKERS, MANAGE, Site, Stack, wait_until
 
 CLAIMING = """
 import statistics, time, uuid
@@ -74,7 +74,7 @@ def main() -> None:
             os.utime(twin(short, archive / f"{number}.mp4"), (0, 0))  # `import` waits for files that are new
         hour = clips.looped([short], 3600, folder / "hour.mp4")
 
-        with Stack(folder / "data", WORKERS="") as site:
+        with Stack(folder / "data", WORKERS=ALL_WORKERS) as site:
             busy, quiet = site.make_camera("Busy"), site.make_camera("Quiet")
             for camera in (busy, quiet):
                 site.upload(camera, clips.walkway(folder / "normal.mp4", seconds=20), "normal")

@@ -19,7 +19,7 @@ from benchmarks.startup import workers_reported
 from ml.evaluation.sets import LabelledSet, open_set
 from tests.browser.dropping import drop
 from tests.clips import looped
-from tests.stack import Stack
+from tests.stack import ALL_WORKERS, Stack
 
 SIZES = (1, 10)
 NORMAL_CLIPS, REVIEW_SECONDS, EXPORT_SECONDS, SEGMENTS = 3, 30, 10, 2000  # at size 1
@@ -111,7 +111,11 @@ def main() -> None:
     parser = set_parser(__doc__)
     parser.set_defaults(set=FOOTAGE / "umn-hall")
     labelled = open_set(parser.parse_args().set)
-    with TemporaryDirectory() as name, Stack(Path(name, "data"), WORKERS="") as stack, sync_playwright() as playwright:
+    with (
+        TemporaryDirectory() as name,
+        Stack(Path(name, "data"), WORKERS=ALL_WORKERS) as stack,
+        sync_playwright() as playwright,
+    ):
         page = signed_in_page(playwright, stack)
         stack.wait_until(lambda: workers_reported(stack))
         for size in SIZES:

@@ -52,7 +52,7 @@ def main() -> None:
                 stopping = time.perf_counter()
             timings.append((page, workers, time.perf_counter() - stopping))
     for what, seconds in zip(
-        ("To a usable page", "To every worker ready", "To stop"), zip(*timings, strict=True), strict=True
+        ("To a usable page", "To the quick worker", "To stop"), zip(*timings, strict=True), strict=True
     ):
         print(f"{what:22} median {statistics.median(seconds):4.1f} s, longest {max(seconds):4.1f} s of {STARTS}")
     print(f"Idle, {len(processes)} processes use {idle:.1%} of a core and {memory / 1e6:,.0f} MB")

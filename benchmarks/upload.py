@@ -14,7 +14,7 @@ from benchmarks.browser import signed_in_page
 from benchmarks.exports import set_parser
 from ml.evaluation.sets import open_set
 from tests.clips import looped
-from tests.stack import MANAGE, Stack, wait_until
+from tests.stack import ALL_WORKERS, MANAGE, Stack, wait_until
 
 
 def watch(stack: Stack, page: Page, camera: int, video: Path) -> tuple[float, float, float]:
@@ -41,7 +41,11 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=10)
     arguments = parser.parse_args()
     labelled = open_set(arguments.set)
-    with TemporaryDirectory() as name, Stack(Path(name, "data"), WORKERS="") as stack, sync_playwright() as playwright:
+    with (
+        TemporaryDirectory() as name,
+        Stack(Path(name, "data"), WORKERS=ALL_WORKERS) as stack,
+        sync_playwright() as playwright,
+    ):
         folder = Path(name)
         video = looped(labelled.test, 60 * arguments.minutes, folder / "long.mp4")
         camera = stack.make_camera("Benchmark")

@@ -23,6 +23,7 @@ MANAGE = [sys.executable, str(ROOT / "manage.py")]
 PASSWORD = "a password for tests only"
 # Every queue is served, and torch is loaded once.
 FEW_WORKERS = "scoring,training,autoencoders media,quick"
+ALL_WORKERS = "scoring scoring training autoencoders media quick"  # the default set for two cores, kept running
 
 MAKE_USER = """
 from django.contrib.auth.models import User

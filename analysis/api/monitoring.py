@@ -19,6 +19,7 @@ class WorkerSerializer(serializers.Serializer):
     queues = serializers.ListField(child=serializers.CharField())
     device = serializers.CharField(help_text="`CPU` or the GPU's name. Empty until the worker has run a model.")
     alive = serializers.BooleanField()
+    standby = serializers.BooleanField(help_text="It starts workers for its queues when there is work.")
     started_at = serializers.DateTimeField()
     seen_at = serializers.DateTimeField()
     job = JobSerializer(allow_null=True)

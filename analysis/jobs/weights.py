@@ -8,8 +8,9 @@ from django.db import connection
 
 from analysis import events
 from analysis.jobs.attempt import REPORT_SECONDS, Attempt
-from analysis.models import Camera, Clip, Worker
+from analysis.models import Camera, Worker
 from analysis.monitoring.status import appearance_status
+from analysis.selectors.weights import weights_are_awaited
 from ml.appearance import weights
 from ml.scorers.names import DEFAULT_SCORER
 
@@ -48,8 +49,7 @@ def start_fetching(worker: str, scorer: str) -> None:
 
 def try_again(worker: str) -> None:
     """Cheap to call often, since `weights.fetch` rests after a failure."""
-    waiting = Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS)
-    if not weights.find() and (waiting.exists() or Clip.objects.filter(search_state=Clip.SearchState.PLAIN).exists()):
+    if not weights.find() and weights_are_awaited():
         _fetching(worker)
 
 

@@ -18,6 +18,7 @@ from analysis.errors import DiskFull, is_disk_full
 from analysis.jobs.chores import stopping
 from analysis.live import filing, spools
 from analysis.live.recorder import Recorder
+from analysis.live.sharing import host_of, next_holder
 from analysis.live.watcher import Watcher
 from analysis.models import Job, Source, Worker
 from analysis.queue import leases
@@ -26,7 +27,6 @@ from analysis.storage.folder import flush_to_disk
 
 logger = logging.getLogger(__name__)
 
-CAMERAS_A_PROCESS = 8  # they share one copy of the models until there are more
 # In seconds.
 PATIENCE = 2  # with a worker whose turn it is to take a camera
 REPORT_SECONDS = 2
@@ -219,28 +219,14 @@ class Keeper:
         if not self.feeds or len(rows) < 2 or time.monotonic() - self._moved_at < MOVE_SECONDS:
             return
         self._moved_at = time.monotonic()
-        hosts = Counter(dict.fromkeys(map(_host, self._workers()), 0))
-        hosts.update(_host(row.worker) for row in rows.values() if row.claim and _host(row.worker) in hosts)
+        hosts = Counter(dict.fromkeys(map(host_of, self._workers()), 0))
+        hosts.update(host_of(row.worker) for row in rows.values() if row.claim and host_of(row.worker) in hosts)
         calm = [feed for feed in self.feeds.values() if feed.watcher.is_calm]
-        if calm and hosts[_host(self._worker)] - min(hosts.values()) >= 2:
+        if calm and hosts[host_of(self._worker)] - min(hosts.values()) >= 2:
             self._end(calm[-1])
 
     def _workers(self) -> set[str]:
-        alive = Worker.objects.filter(seen_at__gt=timezone.now() - LATELY).values_list("name", "queues")
+        alive = Worker.objects.filter(seen_at__gt=timezone.now() - LATELY, is_standby=False).values_list(
+            "name", "queues"
+        )
         return {name for name, queues in alive if Job.Queue.SCORING in queues} | {self._worker}
-
-
-def next_holder(workers: set[str], load: Counter[str]) -> str:
-    """The host with the fewest cameras and, on it, the fullest process that has room."""
-    hosts: Counter[str] = Counter()
-    for worker in workers:
-        hosts[_host(worker)] += load[worker]
-
-    def rank(worker: str) -> tuple[int, int, str]:
-        return hosts[_host(worker)], -load[worker] if load[worker] < CAMERAS_A_PROCESS else load[worker], worker
-
-    return min(workers, key=rank)
-
-
-def _host(worker: str) -> str:
-    return worker.rpartition(":")[0]

@@ -102,6 +102,7 @@ class Worker(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     queues = models.JSONField(default=list)
+    is_standby = models.BooleanField(default=False, help_text="It does no jobs, but starts workers when there are any.")
     device = models.CharField(max_length=200, blank=True)
     has_weights = models.BooleanField(null=True, help_text="Of the appearance model. Null if its queues need none.")
     download = models.FloatField(null=True, help_text="The share of the weights fetched, while it is fetching them.")

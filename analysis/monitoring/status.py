@@ -19,6 +19,7 @@ class WorkerState:
     queues: list[str]
     device: str
     alive: bool
+    standby: bool
     started_at: datetime
     seen_at: datetime
     job: Job | None
@@ -85,6 +86,7 @@ def _workers() -> list[WorkerState]:
             queues=worker.queues,
             device=worker.device,
             alive=worker.seen_at > silent_since,
+            standby=worker.is_standby,
             started_at=worker.started_at,
             seen_at=worker.seen_at,
             job=jobs.get(worker.name),

@@ -50,7 +50,7 @@ def test_every_service_has_a_health_check_and_no_root():
 
 def test_compose_passes_on_every_setting_and_needs_no_docker_25():
     documented = set(re.findall(r"ODDFRAME_[A-Z3_]+", (ROOT / "docs/settings.md").read_text()))
-    composes_own = {name for name in documented if re.search("_(DATA|PORT|WORKERS|WEIGHTS)$|_(DATABASE|REDIS)_", name)}
+    composes_own = {name for name in documented if re.search("_(DATA|PORT|WORKER.+|WEIGHTS)$|_(DATABASE|REDIS)_", name)}
     given = dict.fromkeys(documented - composes_own, "given")
     services = json.loads(compose_config(PASSWORDS | given, "--profile", "gpu").stdout)["services"]
     for service in services.values():

@@ -15,6 +15,7 @@ from analysis import storage
 from analysis.consumers.base import ACCESS_LOST
 from analysis.jobs.runner import run_pending
 from analysis.live import keeper, recorder
+from analysis.live.sharing import next_holder
 from analysis.models import AuditEvent, Clip, Delivery, Grant, Incident, Job, Source, Worker
 from analysis.queue.scheduling import enqueue
 from analysis.storage import room
@@ -171,7 +172,7 @@ def test_a_camera_moves_when_its_worker_dies_and_what_was_half_written_becomes_o
 def test_cameras_spread_over_hosts_and_share_a_process_on_each(admin, camera, other_camera, server, hosts, monkeypatch):
     load = Counter()
     for _ in range(20):
-        load[keeper.next_holder({"a:1", "a:2", "a:3", "b:1", "b:2"}, load)] += 1
+        load[next_holder({"a:1", "a:2", "a:3", "b:1", "b:2"}, load)] += 1
     assert load == {"a:1": 8, "a:2": 2, "b:1": 8, "b:2": 2}
 
     early, late = hosts("a:1"), hosts("b:1")

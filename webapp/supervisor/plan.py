@@ -49,15 +49,19 @@ def web_server(listener: socket.socket) -> Child:
     return Child("web server", command, _shared(listener) | _one_thread(), descriptors=(listener.fileno(),))
 
 
-def workers(listener: socket.socket) -> list[Child]:
-    return [
-        Child(
-            f"{','.join(queues)} worker",
-            [*ODDFRAME, "worker", "--queue", ",".join(queues)],
-            _shared(listener) | ({} if queues == [Job.Queue.AUTOENCODERS] else _one_thread()),
-        )
-        for queues in worker_queues()
-    ]
+def workers(listener: socket.socket) -> dict[str, list[Child]]:
+    """By the queues that they serve."""
+    children: dict[str, list[Child]] = {}
+    for queues in map(",".join, worker_queues()):
+        environment = _shared(listener) | ({} if queues == Job.Queue.AUTOENCODERS else _one_thread())
+        child = Child(f"{queues} worker", [*ODDFRAME, "worker", "--queue", queues], environment)
+        children.setdefault(queues, []).append(child)
+    return children
+
+
+def resting(workers: dict[str, list[Child]]) -> dict[str, list[Child]]:
+    """Those that run only when there is work. The quick one has chores, and workers that the user named always run."""
+    return {} if settings.WORKERS else {queue: each for queue, each in workers.items() if queue != Job.Queue.QUICK}
 
 
 def _shared(listener: socket.socket) -> dict[str, str]:

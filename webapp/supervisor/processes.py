@@ -30,7 +30,9 @@ class Child:
     environment: dict[str, str] = field(default_factory=dict)
     descriptors: tuple[int, ...] = ()
     output: Path | None = None  # A file for its standard output. Its standard error goes to ours.
+    is_wanted: bool = True  # The supervisor starts and ends it to match.
 
+    is_ending: bool = field(default=False, init=False)
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     started_at: float = field(default=0.0, init=False)
     restart_at: float = field(default=0.0, init=False)
@@ -49,7 +51,8 @@ class Supervisor:
 
     def add(self, child: Child) -> None:
         self.children.append(child)
-        self._start(child)
+        if child.is_wanted:
+            self._start(child)
 
     def _start(self, child: Child) -> None:
         with (child.output or Path(os.devnull)).open("wb") as output:
@@ -65,13 +68,19 @@ class Supervisor:
         child.started_at = time.monotonic()
 
     def revive(self) -> None:
-        """Restart whatever has died and has waited long enough."""
+        """Restart whatever has died and has waited long enough, and start and end children as they are wanted."""
         if self.tether.poll() is not None:
             self._kill_group()
             self.tether = self._new_tether()
         now = time.monotonic()
         for child in self.children:
-            if child.process and (code := child.process.poll()) is not None:
+            if child.process and not (child.is_wanted or child.is_ending):
+                child.process.terminate()
+                child.is_ending = True
+            code = child.process.poll() if child.process else None
+            if code is not None and child.is_ending:
+                child.process, child.is_ending = None, False
+            elif code is not None:
                 failing = now - child.started_at < SETTLED_SECONDS
                 child.pause = min(max(2 * child.pause, 0.25), LONGEST_PAUSE_SECONDS) if failing else 0
                 child.process, child.restart_at = None, now + child.pause
@@ -79,7 +88,7 @@ class Supervisor:
                 logger.warning("The %s stopped (%s). Starting it again.", child.name, how)
                 if code > 0 and child.output:
                     logger.warning("Its last words: %s", child.output.read_text().strip().rpartition("\n")[2])
-            if child.process is None and now >= child.restart_at:
+            if child.is_wanted and child.process is None and now >= child.restart_at:
                 self._start(child)
 
     def close(self) -> None:

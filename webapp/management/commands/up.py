@@ -4,6 +4,7 @@ import socket
 import time
 from argparse import ArgumentParser
 from contextlib import closing, suppress
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +14,7 @@ from webapp.installation import make_folders, password_notice, prepare, sole_use
 from webapp.listening import add_address_options, listen, site_url
 from webapp.supervisor import plan
 from webapp.supervisor.processes import Child, Supervisor
+from webapp.supervisor.standby import Standby
 
 START_DEADLINE_SECONDS = 120
 
@@ -51,7 +53,7 @@ class Command(BaseCommand):
         self,
         supervisor: Supervisor,
         first: list[Child],
-        workers: list[Child],
+        workers: dict[str, list[Child]],
         listener: socket.socket,
         stop: StopSignals,
     ) -> None:
@@ -64,15 +66,18 @@ class Command(BaseCommand):
         # The page comes first: workers take seconds to load, and would slow the web server's start.
         if not await_web_server(listener, first[-1], stop):
             return
-        for worker in workers:
+        standby = Standby(plan.resting(workers))
+        for worker in chain.from_iterable(workers.values()):
             supervisor.add(worker)
         self.stdout.write(f"Oddframe is running at {site}\nData is kept in {settings.DATA_DIR}. Ctrl-C stops it.")
         if notice:
             self.stdout.write(f"\n{notice}")
         self.stdout.flush()
-        while not stop.received:
-            supervisor.revive()
-            time.sleep(0.2)
+        with closing(standby):
+            while not stop.received:
+                standby.tend()
+                supervisor.revive()
+                time.sleep(0.2)
 
 
 def await_web_server(listener: socket.socket, server: Child, stop: StopSignals) -> bool:
