@@ -187,6 +187,8 @@ def test_stacked_cameras_play_together_on_a_phone(stack, open_page, scenes):
     expect(page.locator(".screen h2").first).to_have_text("No footage")
     page.locator(".play").tap()
     page.wait_for_function("() => document.querySelector('.screen').dataset.frame >= 3")
+    go_to(page, iso(16))
+    page.wait_for_function("() => document.querySelector('.screen').dataset.frame >= 63")
     page.locator(".play").tap()
     page.wait_for_function(
         """() => {

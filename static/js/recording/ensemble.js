@@ -1,14 +1,15 @@
 // Several RecordingPlayers on one clock. One that has footage leads, and the others keep up with it.
 // Sends "time" and "state", like each of them.
 
-import { batched } from "../review/common/one-at-a-time.js";
+import { oneAtATime } from "../review/common/one-at-a-time.js";
 import { preferences } from "../review/common/preferences.js";
 
 // In seconds of playing. One that is further out than the first changes pace, and than the second, seeks.
 const [IN_STEP, LOST] = [0.04, 2];
 const MOST_HASTE = 0.5;
 
-const isShowing = (member) => member.state === "video" && !member.isSeeking && !member.player.video.ended;
+const isShowing = ({ state, isSeeking, player }) =>
+  state === "video" && !isSeeking && player.hasArrived && !player.video.ended;
 const exactMoment = (member) => member.footage.start + member.player.video.currentTime;
 
 export class Ensemble extends EventTarget {
@@ -76,12 +77,13 @@ export class Ensemble extends EventTarget {
     for (const member of this.members) member.seek(this.moment);
   }
 
-  #conduct = batched(() => {
+  // With a rest, since a seek that it makes brings it back here, and the browser must get a turn between.
+  #conduct = oneAtATime(() => {
     const { members } = this;
     if (members.length === 1) this.#moveTo(members[0].moment);
     else if (this.isPlaying) this.#keepTogether();
     if (this.isPlaying && this.moment >= this.until) this.pause();
-  });
+  }, 1);
 
   #keepTogether() {
     const { members } = this;

@@ -177,6 +177,11 @@ export class Player extends EventTarget {
     return this.isPlaying && preferences.loop && this.loop !== null;
   }
 
+  /** Whether the video has got to where it was last sent. */
+  get hasArrived() {
+    return this.#shown.isReady;
+  }
+
   get hasPicture() {
     return this.shownTime !== null && Boolean(this.footage?.videoUrl) && !this.video.error;
   }
