@@ -8,7 +8,7 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -20,6 +20,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from benchmarks.dvr_scan import cpu_seconds, decode
 from benchmarks.exports import LARGE_AND_NOISY, RATE, Export, Pictures, model_for, noisy, set_parser
 from ml import pipeline
 from ml.evaluation.sets import LabelledSet, open_set
@@ -39,32 +40,6 @@ def mostly_empty(pictures: Pictures, rows: int | None) -> Iterator[np.ndarray]:
     return noisy(minute, rows, sigma=2)
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
-def decoded(clip: Path) -> Iterator[av.VideoFrame]:
-    with av.open(str(clip)) as container:
-        container.streams.video[0].thread_count = 1
-        yield from container.decode(video=0)
-
-
-def decode(clip: Path) -> int:
-    return sum(1 for _ in decoded(clip))
-
-
-def mog2_seconds_a_frame(clip: Path) -> float:
-    """Decoding and OpenCV's background subtraction at full size. It is slow, so the first frames stand for all."""
-    subtractor, frames = cv2.createBackgroundSubtractorMOG2(), 0
-    started = time.process_time()
-    for frame in islice(decoded(clip), 5 * RATE):
-        subtractor.apply(frame.to_ndarray(format="gray"))
-        frames += 1
-    return (time.process_time() - started) / frames
-
-
 def score(clip: Path, model: Model) -> None:
     json.dumps(pipeline.score(clip, model)[0].as_json())
 
@@ -79,17 +54,15 @@ def time_frames(labelled: LabelledSet, model: Model, scratch: Path, empty_minute
         empty_720.name: ([empty_720.of(*labelled.train[:8])], 12 * empty_minutes),
     }
     score(labelled.test[0], model)
-    print(f"{'CPU ms a frame':<36}{'frames':>8}{'decoding':>10}{'scoring':>18}{'MOG2':>18}")
+    print(f"{'CPU ms a frame':<36}{'frames':>8}{'decoding':>10}{'scoring':>18}")
     for name, (clips, seconds) in inputs.items():
         clip = looped(clips, seconds, scratch / "looped.mp4")
         with av.open(str(clip)) as container:
             frames = container.streams.video[0].frames
         rounds = [(cpu_seconds(partial(decode, clip)), cpu_seconds(partial(score, clip, model))) for _ in range(ROUNDS)]
         decoding, scoring = 1000 * np.array(sorted(rounds, key=lambda pair: pair[1] / pair[0])[ROUNDS // 2]) / frames
-        mog2 = 1000 * mog2_seconds_a_frame(clip)
         print(
-            f"{name:<36}{frames:>8}{decoding:>10.3f}{scoring:>10.3f} {scoring / decoding:>6.2f}×"
-            f"{mog2:>10.3f} {mog2 / decoding:>6.2f}×",
+            f"{name:<36}{frames:>8}{decoding:>10.3f}{scoring:>10.3f} {scoring / decoding:>6.2f}×",
             flush=True,
         )
 

@@ -87,7 +87,7 @@ def test_a_token_and_an_import_made_before_any_start_are_there_after_it(tmp_path
 
 def test_workers_start_for_work_and_rest_after_it(tmp_path):
     with Stack(tmp_path / "data", WORKERS="", WORKER_REST_SECONDS="1") as site:
-        wait_until(lambda: all(queue["workers"] for queue in site.admin.get("status/").json()["queues"]))
+        wait_until(lambda: all(queue["workers"] for queue in site.api.get("status/").json()["queues"]))
         assert site.children("worker") == site.children("quick")
         site.manage("import", clips.numbered(tmp_path / "gate.mp4", frames=5), "--camera", "Gate")
         wait_until(lambda: site.rows("SELECT id FROM analysis_clip WHERE status = 'done' AND playback = 'ready'"))
