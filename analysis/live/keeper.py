@@ -33,7 +33,7 @@ REPORT_SECONDS = 2
 LAG_WORTH_SAYING = 3
 MOVE_SECONDS = 15  # between two cameras given up to an idler host
 RETRY_SECONDS = 15
-STOP_SECONDS = 2.5
+STOP_SECONDS = 1.5
 LATELY = timedelta(seconds=12)  # when a worker that lives has reported
 _TUNING = ("camera__model", "camera__tuning_revision", "camera__zones")
 _COLUMNS = ("pk", "claim", "leased_until", "worker", "heard_at", "trouble", "cause", "lag", "is_unrecorded", *_TUNING)
@@ -131,7 +131,8 @@ class Keeper:
             for feed in list(self.feeds.values()):
                 self._end(feed)
         for feed in list(self._ending):
-            feed.wait(deadline - time.monotonic())
+            if not feed.wait(deadline - time.monotonic()):  # its footage must not wait for this host to come back
+                feed.recorder.skip_backlog()
         self.file()
 
     def _end(self, feed: Feed) -> None:

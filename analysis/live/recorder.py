@@ -119,6 +119,11 @@ class Recorder:
         with self._writing:
             self._close(is_last=True)
 
+    def skip_backlog(self) -> None:
+        for part in list(self.unfiled):
+            if not part.is_watched:
+                part.skip()
+
     @property
     def lag(self) -> float:
         """How many seconds the oldest packet has waited for the watcher."""
@@ -191,9 +196,7 @@ class Recorder:
         behind = list(self.unwatched)
         size = sum(part.size * len(part.waiting) // max(part.frames, 1) for part in behind)
         if self.lag > LONGEST_BACKLOG or size > MOST_BACKLOG_BYTES:
-            for part in list(self.unfiled):
-                if not part.is_watched:
-                    part.skip()
+            self.skip_backlog()
 
     def _end_file(self) -> None:
         writer, self._writer = self._writer, None

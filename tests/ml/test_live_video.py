@@ -157,3 +157,15 @@ def test_a_frozen_or_covered_picture_is_noticed_and_an_empty_scene_or_dusk_is_no
     assert set(seen[:40]) == {None}
     assert seen[39::40] == [None, "frozen", None, "covered", None]
     assert watch.sees
+
+
+def test_a_quiet_clip_that_is_played_over_and_over_is_not_frozen(tmp_path):
+    random, scene = np.random.default_rng(0), next(demo.walkway(1, size=(160, 90)))
+    pictures = [np.clip(scene + random.normal(0, 3, scene.shape), 0, 255).astype(np.uint8) for _ in range(10)]
+    watch = BlindnessWatch(patience=4)
+    with open_video(
+        clips.looped([clips.encode(tmp_path / "a.mp4", pictures, rate=5)], 20, tmp_path / "b.mp4")
+    ) as video:
+        for frame in video:
+            watch.add(frame, 100 + frame.time)
+            assert watch.cause is None

@@ -236,7 +236,7 @@ def test_the_wall_shows_only_what_may_be_seen_and_a_full_disk_or_slow_scoring_is
 def test_a_frozen_picture_alerts_once_and_so_does_its_end(admin, camera, server, hosts, receiver, tmp_path, settings):
     settings.SILENT_SECONDS = 2
     alerting.add(admin, receiver.url)
-    frozen = clips.encode(tmp_path / "frozen.mp4", [clips.number_picture(5)] * 20, rate=RATE, options={"qp": "10"})
+    frozen = clips.encode(tmp_path / "frozen.mp4", [clips.number_picture(5)] * 20, rate=RATE)
     point(admin, camera, server.url("frozen"))
     host, sent = hosts(), Delivery.objects.order_by("pk").values_list("event", flat=True)
     with server.sender("frozen", frozen) as sender:
