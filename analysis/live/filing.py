@@ -14,7 +14,7 @@ from analysis.live import spools
 from analysis.live.recorder import Part
 from analysis.locks import Gone
 from analysis.models import Camera, Clip
-from analysis.services import activity, trash
+from analysis.services import readings, trash
 from analysis.services.clips import add_clip
 from analysis.services.results import publish_result
 from analysis.storage.room import require_room
@@ -76,10 +76,8 @@ def _add(camera: Camera, mp4: Path, started_at: datetime, part: Part | None) -> 
 
     def publish(clip: Clip) -> None:
         trash.claim([features_key, result_key])
-        for name in "width", "height", "frames", "duration", "footage_seconds":
-            setattr(clip, name, getattr(reading.facts, name))
-        clip.status, clip.progress, clip.feature_keys = Clip.Status.DONE, 1, {kind: features_key}
-        activity.note(clip, moved)
+        readings.note_facts(clip, reading.facts, moved)
+        clip.feature_keys = {kind: features_key}
         publish_result(clip=clip, result=reading.result, key=result_key, tuning_revision=reading.tuning_revision)
         signals.clip_finished.send(Clip, clip=clip)
 

@@ -245,7 +245,7 @@ def test_a_frozen_picture_alerts_once_and_so_does_its_end(admin, camera, server,
         assert (state["source_status"], state["source_state"]["cause"]) == ("silent", "frozen")
         host.die()  # whoever takes over finds it frozen too
         host.frames(camera, 15)
-        sender.clips[:] = [clips.numbered(tmp_path / "moving.mp4", first=1, frames=20, rate=RATE)]
+        sender.clips[:] = [clips.numbered(tmp_path / "moving.mp4", first=1, frames=47, rate=RATE)]
         host.until(lambda: not Source.objects.get().cause)
     assert list(sent) == ["camera.silent", "camera.back"]
 
