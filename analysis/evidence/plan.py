@@ -17,7 +17,7 @@ from analysis.selectors.coverage import clips_between, coverage
 from ml.video.export import MOST_PIXELS
 
 MAX_HOURS = 2  # of footage. Gaps do not count
-BYTES_A_PIXEL = 0.02  # of each frame of a video: 8 Mbit/s at 1080p and 25 frames/s
+BYTES_A_PIXEL = 0.03  # of each frame of a video: 12 Mbit/s at 1080p and 25 frames/s
 FILING_SECONDS = 40  # allowed for a closed file to become a clip
 LONGEST_NAME = 120  # bytes, so that a file's path stays within what Windows unpacks
 

@@ -13,6 +13,7 @@ from analysis.models import Camera, Clip, Job, ModelVersion, Role, Segment
 from analysis.monitoring.status import appearance_status
 from analysis.queue.order import uploads_in_flight
 from analysis.selectors.cameras import normal_clips, overviews, wrong_view_clips
+from analysis.selectors.demo import tour
 from analysis.selectors.learning import can_learn, progress
 from analysis.services.mending import MODEL_LOST
 
@@ -79,6 +80,7 @@ def camera_context(request: HttpRequest, pk: int, role: str = Role.VIEWER) -> di
         "learned": progress(overview.camera),
         "appearance": overview.camera.renewal == Camera.Renewal.WITH_WEIGHTS and appearance_status(),
         "strange_view": _strange_view(overview.camera),
+        "tour": tour(overview.camera),
         "held_model": _held_model(overview.camera),
         "lost_model": None if overview.model else overview.camera.versions.filter(held_reason=MODEL_LOST).last(),
     }

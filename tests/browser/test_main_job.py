@@ -141,6 +141,18 @@ def test_an_empty_dashboard_offers_a_demo_that_finds_something(site, open_page):
     page.get_by_role("button", name="Try the demo").click()
     expect(page.locator("#camera-header")).to_contain_text("Synthetic footage")
     expect(page.get_by_role("link", name=re.compile(r"Review \d+ incidents"))).to_be_visible(timeout=200_000)
+    tour, home = page.get_by_role("navigation", name="Things to try"), page.url
+    expect(page.locator("#recording")).to_be_visible()
+    assert_accessible(page)
+    for link, place, words in [
+        ("Search for vehicles", "#fitting", "vehicle"),
+        ("See the summary", "#headline", "still to review"),
+        ("Watch it on the timeline", "#incidents", "cyclist"),
+        (re.compile("Review .*cyclist"), "#inspector", "in 2 files"),
+    ]:
+        page.goto(home)
+        tour.get_by_role("link", name=link).click()
+        expect(page.locator(place)).to_contain_text(words, ignore_case=True)
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Cameras").click()
     expect(page.locator(".camera-card")).to_contain_text("to review")
