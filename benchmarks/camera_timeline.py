@@ -4,6 +4,7 @@ python -m benchmarks.camera_timeline
 """
 
 import argparse
+import os
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,7 +20,7 @@ from tests.stack import Stack
 
 SIZE, RATE = (1280, 720), 15
 FIRST = datetime(2025, 3, 1, tzinfo=UTC).timestamp()  # so that the clocks go forward on the way
-OPENINGS, JUMPS, CROSSINGS = 5, 12, 5
+OPENINGS, JUMPS, CROSSINGS = 5, 9, 3
 
 WATCH_OPENING = """
 window.opened = {};
@@ -65,7 +66,7 @@ def iso(seconds: float) -> str:
 def opening(page: Page, url: str) -> dict[str, float]:
     page.goto(url)
     page.wait_for_function("() => opened.timeline && opened.picture")
-    page.wait_for_load_state("networkidle")
+    page.wait_for_load_state("networkidle")  # for the thumbnails
     return page.evaluate("opened")
 
 
@@ -117,7 +118,9 @@ def main() -> None:
         video = looped([part], 60, Path(scratch) / "minute.mp4")
         code = f"from benchmarks.months import fill; print(fill({str(video)!r}, {clips}, {RATE}, {SIZE}, {FIRST}))"
         camera = int(site.shell(code))
-        print(f"{clips:,} clips of a minute, {SIZE[1]}p at {RATE} frames/s")
+        print(
+            f"{clips:,} clips of a minute, {SIZE[1]}p at {RATE} frames/s; the load average is {os.getloadavg()[0]:.1f}"
+        )
         with sync_playwright() as playwright:
             measure(site, signed_in_page(playwright, site), camera, clips)
 

@@ -43,7 +43,7 @@ class MarkSerializer(serializers.Serializer):
     ended_at = MomentField()
     standing = serializers.ChoiceField(timeline.STANDINGS)
     kind = serializers.CharField()
-    label = serializers.CharField(allow_null=True)
+    label = serializers.CharField(allow_null=True)  # type: ignore[assignment]  # DRF moves it off the class
     count = serializers.IntegerField(help_text="How many short incidents of its bucket it is the gravest of.")
 
 

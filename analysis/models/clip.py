@@ -127,6 +127,11 @@ class Clip(models.Model):
             models.Index(fields=["status", "camera", "purpose", "recorded_at"], name="clip_by_status_and_time"),
             models.Index(fields=["camera"], condition=~models.Q(stream_key=""), name="clip_with_stream"),
             models.Index(fields=["search_state", "status", "camera"], name="clip_by_search_state"),
+            models.Index(
+                fields=["camera", "status", "former_view"],
+                condition=models.Q(judgement="wrong_view"),
+                name="clip_of_wrong_view",
+            ),
             models.Index(fields=["camera", "rival_at"], name="clip_by_rival_time"),
             models.Index(fields=["camera", "date_order"], name="clip_by_date_order"),
         ]

@@ -5,6 +5,7 @@ Moments are seconds since 1970, as `datetime.timestamp()` gives them.
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,7 @@ def clip_end() -> Any:
 
 def activities_of(ids: np.ndarray) -> dict[int, Activity]:
     """Of those clips that have one."""
-    found = {}
+    found: dict[int, Activity] = {}
     for first in range(0, len(ids), AT_ONCE):
         clips = Clip.objects.filter(pk__in=ids[first : first + AT_ONCE].astype(np.int64).tolist())
         found |= {pk: Activity.decode(bytes(stored)) for pk, stored in clips.values_list("pk", "activity") if stored}
@@ -144,7 +145,7 @@ def as_array(rows: QuerySet[Any, Any], columns: int) -> np.ndarray:
     """Rows of numbers, without Django's conversion of each, which takes longer than the query."""
     with connection.cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
-        return np.array(cursor.fetchall(), np.float64).reshape(-1, columns)
+        return np.fromiter(chain.from_iterable(cursor.fetchall()), np.float64).reshape(-1, columns)
 
 
 def _length() -> Least:

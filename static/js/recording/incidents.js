@@ -6,7 +6,7 @@ import { confirmAction } from "../dialogs.js";
 import { el, icon, on, pageData } from "../dom.js";
 import { duration, recordingTime } from "../format.js";
 import { defineCommands, refreshCommands } from "../review/common/commands.js";
-import { fill, reasonsOf, reveal, sentence } from "../review/common/fields.js";
+import { fill, reasonsOf, reveal } from "../review/common/fields.js";
 import { batched, oneAtATime } from "../review/common/one-at-a-time.js";
 import { Incidents, incidentUrl, STANDINGS, standingOf, URGENT } from "../review/incidents/incidents.js";
 import { Decisions } from "../review/verdicts/decisions.js";
@@ -283,12 +283,12 @@ export class IncidentPanel {
           icon("image"),
           this.#thumbnails.has(thumbnail) && el("img", { src: thumbnail, alt: "" }),
         ),
-        el("strong", { class: "small truncate" }, sentence(this.nameOf(incident))),
         el(
-          "span",
-          { class: "when muted numeric truncate" },
-          timeline.lanes.length > 1 ? `${when} · ${camera_name}` : when,
+          "strong",
+          { class: "small truncate" },
+          (timeline.lanes.length > 1 ? `${camera_name}: ` : "") + this.nameOf(incident),
         ),
+        el("span", { class: "when muted numeric truncate" }, when),
         el("span", { class: `badge ${tone}` }, STANDINGS[standing].label),
       ),
     );

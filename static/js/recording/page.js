@@ -6,7 +6,6 @@ import { refreshCommands, startCommands } from "../review/common/commands.js";
 import { batched, oneAtATime } from "../review/common/one-at-a-time.js";
 import { toast, toastError } from "../toast.js";
 import { DAY, WallClock } from "../wall-clock.js";
-import "../upload/zones.js";
 import { Address } from "./address.js";
 import { startControls } from "./controls.js";
 import { Ensemble } from "./ensemble.js";
@@ -214,3 +213,4 @@ document.addEventListener("dragenter", ({ dataTransfer }) => {
 document.addEventListener("uploading", () => main.classList.remove("is-adding"));
 document.addEventListener("regionsrefreshed", startOnceDated);
 startOnceDated();
+import("../upload/zones.js"); // after the timeline, which need not wait for it
