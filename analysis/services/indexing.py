@@ -88,7 +88,7 @@ def tracks_of(clip: Clip, entries: Sequence[Entry]) -> list[Track]:
 def place(clip: Clip, tracks: Sequence[Track]) -> Merges:
     """Put a clip's tracks on the clock, in the passages that go on from other clips. Gives those that this joins."""
     passages: dict[int, uuid.UUID] = defaultdict(uuid.uuid4)
-    origin = clip.recorded_at and clip.recorded_at.timestamp()
+    origin = clip.recorded_at.timestamp() if clip.recorded_at else None
     for track in tracks:
         track.passage, track.pack = passages[track.number], None
         track.started, track.ended = (None, None) if origin is None else (origin + track.start, origin + track.end)

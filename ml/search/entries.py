@@ -1,5 +1,6 @@
 """What the index holds of a track, and how it is stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,7 @@ def vector_bytes(vector: np.ndarray | None) -> bytes:
     return np.rint(127 * np.sign(vector) * np.sqrt(abs(vector))).astype(np.int8).tobytes()
 
 
-def read_vectors(stored: list[bytes]) -> np.ndarray:
+def read_vectors(stored: Sequence[bytes | memoryview]) -> np.ndarray:
     """[n, WIDTH], with zeros for an entry that has no vector."""
     roots = np.frombuffer(b"".join(each or bytes(WIDTH) for each in stored), np.int8).astype(np.float32)
     return (roots * abs(roots) / np.float32(127**2)).reshape(-1, WIDTH)
