@@ -101,8 +101,6 @@ def time_demo(folder: Path) -> None:
         for what, is_there in steps.items():
             wait_until(is_there, timeout=280, what=what, pause=1)
             print(f"From the button to {what}: {time.monotonic() - began:.0f} s")
-        spent = sum(sum(each.cpu_times()[:2]) for each in site.children())
-        print(f"All processes, their start included: {spent:.0f} CPU s")
 
 
 def main() -> None:
