@@ -80,7 +80,7 @@ def work_off(spent: Counter[str]) -> None:
     from analysis.tasks import work
 
     while (
-        queue := Job.objects.filter(status=Job.Status.QUEUED).values_list("queue", flat=True).order_by("-queue").first()
+        queue := Job.objects.filter(status=Job.Status.QUEUED).values_list("queue", flat=True).order_by("queue").first()
     ):
         Job.objects.filter(status=Job.Status.QUEUED).update(not_before=F("created_at"))
         began, now = time.process_time(), datetime.now(UTC)

@@ -118,10 +118,11 @@ def _segment_of(incident: Incident, clip: _Clip, scores: np.ndarray) -> Segment:
     first, last = max(incident.first_frame - clip.first_frame, 0), incident.last_frame - clip.first_frame
     last = min(last, len(scores) - 1)
     peak_frame = first + int(scores[first : last + 1].argmax())
-    told = {each.name: getattr(incident, each.name) for each in fields(Segment)} | {"incident": incident.id + 1}
-    extent = {"first_frame": first, "last_frame": last, "start": float(clip.times[first])}
-    extent |= {"end": end_of(clip.times, last), "peak": float(scores[peak_frame]), "peak_frame": peak_frame}
-    return Segment(**told | extent)
+    told = Segment(**{each.name: getattr(incident, each.name) for each in fields(Segment)})
+    told.first_frame, told.last_frame, told.incident = first, last, incident.id + 1
+    told.start, told.end = float(clip.times[first]), end_of(clip.times, last)
+    told.peak, told.peak_frame = float(scores[peak_frame]), peak_frame
+    return told
 
 
 def _result_of(

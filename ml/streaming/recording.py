@@ -66,7 +66,7 @@ class Recording:
         update = self._advance(last)
         times = _in_ticks(np.concatenate(self._times) - self.start)
         duration, footage = end_of(times, len(times) - 1), float(frame_lengths(times).sum())
-        facts = ClipFacts(*self.size, len(times), duration, footage, **{"notes": [], "recorded_at": None} | known)
+        facts = replace(ClipFacts(*self.size, len(times), duration, footage, notes=[], recorded_at=None), **known)
         self._checksum = None
         if self._writer:
             self._writer.add(Chunk.join(self._unwritten))

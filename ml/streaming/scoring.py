@@ -1,6 +1,7 @@
 """The stream's second half, which stored features take too: chunks in, final scores and incidents out."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Update:
         times, scores, wrong = (column[start:stop] for column in (self.times, self.scores, self.wrong_view))
         first = self.first_frame + start
         boxes = self.boxes.between(first, first + len(times) - 1)
-        own = {"times": times, "scores": scores, "wrong_view": wrong, "incidents": []}
+        own: dict[str, Any] = {"times": times, "scores": scores, "wrong_view": wrong, "incidents": []}
         boxes = replace(boxes, frame=boxes.frame - first_frame)
         return replace(self, first_frame=first - first_frame, boxes=boxes, **own)
 

@@ -33,6 +33,8 @@ def plays_as_is(source: Path, frames_tried: int = FRAMES_TRIED) -> bool:
             return False
         if len(demuxer.container.streams.video) > 1 or any(remuxer.retimed for _ in remuxer.packets()):
             return False
+        if not demuxer.container.streams.audio:
+            return True
         with open_container(source) as (container, _):
             return sound_plays_as_is(container)
     return False

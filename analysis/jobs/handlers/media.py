@@ -18,10 +18,10 @@ from ml.runtime.errors import VideoError
 from ml.runtime.progress import Progress, quiet
 from ml.video.container import open_container, packets_of
 from ml.video.dating import Clues
-from ml.video.dating_on_disk import clues_in
 from ml.video.playback import make_playback, plays_as_is
+from ml.video.reader import open_video
 from ml.video.remuxing import FRAMES_TRIED
-from ml.video.stills import still_at, to_jpeg
+from ml.video.stills import to_jpeg
 
 POSTER_ROWS = 480
 THUMBNAILS_AHEAD = 12  # the rest are made when a page asks for them
@@ -35,7 +35,7 @@ class _Copy:
     key: str
     notes: list[str]
     poster_key: str
-    clues: Clues | None
+    clues: Clues
 
 
 def make_playback_copy(attempt: Attempt) -> None:
@@ -67,15 +67,16 @@ def _is_small_copy(job: Job) -> bool:
 
 def _copy_of(attempt: Attempt, clip: Clip, progress: Progress) -> _Copy:
     video, poster = original_of(clip), attempt.scratch / "poster.jpg"
-    # Scoring may be hours behind in a large import, so the header's time and length are put to use here.
-    clues = clues_in(video) if clip.duration is None else None
-    is_short = ((clues.duration if clues else clip.duration) or SHORT_SECONDS) < SHORT_SECONDS
+    with open_video(video) as opened:
+        poster.write_bytes(to_jpeg(next(iter(opened)).bgr(POSTER_ROWS)))
+        # Scoring may be hours behind in a large import, so the header's time and length are put to use here.
+        clues = Clues(clip.path, opened.header_time, opened.expected_duration)
+    is_short = (clues.duration or SHORT_SECONDS) < SHORT_SECONDS
     is_copy = clip.damaged or not plays_as_is(video, FEW_FRAMES if is_short else FRAMES_TRIED)
     notes: list[str] = []
     if is_copy:
         original, video = video, attempt.scratch / "playback.mp4"
         notes = make_playback(original, video, progress, damaged=clip.damaged)
-    poster.write_bytes(to_jpeg(still_at(video, 0, POSTER_ROWS)))
     poster_key = attempt.keep(poster, clip.folder, poster.name)
     key = attempt.keep(video, clip.folder, video.name) if is_copy else clip.original_key
     return _Copy(clip, key, notes, poster_key, clues)
@@ -83,7 +84,7 @@ def _copy_of(attempt: Attempt, clip: Clip, progress: Progress) -> _Copy:
 
 def _publish(copy: _Copy, camera: Camera) -> None:
     clip = copy.clip
-    if copy.clues:
+    if clip.duration is None:
         times.note_clues(clip.pk, copy.clues, camera)
     for superseded in {clip.playback_key, clip.poster_key} - {clip.original_key}:
         trash.throw_superseded(superseded)
