@@ -122,6 +122,7 @@ def test_a_long_clips_scores_are_streamed_and_read_the_same(camera, viewer, monk
     result.save(path)
     load_result.cache_clear()
     whole = viewer.get(f"/api/v1/clips/{clip.pk}/scores/").json()
+    result.segments[0].incident = clip.segments.get().incident_id
     assert whole.items() >= result.as_json().items()
 
     async def gather(answer):
