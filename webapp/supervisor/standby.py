@@ -58,14 +58,14 @@ class Standby:
         """How many workers each queue could use."""
         active = Job.objects.filter(status__in=Job.ACTIVE).values_list("queue")
         pressing = active.annotate(count=Count("pk", filter=~Q(priority=Job.Priority.IDLE)))
-        demand = Counter({queue: max(count, 1) for queue, count in pressing})
+        demand = Counter[str]({queue: max(count, 1) for queue, count in pressing})
         if uploads_in_flight().exists():  # they load while the file arrives
-            demand |= Counter([Job.Queue.SCORING, Job.Queue.MEDIA])
+            demand |= Counter[str]([Job.Queue.SCORING, Job.Queue.MEDIA])
         sources = Camera.objects.filter(Q(stream_url__gt="") | Q(watch_folder__gt=""))
         if addresses := list(sources.values_list("stream_url", flat=True)):
             # One more than the streams need, to take a watched folder's next file or a dead worker's cameras at once.
             streams = sum(map(bool, addresses))
-            demand |= Counter({Job.Queue.SCORING: math.ceil(streams / CAMERAS_A_PROCESS) + 1})
+            demand |= Counter[str]({Job.Queue.SCORING: math.ceil(streams / CAMERAS_A_PROCESS) + 1})
         return demand | self._steady
 
     def _choose(self, demand: Counter[str]) -> None:
