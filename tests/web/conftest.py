@@ -6,6 +6,13 @@ from rest_framework.test import APIClient
 
 from analysis.models import Camera, Grant, Role
 from analysis.services.tokens import create_token
+from ml.scorers.graph import motion_model
+from tests.web import reuse
+
+
+@pytest.fixture(autouse=True)
+def reused_networks(monkeypatch):
+    monkeypatch.setattr(motion_model, "train_network", reuse.train_network)
 
 
 @pytest.fixture
