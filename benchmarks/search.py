@@ -103,13 +103,12 @@ def accuracy(client: APIClient, footage: Path) -> None:
 def indexing_cost(_client: APIClient, footage: Path) -> None:
     add_camera("car park", footage)
     index()  # loading the code and the model is start-up
-    for name in "driveway", "lane", "highway":
-        clips = Clip.objects.filter(pk__in=add_camera(name, footage))
-        hours = sum(clip.duration or 0 for clip in clips) / 3600
-        seconds, tracks = index(), Track.objects.filter(clip__in=clips)
-        size = sum(len(track.picture) + len(track.vector) + len(track.path) for track in tracks)
-        hourly = np.array([seconds, len(tracks), size / 1e6]) / hours
-        print("{}, for an hour: {:.0f} CPU s, {:.0f} tracks, {:.1f} MB".format(name, *hourly))
+    clips = Clip.objects.filter(pk__in=add_camera("driveway", footage))
+    hours = sum(clip.duration or 0 for clip in clips) / 3600
+    seconds, tracks = index(), Track.objects.filter(clip__in=clips)
+    size = sum(len(track.picture) + len(track.vector) + len(track.path) for track in tracks)
+    hourly = np.array([seconds, len(tracks), size / 1e6]) / hours
+    print("An hour of the driveway: {:.0f} CPU s, {:.0f} tracks, {:.1f} MB".format(*hourly))
 
 
 def million(client: APIClient, _footage: Path, count: int = 10**6, each_clip: int = 20) -> None:

@@ -21,7 +21,7 @@ LEAST_SIDE = 0.12  # of a crop, in picture heights
 EDGE = 0.015  # picture heights
 ZOOM, REST_ZOOM = 1.12, 0.75  # whoever falls ends up partly outside their last box
 SHOWN_ZOOM = 0.85
-CROP_PIXELS, SHOWN_PIXELS = 144, 160
+CROP_PIXELS = 160
 CHANGED, MOST_CHANGED = 20, 0.2  # gray levels, and the share of a resting thing that may differ by more
 
 Row = tuple[float, ...]  # time, left, top, right, bottom
@@ -125,7 +125,7 @@ def _see(thing: _Thing, each: Detection, still: Still) -> None:
     if clarity > sighting.clarity:
         sighting.clarity, sighting.view = clarity, sighting.path[-1]
         sighting.crop = crop(still.picture, box, LEAST_SIDE, CROP_PIXELS, REST_ZOOM if sighting.is_rest else ZOOM)
-        sighting.picture = crop(still.picture, box, LEAST_SIDE, SHOWN_PIXELS, SHOWN_ZOOM)
+        sighting.picture = crop(still.picture, box, LEAST_SIDE, CROP_PIXELS, SHOWN_ZOOM)
 
 
 def _resting_place(thing: _Thing, still: Still) -> np.ndarray | None:

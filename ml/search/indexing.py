@@ -18,7 +18,7 @@ from ml.search.passages import HIDDEN, Passage, join_up, pairs_in_reach
 STAGE = "Making it searchable"
 JPEG_QUALITY = 75
 MANY_POINTS = 8
-BRIEF = 3.0  # seconds; so short an end of a passage is not worth a look of its own
+BRIEF = 3.0  # seconds; so short an end of a passage is not worth a look of its own, unless it is clearer
 LIKELY_NOTHING, SURELY_NOTHING = 0.5, 0.8  # shares of a look
 
 
@@ -37,7 +37,8 @@ def entries_of(features_path: Path, can_look: bool, progress: Progress = quiet) 
         if sighting.crop is None or not _may_be_a_thing(sighting):
             continue
         before = latest.pop(sighting.thing, None)
-        if before and not sighting.is_rest and sighting.path[-1][0] - sighting.path[0][0] < BRIEF:
+        is_brief = not sighting.is_rest and sighting.path[-1][0] - sighting.path[0][0] < BRIEF
+        if before and is_brief and sighting.clarity < 1.25 * before.clarity:
             before.path = np.array([*before.path, *sighting.path[1:]])
             continue
         if not can_look:
