@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import islice, pairwise
@@ -130,7 +130,8 @@ def seconds(moment: str) -> float:
 
 
 def cpu_seconds(processes: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    """With that of their children that have ended, as workers do when they are idle."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 def passes(sender: Sender, into_clip: float) -> list[float]:
@@ -217,25 +218,21 @@ def cost(options: argparse.Namespace) -> None:
         cameras = [it.camera("Camera 0", normal), *(it.stack.make_camera(f"Camera {each}") for each in range(1, count))]
         it.settle()
         it.stack.shell(COPY_MODEL)
-        idle = share_of_a_core(it.processes(), 5)
+        idle = share_of_a_core(it.processes, 5)
         with it.server.sender("all", played):
             command = [sys.executable, "-m", "benchmarks.live", "decode", "--cameras", str(count)]
             with subprocess.Popen([*command, "--url", it.server.url("all")]) as bare:
                 time.sleep(6)
-                decoding = share_of_a_core([psutil.Process(bare.pid)], lasting / 3)
+                decoding = share_of_a_core(lambda: [psutil.Process(bare.pid)], lasting / 3)
                 bare.kill()
             it.point(cameras, "all")
-            time.sleep(15)  # past the first, short clips
-            scorers = it.stack.children(VICTIMS["scoring workers"])
-            before = cpu_seconds(scorers)
-            scoring = share_of_a_core(it.processes(), lasting)
-            own = (cpu_seconds(scorers) - before) / lasting
+            time.sleep(25)  # past the workers' start, and the first, short clips
+            scoring = share_of_a_core(it.processes, lasting)
             memory = sum(process.memory_full_info().pss for process in it.processes())
             lag = max(row["lag"] for row in it.stack.rows("SELECT lag FROM analysis_source"))
         incidents = sum(len(it.incidents(camera)) for camera in cameras)
     print(f"{count} cameras at 720p and {RATE} frames/s, in cores: receiving and decoding {decoding:.2f},")
     print(f"the whole site {scoring:.2f} ({scoring / decoding:.2f}×), of which {idle:.2f} when idle")
-    print(f"the scoring workers alone {own:.2f} ({own / decoding:.2f}×)")
     print(f"{memory / 1e6:.0f} MB (PSS), {incidents} incidents, scoring {lag} s behind at the end")
 
 
@@ -263,10 +260,10 @@ def frames_of(paths: list[Path]) -> Iterator[np.ndarray]:
                     yield frame.bgr()
 
 
-def share_of_a_core(processes: list[psutil.Process], lasting: float) -> float:
-    before, began = cpu_seconds(processes), time.monotonic()
+def share_of_a_core(processes: Callable[[], list[psutil.Process]], lasting: float) -> float:
+    before, began = cpu_seconds(processes()), time.monotonic()
     time.sleep(lasting)
-    return (cpu_seconds(processes) - before) / (time.monotonic() - began)
+    return (cpu_seconds(processes()) - before) / (time.monotonic() - began)
 
 
 def decode(options: argparse.Namespace) -> None:
@@ -345,6 +342,11 @@ def kills(options: argparse.Namespace) -> None:
                     stack.start()
             wait_until(lambda: is_recording() and stack.is_healthy(), 120, "recording")
             it.point([camera], "")
+        it.settle()
+        for row in stack.rows("SELECT id, error FROM analysis_clip WHERE status = 'failed'"):
+            assert "The worker died" in row["error"], row["error"]
+            print(f"Clip {row['id']} met five kills, and is retried as a person would.")
+            stack.api.post(f"clips/{row['id']}/retry/").raise_for_status()
         it.settle()
         wait_until(lambda: not stack.rows("SELECT 1 FROM analysis_delivery WHERE status = 'pending'"), what="alerts")
         print(stack.manage("verify").stdout)
