@@ -73,7 +73,7 @@ class Drill:
         self.wait_until_idle()
         clip = stack.upload(self.camera, self.footage)
         self.wait_until_idle()
-        self.expected = stack.get(f"clips/{clip}/scores/")
+        self.expected = scores_of(stack, clip)
         assert self.expected["segments"], "the drill's clip must raise alarms, or none could be doubled"
 
     def jobs(self, where):
@@ -141,9 +141,15 @@ class Drill:
         facts = stack.get(f"clips/{clip}/")
         assert (facts["status"], facts["playback"]) == ("done", "ready"), facts
         assert stack.api.get(f"clips/{clip}/original/").content == path.read_bytes()
-        assert stack.get(f"clips/{clip}/scores/") == self.expected
+        assert scores_of(stack, clip) == self.expected
         rows = stack.get("segments/", clip=clip, ordering="start")["results"]
         assert spans(rows) == spans(self.expected["segments"])
+
+
+def scores_of(stack, clip):
+    """Without the ids of its incidents, which differ from clip to clip."""
+    result = stack.get(f"clips/{clip}/scores/")
+    return result | {"segments": [segment | {"incident": None} for segment in result["segments"]]}
 
 
 def spans(segments):

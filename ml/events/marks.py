@@ -78,7 +78,7 @@ def signature_of_mark(
     likes = np.zeros(len(subjects), int)
     for clip in map(Features, normal[:MOST_NORMAL_CLIPS] if subjects else ()):
         for thing in _Watch(clip, model, zones, subjects, progress).things(0, _frame_after(clip, 0, WINDOW)):
-            likes += [are_alike(thing.track, subject) for subject in subjects]
+            likes += [_may_be_alike(thing.track, subject) for subject in subjects]
     rare = [subject for subject, count in zip(subjects, likes, strict=True) if count < ORDINARY]
     moving = [subject for subject in rare if subject.kind != "stay"][:1]
     # Beside something that moves oddly, whoever stands is only a bystander.
@@ -95,7 +95,7 @@ def find_alike(
     watch = _Watch(features, model, zones, [track for _, track in wanted], progress)
     finds: list[Find] = []
     for thing in sorted(watch.things(0, features.facts.frames - 1), key=lambda it: it.first_frame):
-        mark = next((index for index, track in wanted if are_alike(thing.track, track)), None)
+        mark = next((index for index, track in wanted if _may_be_alike(thing.track, track)), None)
         if mark is None:
             continue
         if finds and thing.first_frame <= _frame_after(features, finds[-1].last_frame, LONGEST_DIP):
@@ -105,6 +105,11 @@ def find_alike(
                 Find(mark, thing.first_frame, thing.last_frame, signature_of([thing.track]), thing.track.label)
             )
     return finds
+
+
+def _may_be_alike(one: OddTrack, other: OddTrack) -> bool:
+    """Unlike quieting, a search can do without a label: a small figure is named in one clip and not in the next."""
+    return are_alike(replace(one, label=one.label or other.label), replace(other, label=other.label or one.label))
 
 
 def _person_at(model: Model, track: OddTrack) -> float:

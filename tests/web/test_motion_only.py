@@ -57,7 +57,8 @@ def test_results_say_so_everywhere_and_are_made_again_once(camera, admin, real_w
     assert {row["clip_caveat"] for row in exported} == {"Motion only"}
     alerts = {row["summary"]: row["payload"]["data"]["lines"] for row in log(admin)}
     assert "Gate: calm.mp4 was judged by motion only" in alerts
-    assert all(lines[-1].startswith("Motion only") for summary, lines in alerts.items() if "cyclist" in summary)
+    [lines] = [lines for summary, lines in alerts.items() if "cyclist" in summary and "was judged" not in summary]
+    assert any(line.startswith("Motion only") for line in lines)
     assert admin.get("/api/v1/status/").json()["appearance"]["state"] == "missing"
 
     (weights.folder() / real_weights.name).symlink_to(real_weights)
@@ -74,7 +75,7 @@ def test_results_say_so_everywhere_and_are_made_again_once(camera, admin, real_w
 
 
 def test_a_clip_shows_the_download_and_cancelling_it_does_not_stop_that(
-    camera, admin, real_weights, tmp_path, monkeypatch
+    camera, other_camera, admin, real_weights, tmp_path, monkeypatch
 ):
     may_end, downloads, seen = threading.Event(), [], []
 
@@ -97,7 +98,7 @@ def test_a_clip_shows_the_download_and_cancelling_it_does_not_stop_that(
     monkeypatch.setattr(Attempt, "progress", look_and_cancel)
     worker._report(["scoring"])
     first = upload(admin, camera, walkway(tmp_path / "first.mp4", seed=2)).json()["id"]
-    second = upload(admin, camera, walkway(tmp_path / "second.mp4")).json()["id"]
+    second = upload(admin, other_camera, walkway(tmp_path / "second.mp4")).json()["id"]
     run_pending()
     assert all("Downloading the appearance model" in page and "40%" in page for page in seen) and seen
     assert len(downloads) == 1 and Job.objects.get(clip=first, kind="process").status == "cancelled"

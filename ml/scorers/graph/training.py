@@ -16,7 +16,7 @@ from ml.scorers.graph.nodes import Nodes
 from ml.scorers.graph.pseudo_anomalies import add_pseudo_anomalies, keep_to_streams, with_doubt
 from ml.tracking.table import spans_of
 
-STEPS = 300  # or half as many, where the footage fills no more than a few batches
+STEPS = 200  # or half as many, where the footage fills no more than a few batches
 BATCH_NODES = 1024
 LEARNING_RATE = 0.03
 DECAY = 0.05
