@@ -42,5 +42,5 @@ def test_the_benchmarks_find_every_incident_with_no_false_alarm(name):
     assert measured["auc"] > 99
 
 
-def test_a_riders_label_does_not_stay_on_the_walkers_that_it_passes():
-    assert figures("footage/ped1")["auc"] > 96
+def test_ped1_ranks_its_frames_as_well_as_the_best_published_model():
+    assert figures("footage/ped1")["auc"] > 97.4

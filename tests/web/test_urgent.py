@@ -84,7 +84,7 @@ def test_a_person_down_leads_the_queue_the_row_and_the_camera_until_it_is_dismis
     assert "Person down" in browser_of(reviewer).get("/").text
 
     decide(reviewer, clip.segments.get(kind="person_down"), "false_alarm")
-    assert "Person down" not in page_of(reviewer, camera)
+    assert "Person down" not in page_of(reviewer, camera, "clips/")
 
 
 def test_a_person_down_leads_its_message_the_digest_and_the_webhooks(camera, admin, receiver):  # noqa: F811
