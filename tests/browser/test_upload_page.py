@@ -144,6 +144,7 @@ def test_clips_are_renamed_moved_found_and_deleted(stack, page, camera, tmp_path
     for first in range(3):
         stack.finished_clip(stack.upload(camera, clips.numbered(tmp_path / f"{first}.mp4", frames=10, first=first)))
 
+    page.goto(f"/cameras/{camera}/clips/")
     page.get_by_role("button", name="Actions for 0.mp4").click()
     page.get_by_role("button", name="Edit name and time").click()
     page.get_by_role("dialog").get_by_label("Name").fill("Monday")

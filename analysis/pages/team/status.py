@@ -40,7 +40,7 @@ def status_page(request: HttpRequest) -> HttpResponse:
         "status": status,
         "weights": weights,
         "motion_only": Camera.objects.filter(renewal=Camera.Renewal.WITH_WEIGHTS).exists(),
-        "live_workers": sum(worker.alive for worker in status.workers),
+        "live_workers": sum(worker.alive and not worker.standby for worker in status.workers),
         "waiting": sum(queue.waiting for queue in status.queues),
         "unserved": [queue.name for queue in status.queues if not queue.workers],
         "workers": [(worker, worker.job and _title(worker.job)) for worker in status.workers],
