@@ -27,7 +27,7 @@ from ml.tracking.tracks import Tracks
 FOLDS = 4  # of the normal footage. Each is held out from one motion prior and from one network
 # Raw scores are log-odds, which mean much the same on every camera. Training bounds them, so their tail is light.
 SPREAD = 0.3
-LOWEST_THRESHOLD = 3.1  # odds of about 20 to 1
+LOWEST_THRESHOLD = 2.8  # odds of about 16 to 1
 PLAINLY_NORMAL = -2.5  # a frame with no track over this, by the first network, is not put to the others
 DESERTED_NOTE = "Next to nothing moves in the normal footage, so any track will raise an alarm."
 ONE_OFF_NOTE = (
