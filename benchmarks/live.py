@@ -376,6 +376,10 @@ def check_kills(it: Site, camera: int, done: list[tuple[str, float]], middles: l
     doubled, missed = sum(count > 1 for count in seen.values()), sum(middle not in seen for middle in whole)
     print(f"{len(middles)} cyclists passed, {len(whole)} recorded whole: {missed} missed, {doubled} doubled.")
     print(f"{len(incidents)} incidents, {len(alerts)} alerts.")
+    told = {alert.json["data"]["incident"]["id"] for alert in alerts}
+    for each in incidents:
+        if each["id"] not in told:
+            print(f"No alert names this one: {each}")
     assert missed == doubled == 0 and len(alerts) == len(incidents)
 
 
