@@ -1,5 +1,6 @@
 """Fixtures for every kind of test: in process (tests/web), against a real `up` (tests/system) and in a browser."""
 
+import gc
 import os
 from contextlib import ExitStack, closing
 
@@ -13,6 +14,12 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def pytest_collection_finish():
+    """Everything has been imported by now, and the collector would go through all of it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +63,8 @@ def web_test_surroundings(request):
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     """One `up` for the whole run. Make your own cameras in it, and expect those of other tests."""
-    with Stack(tmp_path_factory.mktemp("stack") / "data", WATCH_ROOTS=tmp_path_factory.getbasetemp()) as running:
+    settings = {"WATCH_ROOTS": tmp_path_factory.getbasetemp(), "PAUSE_INDEXING": 1}
+    with Stack(tmp_path_factory.mktemp("stack") / "data", **settings) as running:
         yield running
 
 

@@ -53,7 +53,8 @@ def _start(sender: Any, **_: Any) -> None:
         every(HEARTBEAT_SECONDS, lambda: weights.try_again(name()))
     if Job.Queue.QUICK in queues:
         every(HEARTBEAT_SECONDS, renewal.start_due)
-        every(INDEX_SECONDS, indexing.start_due)
+        if not settings.PAUSE_INDEXING:
+            every(INDEX_SECONDS, indexing.start_due)
         every(HOUSEKEEPING_SECONDS, housekeeping.tidy)
         every(HOUSEKEEPING_SECONDS, schedules.send_due)
         every(HEARTBEAT_SECONDS, resume_after_full_disk)

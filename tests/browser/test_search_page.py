@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from ml.appearance import text_weights
 from tests.browser.axe import assert_accessible
 from tests.ml.yard import MIDDLE, PACE, WIDTH, parking, walking, yard
+from tests.stack import Stack
 
 STAGE = """
 import json, uuid
@@ -27,6 +28,13 @@ BOX_ON_SHOW = """(width) => {
     const x = ((parseFloat(box.style.left) + parseFloat(box.style.width) / 2) * width) / 100;
     return !box.hidden && !video.seeking && { x, clip: +video.dataset.clip, time: video.currentTime };
 }"""
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    """The shared one indexes nothing."""
+    with Stack(tmp_path_factory.mktemp("indexed") / "data") as running:
+        yield running
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from tests.stack import Stack
 @pytest.fixture(scope="module")
 def drill(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recovery")
-    with Stack(folder / "data", JOB_STALE_SECONDS=3, BROKER_VISIBILITY_TIMEOUT=1) as stack:
+    with Stack(folder / "data", JOB_STALE_SECONDS=3, BROKER_VISIBILITY_TIMEOUT=1, PAUSE_INDEXING=1) as stack:
         yield Drill(stack, folder)
         assert "All whole" in stack.manage("verify").stdout
 

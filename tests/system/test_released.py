@@ -141,7 +141,7 @@ def test_a_camera_rescores_and_retrains_and_keeps_what_people_decided(released):
     gate, yard = ids["Gate"], ids["Yard"]
     camera = f"cameras/{gate}/"
     decided = {row["id"]: row for row in before["segments/?quieted=any"]["results"] if row["verdict"]}
-    site = Stack(released / "data")
+    site = Stack(released / "data", PAUSE_INDEXING=1)
     accounts = accounts_on(site, released)
 
     def clips():
@@ -192,7 +192,7 @@ def test_a_camera_rescores_and_retrains_and_keeps_what_people_decided(released):
 
 def test_cameras_are_renewed_once_from_their_originals_or_else_their_old_features(released):
     before = document(released, "answers")
-    site = Stack(released / "data")
+    site = Stack(released / "data", PAUSE_INDEXING=1)
     accounts_on(site, released)
     (lost,) = site.rows("select id, uid from analysis_clip where name = 'cyclist again.mp4'")
     (site.data / "files/clips" / lost["uid"] / "original").unlink()

@@ -93,6 +93,7 @@ REDIS_URL = env.server("REDIS", ("redis", "rediss", "unix")) or f"unix://{BROKER
 BROKER_VISIBILITY_TIMEOUT = env.number("BROKER_VISIBILITY_TIMEOUT", 3600)
 JOB_STALE_SECONDS = env.number("JOB_STALE_SECONDS", 15)
 WORKERS = env.text("WORKERS").split()
+PAUSE_INDEXING = env.flag("PAUSE_INDEXING")
 WORKER_REST_SECONDS = env.number("WORKER_REST_SECONDS", 60)
 
 CHANNEL_LAYERS = {
