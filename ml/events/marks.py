@@ -78,7 +78,7 @@ def signature_of_mark(
     likes = np.zeros(len(subjects), int)
     for clip in map(Features, normal[:MOST_NORMAL_CLIPS] if subjects else ()):
         for thing in _Watch(clip, model, zones, subjects, progress).things(0, _frame_after(clip, 0, WINDOW)):
-            likes += [_may_be_alike(thing.track, subject) for subject in subjects]
+            likes += [are_alike(thing.track, subject) for subject in subjects]
     rare = [subject for subject, count in zip(subjects, likes, strict=True) if count < ORDINARY]
     moving = [subject for subject in rare if subject.kind != "stay"][:1]
     # Beside something that moves oddly, whoever stands is only a bystander.
