@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.db.models import Count, Q
 from django.utils import timezone
 
@@ -46,12 +46,12 @@ class Standby:
                 self._reported_at = time.monotonic()
                 self._report()
             self._choose(self._demand())
-        except DatabaseError as error:
+        except Error as error:
             logger.debug("The workers stay as they are until the database answers: %s", error)
             connection.close()
 
     def close(self) -> None:
-        with suppress(DatabaseError):
+        with suppress(Error):
             Worker.objects.filter(name=_name(os.getpid())).delete()
 
     def _demand(self) -> Counter[str]:
