@@ -23,7 +23,7 @@ from tests.ranges import assert_serves_ranges
 from tests.stack import MANAGE, ROOT, Site, wait_until
 
 PASSWORDS = {"POSTGRES_PASSWORD": servers.PASSWORD, "REDIS_PASSWORD": servers.PASSWORD}
-SETTINGS = {"PAUSE_INDEXING": 1, "BROKER_VISIBILITY_TIMEOUT": 1, "JOB_STALE_SECONDS": 5}
+SHORT_TIMEOUTS = {"BROKER_VISIBILITY_TIMEOUT": 1, "JOB_STALE_SECONDS": 5}
 
 
 def compose_config(variables, *options):
@@ -71,7 +71,7 @@ class Cluster(Site):
         self.redis_port = held.enter_context(servers.redis(folder, self.services.pop("redis")["command"][1:]))
         del self.services["postgres"]
 
-        super().__init__(folder / "console", **SETTINGS)
+        super().__init__(folder / "console", **SHORT_TIMEOUTS)
         self.env |= self.settings_of("web")
         processes = {}
         # All at once on an empty database, as compose starts them.
@@ -148,7 +148,7 @@ def test_a_job_that_outlasts_the_visibility_timeout_runs_once_while_a_second_wor
 
     (job,), (other,) = (cluster.get("jobs/", clip=clip, kind="process")["results"] for clip in (long, short))
     started, finished = (datetime.fromisoformat(job[moment]) for moment in ("started_at", "finished_at"))
-    assert (finished - started).total_seconds() > SETTINGS["BROKER_VISIBILITY_TIMEOUT"]
+    assert (finished - started).total_seconds() > SHORT_TIMEOUTS["BROKER_VISIBILITY_TIMEOUT"]
     assert (job["status"], job["attempts"]) == ("done", 1)
     assert datetime.fromisoformat(other["started_at"]) < finished
     result = cluster.get(f"clips/{long}/scores/")
@@ -162,7 +162,8 @@ def test_deleting_a_clip_empties_its_part_of_the_bucket(cluster):
     cluster.wait_until_idle()
     assert cluster.stored() != before
     cluster.api.delete(f"clips/{clip}/").raise_for_status()
-    assert cluster.stored() == before
+    # The camera's search pack is written anew a little later.
+    assert {key for key in {*cluster.stored()} ^ {*before} if not key.startswith("cameras/")} == set()
 
 
 def test_a_host_forgets_its_copies_of_deleted_clips(cluster):
