@@ -1,5 +1,6 @@
 """The `oddframe` command: Django's command line, with as little set-up as each command needs."""
 
+import gc
 import os
 import signal
 import sys
@@ -46,7 +47,6 @@ Looking after it
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     arguments = sys.argv[1:]
     if arguments and arguments[0] in HELP_FLAGS:
         print(USAGE)
@@ -67,9 +67,11 @@ def run(name: str, options: list[str]) -> None:
         with collector_paused():
             command = load_command_class("analysis", name)
         command.run_from_argv(argv)
+        gc.freeze()  # or Python would take a third of a second to tidy torch away
     elif name == "--version":
         print(__version__)
     else:
+        os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
         with collector_paused():
             django.setup()
         with ExitStack() as held:

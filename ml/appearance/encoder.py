@@ -26,8 +26,9 @@ class ImageEncoder:
         self._in_int8: dict[str, int8.Int8Linear] = {}
         if device.type == "cpu" and self._dtype == torch.float32 and int8.is_available():
             matrices = [name for name, tensor in stored.items() if name.startswith("encoder.") and tensor.dim() == 2]
-            for layer in (name.removesuffix(".weight") for name in matrices):
-                self._in_int8[layer] = int8.Int8Linear(stored.pop(f"{layer}.weight"), stored.pop(f"{layer}.bias"))
+            layers = {name.removesuffix(".weight"): stored.pop(name) for name in matrices}
+            for layer, quantized in int8.quantized_once(layers, path).items():
+                self._in_int8[layer] = int8.Int8Linear(*quantized, stored.pop(f"{layer}.bias"))
         self._weights = {name: tensor.to(device, self._dtype) for name, tensor in stored.items()}
         self._positions: dict[tuple[int, int], Tensor] = {}
 
@@ -45,7 +46,7 @@ class ImageEncoder:
         for number in range(LAYERS):
             layer = f"encoder.layers.{number}"
             normed = self._norm(x, f"{layer}.layer_norm1")
-            heard = _attend(*(self._linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"))
+            heard = _attend(*self._linears(normed, [f"{layer}.self_attn.{part}_proj" for part in "qkv"]))
             x = x + self._linear(heard, f"{layer}.self_attn.out_proj")
             x = x + self._mlp(self._norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp")
         return self._norm(x, "post_layernorm")
@@ -65,9 +66,14 @@ class ImageEncoder:
         return self._positions[rows, columns]
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
-        if name in self._in_int8:
-            return self._in_int8[name](x)
-        return functional.linear(x, self._weights[f"{name}.weight"].flatten(1), self._weights[f"{name}.bias"])
+        return self._linears(x, [name])[0]
+
+    def _linears(self, x: Tensor, names: list[str]) -> list[Tensor]:
+        if names[0] in self._in_int8:
+            levels = int8.levels_of(x)
+            return [self._in_int8[name](*levels) for name in names]
+        stored = self._weights
+        return [functional.linear(x, stored[f"{name}.weight"].flatten(1), stored[f"{name}.bias"]) for name in names]
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
         return functional.layer_norm(x, [WIDTH], self._weights[f"{name}.weight"], self._weights[f"{name}.bias"], 1e-6)

@@ -1,41 +1,72 @@
 """Linear layers in 8-bit integers, for the many processors without bfloat16, where float32 is slow."""
 
 import platform
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
 
+import safetensors.torch
 import torch
-from scipy.linalg import hadamard
+from safetensors import SafetensorError
 from torch import Tensor
 
-BLOCK = 64
+from ml.runtime.atomic_write import written_whole
+
+VERSION = 1  # of the file that keeps the integers
+BLOCK = 2**6
 LARGEST_WEIGHT = 63  # without VNNI, sums of two products with full 8-bit weights would overflow
 # A transformer has a few huge activations, which would leave no levels for the rest. This rotation spreads them out.
-_ROTATION = torch.tensor(hadamard(BLOCK) / BLOCK**0.5, dtype=torch.float32)
+_ROTATION = reduce(torch.kron, 6 * [torch.tensor([[1.0, 1.0], [1.0, -1.0]])]) / BLOCK**0.5  # a Hadamard matrix
 
 
 def is_available() -> bool:
     return platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
 
 
+def quantized(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """The integer levels of a matrix, and the scale of each row with the row's sum."""
+    weight = _rotated(weight.float())
+    scales = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
+    levels = weight.div_(scales[:, None]).round_()
+    return levels.to(torch.int8), torch.stack([scales, levels.sum(dim=1) * scales])
+
+
+def quantized_once(weights: dict[str, Tensor], source: Path) -> dict[str, tuple[Tensor, Tensor]]:
+    """It takes a second, so the outcome is kept beside the file that the weights are from, where that is allowed."""
+    path = source.with_name(f"{source.stem}.int8-{VERSION}.safetensors")
+    try:
+        kept = safetensors.torch.load_file(path)
+    except (OSError, SafetensorError):
+        kept = {}
+        for name, weight in weights.items():
+            kept[f"{name}.levels"], kept[f"{name}.scales"] = quantized(weight)
+        with suppress(OSError), written_whole(path) as file:
+            file.write(safetensors.torch.save(kept))
+    return {name: (kept[f"{name}.levels"], kept[f"{name}.scales"]) for name in weights}
+
+
 class Int8Linear:
     """x W^T + b for float32 [n, inputs], with a scale for each output and a range for each row of x."""
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        weight = _rotated(weight.float())
-        self._scales = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
-        levels = weight.div_(self._scales[:, None]).round_()
-        self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+    def __init__(self, levels: Tensor, scales: Tensor, bias: Tensor) -> None:
+        self._packed = torch.ops.onednn.qlinear_prepack(levels, None)
         self._zeros = torch.zeros(len(levels), dtype=torch.long)
-        self._totals, self._bias = levels.sum(dim=1) * self._scales, bias.float()
+        (self._scales, self._totals), self._bias = scales.clone(), bias.float()
 
-    def __call__(self, x: Tensor) -> Tensor:
-        x = _rotated(x)
-        low = x.amin(dim=1, keepdim=True)
-        step = (x.amax(dim=1, keepdim=True) - low).clamp(min=1e-12) / 255
-        levels = x.sub_(low - step / 2).div_(step).to(torch.uint8)
+    def __call__(self, levels: Tensor, step: Tensor, low: Tensor) -> Tensor:
+        """Takes x as `levels_of` gives it, so that several layers can share that work."""
         product = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
         return product.mul_(step).addcmul_(low, self._totals).add_(self._bias)
+
+
+def levels_of(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Bytes, with the step and the lowest value of each row."""
+    x = _rotated(x)
+    low = x.amin(dim=1, keepdim=True)
+    step = (x.amax(dim=1, keepdim=True) - low).clamp(min=1e-12) / 255
+    return x.sub_(low - step / 2).div_(step).to(torch.uint8), step, low
 
 
 def _rotated(rows: Tensor) -> Tensor:

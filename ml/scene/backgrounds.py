@@ -11,7 +11,7 @@ import numpy as np
 
 from ml.formats.archive import Arrays
 from ml.formats.features import Features
-from ml.scene.registration import homography_between, keypoints_of
+from ml.scene.registration import IDENTITY, homography_between, keypoints_of
 from ml.tracking.foreground import aligned, difference, shrink, tolerance
 from ml.tracking.stills import WHOLE_EVERY, StillReader
 
@@ -55,6 +55,8 @@ class Backgrounds:
         if not len(self.pictures):
             return [], None
         rows, columns = picture.shape[:2]
+        if self.flutter.shape == (rows, columns) and (homography == IDENTITY).all():
+            return list(self.pictures), self.flutter
         learned = self.pictures.shape[1]
         matrix = np.diag([learned, learned, 1.0]) @ homography @ np.diag([1 / rows, 1 / rows, 1.0])
 

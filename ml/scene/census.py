@@ -59,8 +59,11 @@ class Census:
     def may_be_new(self, box: np.ndarray) -> bool:
         """Whether a look at something of this shape could show a new kind. At first only a boat, which is wide, can."""
         width, height = shape = shape_of(self.person, box)
-        has_seen_enough = sum((self.labels or {}).values()) >= ENOUGH_THINGS
-        return self.labels is not None and shape not in self.shapes and (has_seen_enough or width >= max(height, -1))
+        if self.labels is None or shape in self.shapes:
+            return False
+        # Where people pass, one with a shadow or a trolley is as wide as tall.
+        least_width = height + 2 * ("person" in self.labels)
+        return sum(self.labels.values()) >= ENOUGH_THINGS or width >= max(least_width, -1)
 
     def is_new(self, label: str) -> bool:
         if self.labels is None or label in self.labels:

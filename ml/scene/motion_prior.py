@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
-from scipy.special import expit
+import scipy
 
 from ml.formats.archive import Arrays
 from ml.scene.ground_plane import FLAT, fit_ground, foreshortening, in_picture, on_ground, scale_at
@@ -84,7 +83,7 @@ class MotionPrior:
             residual, added = measured - terms @ trends[number], local[number]
             # Bounded steps towards each place's own quantile, so that a stray cyclist barely moves it.
             for step in 2 / np.arange(1, FIT_ROUNDS):
-                pull = quantile - expit((added.ravel()[cells] - residual) / CLOSE)
+                pull = quantile - scipy.special.expit((added.ravel()[cells] - residual) / CLOSE)
                 added += step * (gather(travel * pull, 2) - PRIOR_PASSES * added) / (nearby + 2 * PRIOR_PASSES)
         typical = np.array([_weighted_quantile(count, trust) for count in _passes_at(passes, cells)])
         stature = np.array(_weighted_quantile(tracks.size[:, 1] / scale_at(ground, tracks.centre), trust, 0.75))
@@ -152,7 +151,7 @@ def _terms(tracks: Tracks) -> np.ndarray:
 
 def _blur(counts: np.ndarray, across: float, around: float) -> np.ndarray:
     """A Gaussian blur with a peak of 1. Headings wrap around, and a path does not end at the picture's edge."""
-    blurred = gaussian_filter(counts, (across, across, around), mode=("reflect", "reflect", "wrap"))
+    blurred = scipy.ndimage.gaussian_filter(counts, (across, across, around), mode=("reflect", "reflect", "wrap"))
     return blurred * (BELL * across) ** 2 * BELL * around
 
 

@@ -3,11 +3,11 @@
 A corner of the pavement that nobody happened to cross is still pavement, and so far less odd than the lawn beside it.
 """
 
+from functools import partial
+
 import cv2
 import numpy as np
-from scipy.cluster.vq import kmeans2
-from scipy.ndimage import gaussian_filter
-from scipy.special import softmax
+import scipy  # which loads its parts on first use, and scoring needs none of these
 
 ROWS, KINDS = 64, 8
 # How much one surface varies: in the logarithms of its lightness and its grain, and in Lab's two colours.
@@ -31,14 +31,13 @@ def surfaces_of(backgrounds: np.ndarray, aspect: float) -> np.ndarray:
     looks = cv2.resize(looks, size, interpolation=cv2.INTER_AREA).reshape(-1, len(VARIATION))
     # A little noise, since k-means fails on a picture with fewer colours than kinds.
     rng = np.random.default_rng(0)
-    kinds, _ = kmeans2(looks + rng.normal(0, 0.01, looks.shape), KINDS, minit="++", rng=rng)
-    return softmax(-0.5 * ((looks[:, None] - kinds) ** 2).sum(axis=2), axis=1).reshape(ROWS, -1, KINDS)
+    kinds, _ = scipy.cluster.vq.kmeans2(looks + rng.normal(0, 0.01, looks.shape), KINDS, minit="++", rng=rng)
+    distances = ((looks[:, None] - kinds) ** 2).sum(axis=2)
+    return scipy.special.softmax(-0.5 * distances, axis=1).reshape(ROWS, -1, KINDS)
 
 
 def spread_over(surfaces: np.ndarray, footfall: np.ndarray) -> np.ndarray:
     """At each place, the mean of the [row, column] footfall on the ground nearby that looks the same."""
-    deviations = (REACH * ROWS, REACH * ROWS, 0)
-    by_kind = gaussian_filter(surfaces * footfall[..., None], deviations) / (
-        gaussian_filter(surfaces, deviations) + 1e-3
-    )
+    blurred = partial(scipy.ndimage.gaussian_filter, sigma=(REACH * ROWS, REACH * ROWS, 0))
+    by_kind = blurred(surfaces * footfall[..., None]) / (blurred(surfaces) + 1e-3)
     return (surfaces * by_kind).sum(axis=2)

@@ -16,6 +16,7 @@ from ml.formats.features import Chunk, Features
 from ml.scene.backgrounds import Backgrounds
 from ml.scene.registration import IDENTITY, Registration
 from ml.tracking.foreground import shrink
+from ml.tracking.grouping import connect
 from ml.tracking.stills import StillReader
 from ml.video.notes import clock_time
 from ml.video.reader import Frame
@@ -216,8 +217,6 @@ def wrong_view_note(wrong: np.ndarray, times: np.ndarray) -> str:
 
 def learn_views(clips: Sequence[Features]) -> tuple[KnownViews, np.ndarray, int]:
     """The camera's looks, which of the clips show them, and how many different views they make."""
-    from scipy.sparse.csgraph import connected_components  # slow to import, and scoring has no use for it
-
     total = sum(clip.facts.footage_seconds for clip in clips)
     windows = [
         (number, seconds, samples)
@@ -231,7 +230,7 @@ def learn_views(clips: Sequence[Features]) -> tuple[KnownViews, np.ndarray, int]
     looks, look_of_window = _distinct_looks(backgrounds)
     vectors = _unit_rows(_inner_layouts(looks))
     links = np.array([(vectors @ _unit_rows(_nudged_layouts(look)).T).max(axis=1) >= SAME_VIEW for look in looks])
-    _, view_of_look = connected_components(links, directed=False)
+    view_of_look = connect(len(looks), *np.nonzero(links))
     footage = np.zeros((view_of_look.max() + 1, len(clips)))
     np.add.at(footage, (view_of_look[look_of_window], owners), seconds)
     own = _own_views(footage)

@@ -1,9 +1,10 @@
 """From a scorer's name to its code, which is imported only when asked for: most of it loads torch."""
 
+from functools import cache
 from pkgutil import resolve_name
 
 from ml.runtime.errors import ModelError
-from ml.runtime.imports import collector_paused
+from ml.runtime.imports import collector_paused, put_off
 from ml.scorers.base import Scorer
 from ml.scorers.names import SCORERS
 from ml.tracking.base import Extractor
@@ -26,9 +27,11 @@ def features_kind(scorer: str) -> str:
     return SCORERS[scorer]
 
 
+@cache
 def scorer_class(scorer: str) -> type[Scorer]:
     features_kind(scorer)
-    with collector_paused():
+    # PyTorch Geometric would load torch's compiler and its own data sets, which take as long as torch itself.
+    with collector_paused(), put_off("torch._dynamo", "torch_geometric.datasets"):
         return resolve_name(_SCORER_CLASSES[scorer])
 
 

@@ -35,14 +35,14 @@ class ChangeDetector:
         contrast = contrast_of(sample)
         recent = self._difference(picture, self._before)
         shake = camera_motion(self._before, picture) if is_widespread(recent > CHANGE * contrast) else None
-        slack = np.zeros_like(recent)
+        slack: np.ndarray | None = None
         if shake is not None:
             self._earlier, self._before = (aligned(kept, shake, picture) for kept in (self._earlier, self._before))
             recent = self._difference(picture, self._before)
             # Alignment is never exact, and a fraction of a pixel changes a sharp edge by much.
             slack = self._grid.cell_means(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3)))) // 5
-        recent = cv2.subtract(recent, slack).ravel()
-        longer = cv2.subtract(self._difference(picture, self._earlier), slack).ravel()
+        changes = recent, self._difference(picture, self._earlier)
+        recent, longer = ((each if slack is None else cv2.subtract(each, slack)).ravel() for each in changes)
         least = max(CHANGE * contrast, ABOVE_NOISE * quantile(longer[::7], 0.35))
         moving, self._least = longer > least, least
         return Change(self._before, moving, moving & (recent > least / 2), recent, contrast, shake)

@@ -17,6 +17,7 @@ FLOOD = 0.35  # with more foreground than this, the light has changed or somethi
 FAINTEST = 0.6  # the least contrast of an outline, as a gradient of the brightness's logarithm
 GHOST = 0.75  # an outline this much weaker than the background's is the gap that something left
 SWAY, MOST_SHAKE = 0.025, 0.1  # picture heights that a piece of scenery, or all of it, may be out of place
+LEAST_SHIFT = 0.3  # pixels
 SAME_TEXTURE, SAME_PLACE = 0.7, 0.92  # correlations with the background; the second is for what has a bold outline
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -51,13 +52,22 @@ def cleaned(mask: np.ndarray) -> np.ndarray:
 
 def aligned(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The picture shifted onto the reference to undo shake, if most of it then matches better."""
-    one, other = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY).astype(np.float32) for each in (picture, reference))
-    (x, y), _ = cv2.phaseCorrelate(one, other, cv2.createHanningWindow(one.shape[::-1], cv2.CV_32F))
-    if not 0.3 < np.hypot(x, y) < MOST_SHAKE * len(picture):
+    one, other = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, reference))
+    if 2 * np.hypot(*_shift(cv2.pyrDown(one), cv2.pyrDown(other))) < LEAST_SHIFT / 2:  # as most cameras are steady
+        return picture
+    x, y = _shift(one, other)
+    if not LEAST_SHIFT < np.hypot(x, y) < MOST_SHAKE * len(picture):
         return picture
     moved = cv2.warpAffine(picture, np.array([[1, 0, x], [0, 1, y]]), one.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     before, after = (np.minimum(difference(each, reference), 2 * LEAST_DIFFERENCE).mean() for each in (picture, moved))
     return moved if after < before else picture
+
+
+def _shift(one: np.ndarray, other: np.ndarray) -> Sequence[float]:
+    if min(one.shape) < 2:
+        return 0, 0
+    window = cv2.createHanningWindow(one.shape[::-1], cv2.CV_32F)
+    return cv2.phaseCorrelate(one.astype(np.float32), other.astype(np.float32), window)[0]
 
 
 @dataclass
@@ -74,14 +84,13 @@ class Blobs:
         labels, window = np.zeros(mask.shape, np.uint16), np.s_[y : y + h + 1, x : x + w + 1]
         _, labels[window], stats, _ = cv2.connectedComponentsWithStats(mask[window].view(np.uint8), ltype=cv2.CV_16U)
         corner, size = stats[1:, :2] + (x, y), stats[1:, 2:4]
-        return cls(labels, np.hstack([corner, corner + size]) / len(mask), stats[1:, 4])
+        return cls(labels, np.concatenate([corner, corner + size], axis=1) / len(mask), stats[1:, 4])
 
     def window(self, box: np.ndarray) -> tuple[slice, slice]:
         rows, columns = self.labels.shape
-        left, top, right, bottom = (
-            np.rint(box * rows).clip(0, (columns - 1, rows - 1, columns, rows)).astype(int).tolist()
-        )
-        return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
+        left, top, right, bottom = (max(0, round(edge)) for edge in (box * rows).tolist())
+        left, top = min(left, columns - 1), min(top, rows - 1)
+        return slice(top, max(min(bottom, rows), top + 1)), slice(left, max(min(right, columns), left + 1))
 
     def fill(self, row: int) -> float:
         """The share of its box that a blob fills."""
@@ -168,7 +177,8 @@ class BackgroundModel:
         self.flutter = np.zeros(picture.shape[:2], np.uint8) if flutter is None else flutter
         start, relit = picture.copy(), []
         if len(learned):
-            relit = [_relit(aligned(each, picture), picture) for each in learned]
+            light = _light_of(picture)
+            relit = [_relit(aligned(each, picture), light) for each in learned]
             unlike = [difference(picture, each) > cv2.add(tolerance(each), self.flutter) for each in relit]
             new = cv2.dilate(cleaned(np.all(unlike, axis=0)).view(np.uint8), _NEIGHBOURS).view(bool)
             start[new] = relit[int(np.argmin([np.count_nonzero(each) for each in unlike]))][new]
@@ -179,7 +189,11 @@ class BackgroundModel:
         self.rested = np.zeros_like(self.occupied)  # of those, without changing
 
     def update(self, picture: np.ndarray, seconds: float) -> Foreground:
-        gain = np.median((picture[::9, ::9] + np.float32(8)) / (self._background[::9, ::9] + 8), axis=(0, 1))
+        now, before = (
+            cv2.resize(each, (40, 23), interpolation=cv2.INTER_NEAREST) for each in (picture, self._background)
+        )
+        gains = ((now + np.float32(8)) / (before + 8)).reshape(-1, 3).T
+        gain = np.sort(gains)[:, gains.shape[1] // 2]
         if abs(gain - 1).max() > 0.02:  # the exposure has changed
             self._background = (self._background + 8) * gain - 8
         background = cv2.convertScaleAbs(self._background)
@@ -190,13 +204,22 @@ class BackgroundModel:
             differs = difference(picture, background) > allowed
         mask = cleaned(differs)
 
-        changed = (difference(picture, self._resting) > allowed) | ~mask
-        cv2.copyTo(picture, changed.view(np.uint8), self._resting)
-        self.occupied = np.where(mask, self.occupied + seconds, self.occupied * np.float32(0.5))
-        self.rested = (self.rested + seconds) * ~changed
+        self._count(picture, np.flatnonzero(mask), allowed, seconds)
         clear = ~cv2.dilate(mask.view(np.uint8), _NEIGHBOURS).view(bool)
         cv2.accumulateWeighted(picture, self._background, ADAPTATION, clear.view(np.uint8))
         return Foreground(picture, background, self._learned, mask)
+
+    def _count(self, picture: np.ndarray, pixels: np.ndarray, allowed: np.ndarray, seconds: float) -> None:
+        """Add the seconds to the foreground's pixels, which are given as flat indices."""
+        occupied = self.occupied.take(pixels) + seconds
+        self.occupied *= 0.5
+        self.occupied.put(pixels, occupied)
+        now, before = (each.reshape(-1, 1, 3).take(pixels, axis=0) for each in (picture, self._resting))
+        rests = difference(now, before)[:, 0] <= allowed.take(pixels) if len(pixels) else np.zeros(0, bool)
+        pixels, self._resting = pixels[rests], picture.copy()
+        self._resting.reshape(-1, 1, 3)[pixels] = before[rests]
+        rested, self.rested = self.rested.take(pixels) + seconds, np.zeros_like(self.rested)
+        self.rested.put(pixels, rested)
 
     def absorb(self, picture: np.ndarray, pixels: np.ndarray) -> None:
         """Take these pixels, given as flat indices, into the background."""
@@ -210,10 +233,13 @@ def _gradients(picture: np.ndarray) -> np.ndarray:
     return np.dstack([cv2.Sobel(logarithm, -1, 1, 0), cv2.Sobel(logarithm, -1, 0, 1)])
 
 
-def _relit(background: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """The background under the picture's light, which is taken to vary only over distances larger than a person."""
-    small = [cv2.resize(each, None, fx=0.125, fy=0.125, interpolation=cv2.INTER_AREA) for each in (picture, background)]
-    ratio = np.log((small[0] + np.float32(8)) / (small[1] + np.float32(8)))
+def _light_of(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, None, fx=0.125, fy=0.125, interpolation=cv2.INTER_AREA) + np.float32(8)
+
+
+def _relit(background: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """The background under another light, which is taken to vary only over distances larger than a person."""
+    ratio = np.log(light / _light_of(background))
     smooth = cv2.medianBlur((128 + 40 * ratio).clip(0, 255).round().astype(np.uint8), 19)
-    gain = cv2.resize(np.exp((smooth.astype(np.float32) - 128) / 40), picture.shape[1::-1])
-    return ((background + np.float32(8)) * gain - 8).clip(0, 255).astype(np.uint8)
+    gain = cv2.resize(np.exp((smooth.astype(np.float32) - 128) / 40), background.shape[1::-1])
+    return cv2.addWeighted(background * gain, 1, gain, 8, -8.5, dtype=cv2.CV_8U)

@@ -19,16 +19,21 @@ def sizes(boxes: np.ndarray) -> np.ndarray:
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:
-    return sizes(boxes).prod(axis=-1)
+    return _product(sizes(boxes))
 
 
 def overlaps(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The area that they have in common."""
-    return (np.minimum(one[..., 2:], other[..., 2:]) - np.maximum(one[..., :2], other[..., :2])).clip(0).prod(axis=-1)
+    sides = np.minimum(one[..., 2:], other[..., 2:]) - np.maximum(one[..., :2], other[..., :2])
+    return _product(np.maximum(sides, 0))
+
+
+def _product(sides: np.ndarray) -> np.ndarray:
+    return sides[..., 0] * sides[..., 1]  # `prod` is slow along a short axis
 
 
 def union(boxes: np.ndarray) -> np.ndarray:
-    return np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)]
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
 def transformed(points: np.ndarray, homography: np.ndarray) -> np.ndarray:

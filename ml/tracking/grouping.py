@@ -1,8 +1,6 @@
 """The first level of the graph: points that are near and move alike are joined, and each joined set is a track."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ml.tracking.grid import Grid
 from ml.tracking.table import lengths
@@ -69,7 +67,7 @@ class Grouper:
         speed = lengths(velocity)
         difference = lengths(velocity.take(one, axis=0) - velocity.take(other, axis=0))
         unlikeness = (difference - TRACKING_NOISE) / (speed[one] + speed[other]) * 2
-        labels = connect(count, one, other, unlikeness < ALIKE)
+        labels = connect(count, one[alike := unlikeness < ALIKE], other[alike])
 
         # Limbs, and runners, hold together less well. Each fragment joins what it is most like, and only that, so
         # that it cannot bridge two tracks.
@@ -81,7 +79,8 @@ class Grouper:
             for end in ends:
                 np.minimum.at(best, end, unlikeness)
             best[sizes > FRAGMENT] = np.inf
-            labels = connect(len(sizes), *ends, (unlikeness == best[ends[0]]) | (unlikeness == best[ends[1]]))[labels]
+            chosen = (unlikeness == best[ends[0]]) | (unlikeness == best[ends[1]])
+            labels = connect(len(sizes), ends[0][chosen], ends[1][chosen])[labels]
         return labels
 
     def _identify(self, tracklets: Tracklets, labels: np.ndarray, steps: range) -> np.ndarray:
@@ -113,11 +112,19 @@ class Grouper:
         return ids
 
 
-def connect(count: int, one: np.ndarray, other: np.ndarray, linked: np.ndarray) -> np.ndarray:
-    """The connected component of each of `count` nodes, given pairs of them and which of those are linked."""
-    pairs = np.flatnonzero(linked)
-    edges = coo_array((np.ones(len(pairs)), (one[pairs], other[pairs])), shape=(count, count))
-    return connected_components(edges, directed=False)[1]
+def connect(count: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The connected component of each of `count` nodes, given the pairs of them that are linked.
+
+    On a live camera's small graphs, SciPy's takes ten times as long, in checking its input.
+    """
+    roots = np.arange(count)
+    while len(one):
+        np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
+        while ((higher := roots[roots]) != roots).any():
+            roots = higher
+        apart = roots[one] != roots[other]
+        one, other = roots[one[apart]], roots[other[apart]]
+    return (np.cumsum(roots == np.arange(count)) - 1)[roots]
 
 
 def _measure(

@@ -82,7 +82,7 @@ class PointTracker:
         unmoved = change.amount[np.concatenate([self.cells, seeds])]
         tolerance = np.maximum(WORST_MATCH * change.contrast, np.float32(BETTER_THAN_STILL) * unmoved)
         inside = (end > 0) & (end < self._corner)
-        kept = np.flatnonzero((found[:, 0] > 0) & (mismatch[:, 0] < tolerance) & inside.all(axis=1))
+        kept = np.flatnonzero((found[:, 0] > 0) & (mismatch[:, 0] < tolerance) & inside[:, 0] & inside[:, 1])
         if self._is_cut(kept, start[:known], predicted, end[:known]):
             self.forget()
             return Points(ids[:known], start[:known], shaken[:known])

@@ -168,7 +168,8 @@ class StationaryTracker:
         self, model: BackgroundModel, foreground: Foreground, box: np.ndarray, pixels: np.ndarray, time: float
     ) -> None:
         since = time - float(np.median(model.occupied.ravel()[pixels]))
-        self._trace(thing := Stationary(self._next_id, box, pixels, since, time, since, since))
+        thing = Stationary(self._next_id, box, pixels, since, time, since, since)
+        self._trace(thing)
         if thing.is_scenery(foreground):
             model.absorb(foreground.picture, pixels)
         elif len(self.things) < MOST * (2 if thing.is_lowered else 1):
@@ -213,28 +214,32 @@ def _candidates(
     # Somebody who stands with restless arms is one thing. A bag with a crowd passing it is not the crowd.
     is_settled = GROWTH * np.bincount(whole.labels[settled], minlength=len(whole.areas) + 1)[1:] > whole.areas
     blobs = Blobs.of(settled | (lingering & np.r_[False, is_settled].take(whole.labels)))
-    left = np.argsort(-blobs.areas, kind="stable")[: 4 * MOST]
+    boxes, counts = blobs.boxes.tolist(), blobs.areas.tolist()
+    left = np.argsort(-blobs.areas, kind="stable")[: 4 * MOST].tolist()
     found = []
-    while len(left) and blobs.areas[left[0]] >= FEWEST_PIXELS / 2:
-        parts, box, left = [left[0]], blobs.boxes[left[0]], left[1:]
-        height = person.at(box)
+    while left and counts[left[0]] >= FEWEST_PIXELS / 2:
+        parts = [left.pop(0)]
+        edges, height = boxes[parts[0]], person.at(blobs.boxes[parts[0]])
         # Clothes that match the ground break a person into parts, which together are no larger than one.
-        limbs = left[blobs.areas[left] > blobs.areas[parts[0]] / 6]
-        while len(limbs):
-            boxes = blobs.boxes[limbs]
-            joined = np.hstack([np.minimum(boxes[:, :2], box[:2]), np.maximum(boxes[:, 2:], box[2:])])
-            is_near = overlaps(boxes, box + JOINED * height * OUTWARDS) > 0
-            fits = np.flatnonzero(is_near & (sizes(joined).max(axis=1) <= max(BODY * height, sizes(box).max())))
-            if not len(fits):
-                break
-            box = joined[fits[0]]
-            parts.append(limbs[fits[0]])
-            limbs, left = limbs[limbs != parts[-1]], left[left != parts[-1]]
-        if blobs.areas[parts].sum() >= max(FEWEST_PIXELS, SMALLEST * (height * rows) ** 2):
-            window = blobs.window(box)
+        limbs = [row for row in left if counts[row] > counts[parts[0]] / 6]
+        while limb := next(((row, both) for row in limbs if (both := _joined(edges, boxes[row], height))), None):
+            row, edges = limb
+            parts.append(row)
+            limbs.remove(row)
+            left.remove(row)
+        if sum(counts[row] for row in parts) >= max(FEWEST_PIXELS, SMALLEST * (height * rows) ** 2):
+            window = blobs.window(box := np.array(edges))
             y, x = np.nonzero(np.isin(blobs.labels[window], np.add(parts, 1)))
             found.append((box, (y + window[0].start) * settled.shape[1] + x + window[1].start))
     return found
+
+
+def _joined(box: list[float], other: list[float], height: float) -> list[float] | None:
+    """The box around both, if they may be parts of somebody this tall."""
+    if max(other[0] - box[2], box[0] - other[2], other[1] - box[3], box[1] - other[3]) >= JOINED * height:
+        return None
+    left, top, right, bottom = both = [*map(min, box[:2], other[:2]), *map(max, box[2:], other[2:])]
+    return both if max(right - left, bottom - top) <= max(BODY * height, box[2] - box[0], box[3] - box[1]) else None
 
 
 def _correlation(one: np.ndarray, other: np.ndarray) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ml.formats.archive import Arrays, prefixed, under
 from ml.formats.features import Chunk
+from ml.tracking.change import quantile
 from ml.video.reader import Frame
 
 INTERVAL = 0.5  # seconds
@@ -20,8 +21,11 @@ TILE = 32  # whole JPEG blocks, so that tiles do not bleed into each other
 SAMPLES = 8  # across a tile, where change is looked for
 LEAST_CHANGE = 7  # gray levels
 SUDDEN = 0.25  # as a share of the tiles
-QUALITY = 80
+QUALITY, DAYLIGHT_QUALITY = 80, 65  # figures in colour and good light can spare some detail
 DARK, COLOURLESS = 60, 2.0  # a mean gray level, and how much the differences between the channels vary
+
+_MEAN_AND_DIFFERENCES = np.array([[1 / 3, 1 / 3, 1 / 3], [-1, 1, 0], [0, -1, 1]])
+_TILE_SAMPLES = np.ones((SAMPLES, SAMPLES), np.uint8)
 
 
 class Lighting(IntEnum):
@@ -31,10 +35,11 @@ class Lighting(IntEnum):
 
     @classmethod
     def of(cls, picture: np.ndarray) -> "Lighting":
-        sample = picture[::16, ::16]
-        if np.diff(sample.astype(np.int16), axis=2).std(axis=(0, 1)).max() < COLOURLESS:
+        sample = picture[::16, ::16].astype(np.float32)
+        mean, deviation = cv2.meanStdDev(cv2.transform(sample, _MEAN_AND_DIFFERENCES))
+        if deviation[1:].max() < COLOURLESS:
             return cls.INFRARED
-        return cls.NIGHT if sample.mean() < DARK else cls.DAY
+        return cls.NIGHT if mean[0, 0] < DARK else cls.DAY
 
 
 def still_size(width: int, height: int) -> tuple[int, int]:
@@ -68,10 +73,10 @@ class StillSampler:
         self._taken_at = frame.time
         columns, rows = (-(-side * SAMPLES // TILE) for side in self._size)
         small = _padded(cv2.resize(frame.luma(rows), (columns, rows)), self._shape, SAMPLES)
-        change = small.astype(np.int16) - self._stored
-        sample = change[::5, ::5]
-        noise = np.median(abs(sample - np.median(sample)))
-        tiles = _tiled(abs(change), SAMPLES).max(axis=(2, 3)) > max(LEAST_CHANGE, min(6 * noise, 3 * LEAST_CHANGE))
+        sample = (small[::5, ::5].astype(np.float32) - self._stored[::5, ::5]).ravel()
+        noise = quantile(abs(sample - quantile(sample, 0.5)), 0.5)
+        greatest = cv2.dilate(cv2.absdiff(small, self._stored), _TILE_SAMPLES, anchor=(0, 0))[::SAMPLES, ::SAMPLES]
+        tiles = greatest > max(LEAST_CHANGE, min(6 * noise, 3 * LEAST_CHANGE))
         changed_before, self._changed = self._changed, tiles.mean()
         if not tiles.any() and np.isfinite(self._whole_at):
             return
@@ -80,10 +85,10 @@ class StillSampler:
             tiles[:], self._whole_at = True, frame.time
         _tiled(self._stored, SAMPLES)[tiles] = _tiled(small, SAMPLES)[tiles]
         picture = _padded(frame.bgr(self._size[1], quickly=True), self._shape, TILE)
-        jpeg = _encoded(picture, tiles)
+        self._lighting.append(Lighting.of(picture))
+        jpeg = _encoded(picture, tiles, self._lighting[-1])
         self._latest = jpeg if tiles.all() else picture
         self._patches.append(Patch(frame.index, frame.time, tiles, jpeg))
-        self._lighting.append(Lighting.of(picture))
 
     def take(self) -> Arrays:
         """For a chunk's `view`."""
@@ -95,7 +100,7 @@ class StillSampler:
         """The present still, whole, for footage that begins at this frame to be read without what came before."""
         tiles = np.ones(self._shape, bool)
         if isinstance(self._latest, np.ndarray):
-            self._latest = _encoded(self._latest, tiles)
+            self._latest = _encoded(self._latest, tiles, self._lighting[-1])
         return self._arrays([Patch(frame, self._taken_at, tiles, self._latest)], 2 * self._lighting[-1:])
 
     def _arrays(self, patches: list[Patch], lighting: list[Lighting]) -> Arrays:
@@ -156,9 +161,10 @@ def lighting_at(chunk: Chunk, frames: np.ndarray) -> np.ndarray:
     return stills["lighting"][np.searchsorted(stills["frames"], frames, side="right")]
 
 
-def _encoded(picture: np.ndarray, tiles: np.ndarray) -> bytes:
+def _encoded(picture: np.ndarray, tiles: np.ndarray, lighting: Lighting) -> bytes:
     strip = _tiled(picture, TILE)[tiles].reshape(-1, TILE, 3)
-    return cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+    quality = DAYLIGHT_QUALITY if lighting == Lighting.DAY else QUALITY
+    return cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def _padded(picture: np.ndarray, tiles: tuple[int, ...], side: int) -> np.ndarray:

@@ -25,6 +25,7 @@ OPTIONS = {
     "formatprobesize": str(8 * 2**20),  # a raw stream cut from a recording may run long before its first keyframe
     "max_pixels": str(2 * limits.MAX_PIXELS),  # decoders count their padding too; the exact limit is checked apart
 }
+FEWEST_PIXELS_TO_SKIP_DEBLOCKING = 1280 * 720
 STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif")
 
 STILL_IMAGE = "The file is a still image, not a video; to use numbered frames, put them in one zip or folder."
@@ -124,6 +125,12 @@ def _main_stream(container: InputContainer, other_than: Collection[int]) -> av.V
 
 def new_decoder(codec: str) -> av.VideoCodecContext:
     return _configure(cast(av.VideoCodecContext, av.CodecContext.create(codec, "r")))
+
+
+def skip_deblocking(decoder: av.VideoCodecContext, width: int, height: int) -> None:
+    """Before it decodes pictures that will be scaled far down, which hides their blocks. Keyframes stay exact."""
+    if width * height >= FEWEST_PIXELS_TO_SKIP_DEBLOCKING:
+        decoder.options |= {"skip_loop_filter": "nokey"}
 
 
 def _configure(decoder: av.VideoCodecContext) -> av.VideoCodecContext:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import av
 
+from ml.video.container import skip_deblocking
 from ml.video.demuxing import Demuxer
 from ml.video.frame_skipping import Demand, FrameSkipper
 from ml.video.hidden_damage import HiddenDamage
@@ -25,6 +26,8 @@ class Decoding:
         self._unit = float(demuxer.stream.time_base or 0)
         can_skip = self._format.startswith(RELIABLE_PTS_FORMATS)
         self._skipper = FrameSkipper(demuxer.stream, demand) if demand.interval and can_skip else None
+        if demand.interval:
+            skip_deblocking(demuxer.stream.codec_context, demuxer.stream.width, demuxer.stream.height)
         self.codecs: list[str] = []  # of each recording that the file joins
         self._sent = self._received = 0
         self._lead_in = 0  # packets that need frames from before the file's start

@@ -16,6 +16,8 @@ PLANAR_8_BIT = frozenset(
 )
 WIDEST_PIXEL = 8  # a pixel aspect beyond this is a broken header
 
+Halvings = dict[tuple[int, int], np.ndarray]  # by width and height
+
 
 def usable_aspect(stated: Fraction | None) -> Fraction:
     return stated if stated and 1 / WIDEST_PIXEL <= stated <= WIDEST_PIXEL else Fraction(1)
@@ -78,6 +80,7 @@ class Frame:
     picture: av.VideoFrame
     layout: Layout
     decoded: bool = True  # if not (see `open_video`), its picture is that of the last frame that was
+    _halved: Halvings = field(default_factory=dict, repr=False)  # of its luma, which is wanted at several sizes
 
     def luma(self, rows: int) -> np.ndarray:
         """Brightness from 0 (black) to 255 (white) as uint8 [rows, columns], in the displayed shape."""
@@ -89,7 +92,7 @@ class Frame:
         pixels: np.ndarray = np.ndarray(shape, np.uint8, memoryview(plane), strides=strides)
         if picture.interlaced_frame:
             pixels = pixels[::2]  # one field: the other was taken at another moment, and combs whatever moves
-        pixels = _shrink(pixels, *self.layout.stored_size(rows))
+        pixels = _shrink(pixels, *self.layout.stored_size(rows), self._halved)
         if _is_full_range(picture.format.name, picture.color_range):
             return self.layout.turn(pixels.copy())
         return self.layout.turn(cv2.addWeighted(pixels, 255 / 219, pixels, 0, -16 * 255 / 219))
@@ -103,12 +106,15 @@ class Frame:
         size = layout.stored_size(rows or layout.height)
         columns, lines = (size[0], picture.height) if picture.interlaced_frame else size
         scaling = Interpolation.AREA if columns < picture.width else Interpolation.BICUBIC
-        scaling = scaling if quickly else scaling | Interpolation.ACCURATE_RND
+        if not quickly:
+            scaling |= Interpolation.ACCURATE_RND
+        elif columns < picture.width <= 2 * columns:
+            scaling = Interpolation.BILINEAR
         converted = layout.converter.reformat(picture, columns, lines, "bgr24", interpolation=scaling, threads=1)
         pixels = converted.to_ndarray()
         if picture.interlaced_frame:
-            pixels = _shrink(pixels[::2], *size)
-        return layout.turn(np.array(pixels, order="C"))
+            pixels = _shrink(pixels[::2], *size, {})
+        return layout.turn(np.array(pixels, order="C", copy=converted is picture or None))
 
 
 @cache
@@ -118,7 +124,7 @@ def _is_full_range(pixel_format: str, color_range: int) -> bool:
     return color_range == ColorRange.JPEG
 
 
-def _shrink(pixels: np.ndarray, columns: int, rows: int) -> np.ndarray:
+def _shrink(pixels: np.ndarray, columns: int, rows: int, halved: Halvings) -> np.ndarray:
     """Scale so that every source pixel counts, which averages noise away, at a fraction of INTER_AREA's cost.
 
     OpenCV is fast at exact halving and at bilinear scaling, and bilinear skips no pixel when it less than halves.
@@ -127,7 +133,9 @@ def _shrink(pixels: np.ndarray, columns: int, rows: int) -> np.ndarray:
     while width > 2 * columns or height > 2 * rows:
         width = width // 2 if width >= 2 * columns else width
         height = height // 2 if height >= 2 * rows else height
-        pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
+        if (width, height) not in halved:
+            halved[width, height] = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
+        pixels = halved[width, height]
     if (width, height) == (columns, rows):
         return pixels
     return cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_LINEAR)

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import av
 
-from ml.video.container import new_decoder
+from ml.video.container import new_decoder, skip_deblocking
 from ml.video.frame import Frame, Layout
 from ml.video.rtsp import Coding
 from ml.video.spool import Record
@@ -18,6 +18,7 @@ class LiveDecoding:
         self.layout = Layout(max(1, round(coding.width * Fraction(coding.pixel_aspect))), coding.height)
         self.is_damaged = False  # the present file
         self._decoder = new_decoder(coding.codec)
+        skip_deblocking(self._decoder, coding.width, coding.height)
         self._origin, self.file_start = start, 0.0
         self._count, self._time, self._step = 0, -SHORTEST_STEP, float("inf")
 

@@ -101,8 +101,9 @@ def open_video(
     """Open a video file, or a zip or folder of numbered frames. What it is, its content decides.
 
     A caller that looks only at the first frame of every `interval` seconds can say so. Other frames still come, with
-    their times, but those that nothing refers to are not `decoded`. `start` is added to every frame's time, so that a
-    file can carry on a recording; times in notes stay the file's own. `gpu` allows decoding on an NVIDIA GPU.
+    their times, but those that nothing refers to are not `decoded`, and large pictures are not deblocked.
+    `start` is added to every frame's time, so that a file can carry on a recording; times in notes stay the file's own.
+    `gpu` allows decoding on an NVIDIA GPU.
     With `skip`, the clip begins at the keyframe about that many seconds in, or raises VideoError if it cannot.
     """
     path, demand = Path(path), Demand(interval, start=start)

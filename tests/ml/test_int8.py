@@ -17,7 +17,7 @@ def test_a_huge_activation_leaves_the_others_their_precision():
     weight, bias, x = (torch.randn(*shape, generator=random) for shape in ((32, 256), (32,), (5, 256)))
     x[:, 7], weight[:, 7] = 60, 0
     exact = x @ weight.T + bias
-    assert (int8.Int8Linear(weight, bias)(x) - exact).norm() < 0.2 * exact.norm()
+    assert (int8.Int8Linear(*int8.quantized(weight), bias)(*int8.levels_of(x)) - exact).norm() < 0.2 * exact.norm()
 
 
 def test_a_look_in_int8_sees_what_one_in_floats_does(monkeypatch):

@@ -35,7 +35,7 @@ def whole_things(odd: Judged) -> tuple[Judged, np.ndarray]:
     # Speeds may differ: along a smooth edge, only the motion across it can be seen.
     same_way = (odd.velocity[one] * odd.velocity[other]).sum(axis=1) > 0
     together = same_way & (common > SAME_THING * np.minimum(area[one], area[other]))
-    labels = connect(len(odd), one, other, together)
+    labels = connect(len(odd), one[together], other[together])
 
     order = np.lexsort((-odd.points, labels))
     firsts = np.flatnonzero(np.diff(labels[order], prepend=-1))

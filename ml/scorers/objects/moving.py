@@ -13,6 +13,7 @@ from ml.tracking.table import lengths
 from ml.tracking.tracks import Tracks
 
 LOST_AFTER = 1.0  # seconds without a track
+ENTERING = 1.0  # seconds for which a look waits for the whole of it
 MOST_LOOKS = 3  # that are averaged
 ALIKE = 0.5  # the share of the speed by which the velocities of one object's parts may differ
 APART = 0.25  # in a person's height, the most between the parts of an object that is not seen whole
@@ -28,6 +29,7 @@ class MovingObject:
     box: np.ndarray
     velocity: np.ndarray
     time: float
+    since: float
     parts: set[int]  # its tracks' ids
     is_whole: bool = False  # its box is that of a blob of its own, without the shadow
     is_coasting: bool = False  # it passed something else at the last still, and kept the box that it had
@@ -81,8 +83,8 @@ class MovingObjects:
             self._look(each, each.time)
 
     def _begin(self, row: int, tracks: Tracks, owners: list[MovingObject | None]) -> MovingObject:
-        track = int(tracks.id[row])
-        each = MovingObject(track, tracks.box[row], tracks.velocity[row], float(tracks.time[row]), {track})
+        track, time = int(tracks.id[row]), float(tracks.time[row])
+        each = MovingObject(track, tracks.box[row], tracks.velocity[row], time, time, {track})
         self._claim(each, tracks, owners, refit=True)
         self.objects.append(each)
         return each
@@ -145,7 +147,9 @@ class MovingObjects:
         is_plain = is_named and each.look is not None and each.look.share_of(each.look.label or "") > PLAINLY
         is_settled = each.look_count >= MOST_LOOKS - is_named - is_plain and not each.is_nothing
         is_settled &= each.was_in_view or not self._sight.shows_whole(each.box)
-        return self._sight.can_look and time >= each.look_due and not (is_settled or each.is_scenery)
+        # The first part of something to come into view says little, and it is surely a thing.
+        is_entering = each.is_solid and time - each.since < ENTERING and not self._sight.shows_whole(each.box)
+        return self._sight.can_look and time >= each.look_due and not (is_settled or is_entering or each.is_scenery)
 
     def _look(self, each: MovingObject, time: float) -> None:
         is_whole_in_view = self._sight.shows_whole(each.box)
