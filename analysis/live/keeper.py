@@ -18,7 +18,7 @@ from analysis.errors import DiskFull, is_disk_full
 from analysis.jobs.chores import stopping
 from analysis.live import filing, spools
 from analysis.live.recorder import Recorder
-from analysis.live.sharing import host_of, next_holder
+from analysis.live.sharing import CAMERAS_A_PROCESS, host_of, next_holder
 from analysis.live.watcher import Watcher
 from analysis.models import Job, Source, Worker
 from analysis.queue import leases
@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 # In seconds.
 PATIENCE = 2  # with a worker whose turn it is to take a camera
+PATIENCE_WHEN_FULL = 6  # for another worker to start, and take a new camera
 REPORT_SECONDS = 2
 LAG_WORTH_SAYING = 3
 MOVE_SECONDS = 15  # between two cameras given up to an idler host
@@ -197,13 +198,15 @@ class Keeper:
         if not free:
             return
         load = Counter(row.worker for row in rows.values() if row.pk not in self._free_since)
-        workers = (self._workers() | set(load)) - {
-            row.worker for row in free if row.worker != self._worker
-        }  # who has lost one is dead
+        dead = {row.worker for row in free if row.worker != self._worker}  # since they have lost one
+        workers = (self._workers() | set(load)) - dead
         for row in free:
             chosen = next_holder(workers, load)
             load[chosen] += 1
-            if chosen == self._worker or time.monotonic() - self._free_since[row.pk] >= PATIENCE:
+            patience = 0 if chosen == self._worker else PATIENCE
+            if len(self.feeds) >= CAMERAS_A_PROCESS and not row.worker:
+                patience = PATIENCE_WHEN_FULL
+            if time.monotonic() - self._free_since[row.pk] >= patience:
                 streams = Source.objects.filter(camera__stream_url__gt="")
                 source = leases.take(streams, row.pk, worker=self._worker, lag=0, is_unrecorded=False)
                 if source is None:  # another worker is at it, and the next look shows what it took

@@ -15,6 +15,7 @@ from analysis.jobs.attempt import ModelLost
 from analysis.live.judge import WALL_STEP, Judge
 from analysis.live.recorder import Part, Recorder
 from analysis.live.reporter import Reporter, return_connection
+from analysis.live.turns import in_turn
 from analysis.live.wall import Tile
 from analysis.models import Camera, Source
 from ml.formats.result import Boxes
@@ -80,18 +81,17 @@ class Watcher:
         if judge:
             judge.begin(part)
         while True:
-            woke_at, is_closed = (
-                time.monotonic(),
-                part.is_closed,
-            )  # read first, so that no packet comes after the last look
-            while record := part.next_record():
-                self._see(part, decoding.decode(record))
-            if part.is_skipped:
-                return
-            if is_closed:
-                break
-            if judge:
-                judge.keep_up()
+            with in_turn():
+                woke_at = time.monotonic()
+                is_closed = part.is_closed  # read first, so that no packet comes after the last look
+                while record := part.next_record():
+                    self._see(part, decoding.decode(record))
+                if part.is_skipped:
+                    return
+                if is_closed:
+                    break
+                if judge:
+                    judge.keep_up()
             self._cut_if_needed(part)
             step = judge.step if judge else WALL_STEP if self.wall.watched else LONGEST_PAUSE
             self._recorder.stopping.wait(max(0.02, min(step, LONGEST_PAUSE) - (time.monotonic() - woke_at)))

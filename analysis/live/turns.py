@@ -1,0 +1,19 @@
+"""Cameras' threads take turns. Side by side, they spend a fifth of their time handing over Python's lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+LONGEST_WAIT = 0.25  # seconds; so that a slow camera holds up no other, and a busy process uses more cores
+
+_turn = threading.Lock()
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    has_turn = _turn.acquire(timeout=LONGEST_WAIT)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _turn.release()
