@@ -2,7 +2,8 @@
 
 python -m benchmarks.live latency                   from an incident's onset to its webhook, and the same afterwards
 python -m benchmarks.live cost [--set SET]          CPU time beside only receiving and decoding
-python -m benchmarks.live soak [--minutes 60]       memory
+python -m benchmarks.live memory [--set SET]        four cameras, an upload and a search at once
+python -m benchmarks.live soak [--minutes 60]       memory over time
 python -m benchmarks.live kills [--kills 200]       footage, incidents and alerts under seeded SIGKILLs
 """
 
@@ -14,9 +15,10 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
-from itertools import islice, pairwise
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -121,6 +123,14 @@ class Site:
     def processes(self) -> list[psutil.Process]:
         return [psutil.Process(self.stack.process.pid), *self.stack.children()]
 
+    def memory(self) -> Counter[str]:
+        """Megabytes of PSS, by the end of each process's command."""
+        found: Counter[str] = Counter()
+        for process in self.processes():
+            with suppress(psutil.Error):
+                found[f"{process.pid} {' '.join(process.cmdline())[-30:]}"] = process.memory_full_info().pss / 1e6
+        return found
+
 
 ALERT, EVERY_ALERT = "segment.flagged", {"alert_budget": 1000}
 
@@ -204,20 +214,27 @@ for clip in Clip.objects.filter(camera={camera}, origin="stream").order_by("reco
 """
 
 
+def cameras_at_720p(it: Site, options: argparse.Namespace, count: int) -> tuple[list[int], Path]:
+    """Cameras that have learned, and the clip for them to send."""
+    size = 1280, 720
+    if options.clips:
+        normal, played = options.clips
+    elif options.set:
+        sources = sorted((options.set / "train").iterdir())
+        normal = as_a_camera_sends(it.folder / "normal.mp4", islice(frames_of(sources[1::2]), 40 * RATE), size)
+        played = as_a_camera_sends(it.folder / "played.mp4", islice(frames_of(sources[::2]), 60 * RATE), size)
+    else:
+        normal = played = it.walkway(size)[0]
+    cameras = [it.camera("Camera 0", normal), *(it.stack.make_camera(f"Camera {each}") for each in range(1, count))]
+    it.settle()
+    it.stack.shell(COPY_MODEL)
+    return cameras, played
+
+
 def cost(options: argparse.Namespace) -> None:
-    count, lasting, size = options.cameras or 16, options.seconds or 60, (1280, 720)
+    count, lasting = options.cameras or 16, options.seconds or 60
     with site(WORKERS="") as it:
-        if options.clips:
-            normal, played = options.clips
-        elif options.set:
-            sources = sorted((options.set / "train").iterdir())
-            normal = as_a_camera_sends(it.folder / "normal.mp4", islice(frames_of(sources[1::2]), 40 * RATE), size)
-            played = as_a_camera_sends(it.folder / "played.mp4", islice(frames_of(sources[::2]), 60 * RATE), size)
-        else:
-            normal = played = it.walkway(size)[0]
-        cameras = [it.camera("Camera 0", normal), *(it.stack.make_camera(f"Camera {each}") for each in range(1, count))]
-        it.settle()
-        it.stack.shell(COPY_MODEL)
+        cameras, played = cameras_at_720p(it, options, count)
         idle = share_of_a_core(it.processes, 5)
         with it.server.sender("all", played):
             command = [sys.executable, "-m", "benchmarks.live", "decode", "--cameras", str(count)]
@@ -228,12 +245,35 @@ def cost(options: argparse.Namespace) -> None:
             it.point(cameras, "all")
             time.sleep(25)  # past the workers' start, and the first, short clips
             scoring = share_of_a_core(it.processes, lasting)
-            memory = sum(process.memory_full_info().pss for process in it.processes())
+            held = sum(it.memory().values())
             lag = max(row["lag"] for row in it.stack.rows("SELECT lag FROM analysis_source"))
         incidents = sum(len(it.incidents(camera)) for camera in cameras)
     print(f"{count} cameras at 720p and {RATE} frames/s, in cores: receiving and decoding {decoding:.2f},")
     print(f"the whole site {scoring:.2f} ({scoring / decoding:.2f}×), of which {idle:.2f} when idle")
-    print(f"{memory / 1e6:.0f} MB (PSS), {incidents} incidents, scoring {lag} s behind at the end")
+    print(f"{held:.0f} MB (PSS), {incidents} incidents, scoring {lag} s behind at the end")
+
+
+def memory(options: argparse.Namespace) -> None:
+    with site(WORKERS="", WORKER_REST_SECONDS=10) as it:
+        (uploading, *cameras), played = cameras_at_720p(it, options, 1 + (options.cameras or 4))
+        with it.server.sender("all", played):
+            it.point(cameras, "all")
+            time.sleep(30)  # the training worker goes to rest
+            samples = [it.memory()]
+            clip = it.stack.upload(uploading, clips.looped([played], 300, it.folder / "upload.mp4"))
+            with ThreadPoolExecutor() as pool:
+                for words in cycle(["a person", "a white van", "a dog"]):
+                    search = pool.submit(it.stack.get, "search/", q=f"{words} {len(samples)}")
+                    while not wait([search], 0.02).done:
+                        samples.append(it.memory())
+                    assert search.result()["words"]["state"] == "ready"
+                    time.sleep(2)
+                    if it.stack.get(f"clips/{clip}/")["status"] == "done":
+                        break
+    peak = max(samples, key=Counter.total)
+    print(f"{len(cameras)} cameras at 720p: {samples[0].total():.0f} MB (PSS).")
+    print(f"With an upload and searches, at most {peak.total():.0f} MB:")
+    print("\n".join(f"{size:6.0f} {name}" for name, size in peak.most_common()))
 
 
 COPY_MODEL = """
@@ -385,14 +425,14 @@ def check_kills(it: Site, camera: int, done: list[tuple[str, float]], middles: l
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = {part.__name__: part for part in (latency, cost, soak, kills, decode)}
+    parts = {part.__name__: part for part in (latency, cost, memory, soak, kills, decode)}
     parser.add_argument("part", choices=parts)
     parser.add_argument("--cameras", type=int)
     parser.add_argument("--seconds", type=float, help="to measure for")
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--set", type=Path, help="a labelled set whose normal footage `cost` plays, at 720p")
+    parser.add_argument("--set", type=Path, help="a labelled set whose normal footage is played, at 720p")
     parser.add_argument("--clips", type=Path, nargs=2, help="or a clip to learn from and one to play, as they are")
     parser.add_argument("--url", help=argparse.SUPPRESS)
     options = parser.parse_args()

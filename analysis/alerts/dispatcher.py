@@ -7,11 +7,13 @@ from datetime import timedelta
 
 from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from analysis.alerts.senders import Outcome, free_connection, sender_for, unexpected
 from analysis.jobs.chores import stopping
 from analysis.models import Delivery, Destination
+from analysis.models.alert import OF_SILENCE
 from analysis.queue import leases
 from analysis.services import audit
 
@@ -36,7 +38,12 @@ def _due() -> QuerySet[Delivery]:
     now = timezone.now()
     has_rested = Q(destination__rests_until__lte=now) | Q(gravity__gt=0, destination__rests_until__lte=now + HASTE)
     is_wanted = Q(event=Delivery.TEST) | Q(has_rested, destination__enabled=True)
-    return Delivery.objects.filter(is_wanted, status=Delivery.Status.PENDING, next_attempt_at__lte=now)
+    pending = Delivery.objects.filter(status=Delivery.Status.PENDING).alias(camera_page=KT("payload__data__url"))
+    # The last word that somebody gets of a camera's silence must be the true one.
+    of_silence = Q(event__in=OF_SILENCE)
+    same = {name: OuterRef(name) for name in ("destination", "camera_page")}
+    is_next = ~of_silence | ~Exists(pending.filter(of_silence, pk__lt=OuterRef("pk"), **same))
+    return pending.filter(is_wanted, is_next, next_attempt_at__lte=now)
 
 
 def _drain(destination_id: int) -> None:

@@ -11,6 +11,7 @@ from analysis import events, signals
 from analysis.address import site_address
 from analysis.alerts import messages, outbox, routing
 from analysis.models import AlertEvent, Camera, Clip, Delivery, Source
+from analysis.models.alert import OF_SILENCE
 from analysis.services import silence
 from ml.video.wall_clock import in_words
 
@@ -28,7 +29,7 @@ def _fell_silent(camera: Camera, cause: str, since: datetime, trouble: str, **_:
         lines.append("It does not show its usual view, so it may also have been turned away.")
     headline = f"{camera.name} {Source.Cause(cause).label}"
     news = _news(AlertEvent.SILENT, camera, headline, lines, cause=cause, since=since, trouble=trouble)
-    events.notice(camera.pk, news.headline, news.path)
+    _announce(camera, news)
     for destination in routing.subscribed(camera, news.event):
         for delivery in outbox.deliveries_of(news, [destination]):
             delivery.next_attempt_at = routing.next_on_duty(destination, camera, delivery.created_at)
@@ -42,12 +43,19 @@ def _came_back(camera: Camera, cause: str, since: datetime, **_: Any) -> None:
     now = timezone.now()
     lines = [f"Nothing was watched from {in_words(since, camera.zone)} to {in_words(now, camera.zone)}."]
     news = _news(AlertEvent.BACK, camera, f"{camera.name} is back", lines, cause=cause, since=since, until=now)
-    events.notice(camera.pk, news.headline, news.path)
+    _announce(camera, news)
     unsent = Delivery.objects.filter(held_for=camera, attempts=0, next_attempt_at__gt=now)
     untold = set(unsent.values_list("destination", flat=True))
     unsent.delete()
     told = [each for each in routing.subscribed(camera, news.event) if each.pk not in untold]
     Delivery.objects.bulk_create(outbox.deliveries_of(news, told))
+
+
+def _announce(camera: Camera, news: messages.News) -> None:
+    """Earlier news that failed is tried again at once, since this waits behind it."""
+    events.notice(camera.pk, news.headline, news.path)
+    earlier = Delivery.objects.filter(event__in=OF_SILENCE, payload__data__url=site_address() + news.path)
+    earlier.filter(status=Delivery.Status.PENDING, attempts__gt=0).update(next_attempt_at=timezone.now())
 
 
 def _news(event: str, camera: Camera, headline: str, lines: list[str], **facts: Any) -> messages.News:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Sum
@@ -21,8 +21,10 @@ from analysis.locks import lock_camera
 from analysis.models import Clip, Source, WatchedFile
 from analysis.queue import leases
 from analysis.selectors import folders, room
-from analysis.services.clips import clean_name
+from analysis.services import silence
+from analysis.services.clips import Outcome, clean_name
 from analysis.sources import pace, roots
+from analysis.sources.freezing import FreezeWatch
 from analysis.sources.listing import Listing
 from ml.runtime.errors import InputError
 from ml.video.discovery import VIDEO_SUFFIXES
@@ -71,7 +73,7 @@ class FolderWatch:
         self.trouble: str | None = None  # None until the first look
         self.busy_since: float | None = None  # on the share, with no sign of progress
         self.look_seconds = 0.0
-        self._listing = Listing(self._step)
+        self._listing, self._freeze = Listing(self._step), FreezeWatch()
         self._importer = Importer(self.camera, Clip.Purpose.REVIEW, self._copied, origin=Clip.Origin.FOLDER)
         rows = self.camera.watched_files.values_list("key", "size", "modified_ns")
         self._done = {key: State(size, modified) for key, size, modified in rows.iterator()}
@@ -228,7 +230,10 @@ class FolderWatch:
                 state = State.of(os.fstat(file.fileno()))
                 if state != waiting.state or str(real) in written:
                     raise StillBeingWritten
-                self._importer.take_file(file, f"{self.camera.watch_folder}/{name}", has_changed=key in self._done)
+                path, has_changed = f"{self.camera.watch_folder}/{name}", key in self._done
+                _, outcome = self._importer.take_file(file, path, has_changed=has_changed)
+                if outcome == Outcome.ADDED and not has_changed:  # or its first picture has been seen before
+                    self._look_for_freeze(file, state.modified_ns / 1e9)
         except StillBeingWritten:
             waiting.state, waiting.since = state, time.monotonic()
             return
@@ -255,6 +260,16 @@ class FolderWatch:
             self._recent.append((name, -inf if error else waiting.since))
         if not error:
             self._alive_at = max(self._alive_at, waiting.seen_at)
+
+    def _look_for_freeze(self, file: BinaryIO, written_at: float) -> None:
+        if written_at < time.time_ns() / 1e9 - FRESH:
+            return
+        self._step()
+        self._freeze.add(f"/dev/fd/{file.fileno()}", written_at)
+        if since := self._freeze.frozen_since:
+            silence.picture_lost(self.source, Source.Cause.FROZEN, since)
+        elif self._freeze.is_lively:
+            silence.picture_back(self.source, [Source.Cause.FROZEN])
 
     def _key(self, name: str) -> str:
         return hashlib.blake2b(os.fsencode(f"{self.camera.watch_folder}/{name}"), digest_size=16).hexdigest()

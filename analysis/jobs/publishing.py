@@ -12,7 +12,7 @@ from analysis.errors import Lost
 from analysis.jobs import inputs
 from analysis.jobs.attempt import Attempt
 from analysis.jobs.reading import Reading, Run, stream_name
-from analysis.models import Camera, Clip, FormerView, LiveScores
+from analysis.models import Camera, Clip, FormerView, Job, LiveScores
 from analysis.queue import states
 from analysis.selectors.results import load_result
 from analysis.services import readings, recordings, times, trash
@@ -62,7 +62,7 @@ def publish_run(
         for pk, (_, former) in results.items():
             if former and pk in clips:
                 Clip.objects.filter(pk=pk).update(former_view=former)
-        is_news = any(not each.clip.revision for each in run.readings)
+        is_news = any(_is_news(attempt.job, each) for each in run.readings)
         current = camera.clips.filter(Q(status=Clip.Status.DONE, purpose=head.purpose) | Q(pk__in=clips))
         rows = current.in_bulk({*result_keys, *clips})
         for pk, key in result_keys.items():
@@ -77,6 +77,12 @@ def publish_run(
                     events.changed(camera.pk, pk)
         _check_joins(attempt, run, rows, results)
     trash.throw_files(filter(None, unused))  # of clips that were deleted or cancelled meanwhile
+
+
+def _is_news(job: Job, reading: Reading) -> bool:
+    """Whether it is new footage, or newly joined: two workers may each have seen too little of an incident."""
+    is_joined = reading.previous_id not in (None, reading.clip.previous_id)
+    return not reading.clip.revision or (is_joined and job.priority != Job.Priority.BACKGROUND)
 
 
 def _differs(clip: Clip, result: Result, tuning_revision: int) -> bool:

@@ -1,7 +1,6 @@
 """What a worker does beside its jobs: prove that it lives, find work that no wake-up announced, and tidy up."""
 
 import os
-import socket
 import sys
 import time
 from collections.abc import Callable
@@ -31,7 +30,7 @@ HOUSEKEEPING_SECONDS = 60
 
 
 def name() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
+    return Worker.name_of(os.getpid())
 
 
 def keep_live_cameras() -> None:

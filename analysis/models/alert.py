@@ -19,6 +19,9 @@ class AlertEvent(models.TextChoices):
     VERDICT = "verdict.changed", "A verdict is given or taken back"
 
 
+OF_SILENCE = (AlertEvent.SILENT, AlertEvent.BACK)
+
+
 class Destination(Leased):
     class Kind(models.TextChoices):
         WEBHOOK = "webhook", "Webhook"

@@ -1,5 +1,7 @@
 """Background work. These rows are the truth about it; the broker only carries wake-ups."""
 
+import socket
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -112,6 +114,11 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @staticmethod
+    def name_of(pid: int) -> str:
+        """For a process on this host."""
+        return f"{socket.gethostname()}:{pid}"
 
 
 class Trash(models.Model):

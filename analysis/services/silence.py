@@ -47,8 +47,8 @@ def picture_lost(source: Source, cause: str, since: datetime | None = None) -> N
     _change(source, leases.held(source).filter(cause=""), cause, since)
 
 
-def picture_back(source: Source) -> None:
-    _change(source, leases.held(source).filter(cause__in=[Cause.FROZEN, Cause.COVERED]), "")
+def picture_back(source: Source, causes: Sequence[str] = (Cause.FROZEN, Cause.COVERED)) -> None:
+    _change(source, leases.held(source).filter(cause__in=causes), "")
 
 
 def judge_folder_by(clip: Clip) -> None:
@@ -60,7 +60,7 @@ def judge_folder_by(clip: Clip) -> None:
     if clip.recorded_at and clips.filter(Clip.SCORED, origin=clip.origin, recorded_at__gt=clip.recorded_at).exists():
         return
     if clip.judgement in Clip.JUDGED:
-        picture_back(source)
+        picture_back(source, [Cause.COVERED])
     elif clip.judgement == Clip.Judgement.WRONG_VIEW and clips.filter(status__in=Clip.UNFINISHED).count() < BACKLOG:
         picture_lost(source, Cause.COVERED, clip.recorded_at)
 

@@ -1,4 +1,4 @@
-"""Whether a live camera that is sending still sees: its picture may be frozen, or its lens covered."""
+"""Whether a camera that is sending still sees: its picture may be frozen, or its lens covered."""
 
 from collections import deque
 from typing import Literal
@@ -43,6 +43,10 @@ class BlindnessWatch:
         self._good_since: float | None = None
         self._usual_detail = 0.0
         self._has_compared = False
+
+    @property
+    def seems_frozen(self) -> bool:
+        return self._frozen_since is not None
 
     def add(self, frame: Frame, now: float, wrong_view: bool | None = None) -> None:
         """`now` is in seconds that run on across reconnections. `wrong_view` is a model's word, if there is one."""

@@ -27,3 +27,17 @@ def test_a_look_in_int8_sees_what_one_in_floats_does(monkeypatch):
     exact = looks.encoder(CPU).embed(square)
     monkeypatch.setattr(encoder, "has_bfloat16", lambda device: False)
     assert encoder.ImageEncoder(weights.find(), CPU).embed(square) @ exact > 0.98
+
+
+def test_the_integers_are_kept_beside_the_weights_and_made_again_if_damaged(tmp_path):
+    source, matrix = tmp_path / "tower.safetensors", torch.randn(8, 64, generator=torch.Generator().manual_seed(0))
+
+    def levels(of, beside=source):
+        return int8.quantized_once({"layer": of}, beside)["layer"][0].tolist()
+
+    first = levels(matrix)
+    assert levels(-matrix) == first
+    [kept] = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert levels(-matrix) == (-torch.tensor(first)).tolist()
+    assert levels(matrix, kept / "no folder" / "tower.safetensors") == first

@@ -5,9 +5,12 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from ml.scorers.graph.footage import Stretch
 from ml.tracking.extractor import TrackExtractor
+from ml.tracking.grouping import connect
 from tests.ml.scenes import texture
 
 GROUND, COAT = texture(1, 200, 300, 10) // 2 + 100, texture(2, 30, 18, 3) // 2
@@ -112,3 +115,12 @@ def test_sway_does_not_fall_with_the_frame_rate():
         return np.average(tracks.sway, weights=tracks.points * (tracks.steps - 1))
 
     assert sway(5) == pytest.approx(sway(10), rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_connected_components_are_scipys(seed):
+    random = np.random.default_rng(seed)
+    count = random.integers(1, 200)
+    one, other = random.integers(count, size=(2, random.integers(2 * count)))
+    expected = connected_components(coo_array((np.ones(len(one)), (one, other)), shape=(count, count)), directed=False)
+    assert connect(count, one, other).tolist() == expected[1].tolist()

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+from ml import demo
 from ml.runtime.errors import VideoError
 from ml.video import limits, video_file
 from ml.video.decoding import Decoding
@@ -254,6 +255,18 @@ def test_a_caller_that_rests_gets_fewer_frames_decoded_and_every_one_that_it_ask
             if frame.index % 30 == 0:
                 video.demand.not_before = frame.time + 1
     assert all(decoded[::30]) and sum(decoded) < sum(Read(path, interval=0.1).decoded)
+
+
+@pytest.mark.parametrize("size, is_exact", [((640, 360), True), ((1280, 720), False)])
+def test_only_large_pictures_go_without_deblocking_and_look_the_same_when_small(tmp_path, size, is_exact):
+    path = clips.encode(tmp_path / "a.mp4", list(demo.walkway(0.5, size=size)), options={"crf": "30", "preset": "fast"})
+
+    def pictures(rows, **options):
+        with open_video(path, **options) as video:
+            return np.array([frame.luma(rows) for frame in video], int)
+
+    assert np.array_equal(pictures(size[1]), pictures(size[1], interval=0.001)) == is_exact
+    assert np.abs(pictures(180) - pictures(180, interval=0.001)).mean() < 0.2
 
 
 def test_without_a_gpu_software_decodes(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import json
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ from analysis.consumers.base import ACCESS_LOST
 from analysis.jobs.runner import run_pending
 from analysis.live import keeper, recorder
 from analysis.live.sharing import next_holder
+from analysis.live.turns import in_turn
 from analysis.models import AuditEvent, Clip, Delivery, Grant, Incident, Job, Source, Worker
 from analysis.queue.scheduling import enqueue
 from analysis.storage import room
@@ -185,6 +187,27 @@ def test_cameras_spread_over_hosts_and_share_a_process_on_each(admin, camera, ot
     for host in early, late, early, late:
         host.look()
     assert len(early.feeds) == len(late.feeds) == 1
+
+
+def test_a_full_worker_takes_a_new_camera_only_if_no_other_comes(
+    admin, camera, other_camera, server, hosts, monkeypatch
+):
+    monkeypatch.setattr(keeper, "CAMERAS_A_PROCESS", 1)
+    monkeypatch.setattr(keeper, "PATIENCE_WHEN_FULL", 3600)
+    host = hosts()
+    for each in camera, other_camera:
+        point(admin, each, server.url("nothing"))
+    for _ in range(2):
+        host.look()
+    assert len(host.feeds) == 1
+    monkeypatch.setattr(keeper, "PATIENCE_WHEN_FULL", 0)
+    host.look()
+    assert len(host.feeds) == 2
+
+
+def test_a_camera_that_keeps_its_turn_holds_up_no_other():
+    with in_turn(), ThreadPoolExecutor() as pool:
+        assert pool.submit(in_turn()(lambda: "watched")).result(30) == "watched"
 
 
 def test_the_wall_shows_only_what_may_be_seen_and_a_full_disk_or_slow_scoring_is_said(

@@ -8,14 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from analysis import storage
 from analysis.jobs import reading
 from analysis.jobs.runner import run_next, run_pending
-from analysis.models import Clip, Delivery, Incident, Job, ModelVersion
+from analysis.models import Camera, Clip, Delivery, Incident, Job, ModelVersion, Segment
 from analysis.queue import states
 from analysis.selectors import recordings
+from analysis.services import incidents
+from analysis.services.recordings import read_again
 from ml import pipeline
 from ml.streaming.reading import Reader
 from tests.alerting import add
@@ -214,6 +217,20 @@ def test_clips_that_two_workers_read_side_by_side_are_joined_afterwards(camera, 
     monkeypatch.setattr(reading.Run, "_end", meanwhile)
     score_waiting()
     assert_as_uncut(admin, camera, uncut)
+
+
+def test_an_incident_that_only_shows_once_clips_are_joined_alerts(camera, admin, files):
+    for file in files:
+        upload(admin, camera, file)
+    score_waiting()
+    # As if each had been read alone, and had shown too little.
+    incidents.remove(camera.pk, Segment.objects.all())
+    Clip.objects.update(previous=None, stream_key="", tuning_revision=0)
+    Camera.objects.update(tuning_revision=F("tuning_revision") + 1)
+    add(admin, "http://127.0.0.1:9/never-sent")
+    read_again(camera.pk, Clip.objects.values_list("pk", flat=True))
+    score_waiting()
+    assert Incident.objects.get().alert in ("sent", "held")
 
 
 def test_normal_files_are_learned_as_one_recording(other_camera, admin, tmp_path):

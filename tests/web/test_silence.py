@@ -117,3 +117,23 @@ def test_metrics_show_a_camera_only_to_those_who_may_see_it(source, camera, view
     unheard_for_an_hour()
     assert f"{line} 1.0" in viewer.get("/metrics").text
     assert "Gate" not in outsider.get("/metrics").text
+
+
+def test_news_of_silence_keeps_its_order_through_retries_and_holds_up_no_other_camera(
+    source, other_camera, admin, receiver
+):
+    admin.patch(f"/api/v1/cameras/{other_camera.pk}/", {"stream_url": ADDRESS})
+    other = leases.take(Source.objects.all(), other_camera.pk)
+    receiver.refusals = {"frozen": 503}
+    silence.picture_lost(source, "frozen")
+    alerting.send_due()
+    silence.picture_back(source)
+    silence.picture_lost(other, "covered")
+    for _ in range(3):
+        alerting.send_due()
+    assert [each["summary"] for each in alerting.log(admin, status="delivered")] == [f"{other_camera.name} is covered"]
+    receiver.refusals = {}
+    receiver.received.clear()
+    silence.picture_lost(source, "covered")
+    alerting.send_due()
+    assert [each.json["type"] for each in receiver.received] == ["camera.silent", "camera.back", "camera.silent"]

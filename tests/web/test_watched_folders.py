@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from analysis.models import AuditEvent, Clip, Source, WatchedFile
 from analysis.queue import leases
 from analysis.sources import listing, pace, roots
 from analysis.storage import room
+from ml import demo
 from tests import clips
 from tests.stack import wait_until
 
@@ -276,3 +278,27 @@ def test_a_share_that_hangs_holds_up_no_other_and_is_left_to_another_host(
         answering.set()
         Source.objects.all().delete()
         tended(lambda: not folders.watchers)
+
+
+def test_files_that_repeat_one_picture_are_a_frozen_camera_and_an_empty_scene_is_not(gate):
+    random, scene = np.random.default_rng(0), next(demo.walkway(1, size=(160, 90)))
+    minutes = iter(range(-30, 0))
+
+    def noisy():
+        return np.clip(scene + random.normal(0, 2, scene.shape), 0, 255).astype(np.uint8)
+
+    def cause_after(pictures):
+        minute = next(minutes)
+        path = clips.encode(gate.folder / f"{-minute}.mp4", pictures + pictures[-1:] * -minute, rate=10)
+        os.utime(path, (written_at := time.time() + 60 * minute, written_at))
+        gate.settle()
+        return Source.objects.get().cause
+
+    def empty():
+        return [noisy() for _ in range(12)]
+
+    still = noisy()
+    assert [cause_after(empty()) for _ in range(3)] == ["", "", ""]
+    assert [cause_after([still] * 20 + [255 - still] * 20) for _ in range(3)] == ["", "", ""]
+    assert [cause_after([still]) for _ in range(4)][-2:] == ["frozen", "frozen"]
+    assert [cause_after(empty()) for _ in range(2)][-1] == ""

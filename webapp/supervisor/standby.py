@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import socket
 import time
 from collections import Counter
 from contextlib import suppress
@@ -52,7 +51,7 @@ class Standby:
 
     def close(self) -> None:
         with suppress(Error):
-            Worker.objects.filter(name=_name(os.getpid())).delete()
+            Worker.objects.filter(name=Worker.name_of(os.getpid())).delete()
 
     def _demand(self) -> Counter[str]:
         """How many workers each queue could use."""
@@ -82,17 +81,13 @@ class Standby:
         self._steady = Counter([Job.Queue.SCORING] if not has_weights and weights_are_awaited() else [])
         is_scoring = any(child.process for child in self._workers[Job.Queue.SCORING])
         facts = {"queues": list(self._workers), "is_standby": True, "has_weights": None if is_scoring else has_weights}
-        Worker.objects.update_or_create(name=_name(os.getpid()), defaults=facts | {"seen_at": timezone.now()})
-
-
-def _name(pid: int) -> str:
-    return f"{socket.gethostname()}:{pid}"
+        Worker.objects.update_or_create(name=Worker.name_of(os.getpid()), defaults=facts | {"seen_at": timezone.now()})
 
 
 def _is_busy(child: Child) -> bool:
     if child.process is None:
         return False
-    name = _name(child.process.pid)
+    name = Worker.name_of(child.process.pid)
     return (
         Job.objects.filter(status=Job.Status.RUNNING, worker=name).exists()
         or Source.objects.filter(worker=name).exists()
