@@ -1,5 +1,6 @@
 """Background subtraction on stills: what is in front of the empty scene, and for how long it has been there."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,7 +54,7 @@ def cleaned(mask: np.ndarray) -> np.ndarray:
 def aligned(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The picture shifted onto the reference to undo shake, if most of it then matches better."""
     one, other = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, reference))
-    if 2 * np.hypot(*_shift(cv2.pyrDown(one), cv2.pyrDown(other))) < LEAST_SHIFT / 2:  # as most cameras are steady
+    if 2 * math.hypot(*_shift(cv2.pyrDown(one), cv2.pyrDown(other))) < LEAST_SHIFT / 2:  # as most cameras are steady
         return picture
     x, y = _shift(one, other)
     if not LEAST_SHIFT < np.hypot(x, y) < MOST_SHAKE * len(picture):
