@@ -3,10 +3,12 @@
 import gc
 import os
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 from tests.programs import chromium
+from tests.reuse import sitecustomize as reuse
 from tests.stack import Stack, wait_until
 
 # Tests run side by side, and none of them may look for cloud credentials.
@@ -20,6 +22,20 @@ def pytest_collection_finish():
     """Everything has been imported by now, and the collector would go through all of it again and again."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def reused_work(tmp_path_factory, worker_id):
+    from ml.appearance.encoder import ImageEncoder
+
+    own = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in reuse.LOOKS, reuse.NETWORKS:
+            (folder := (own if worker_id == "master" else own.parent) / variable).mkdir(exist_ok=True)
+            patch.setenv(variable, str(folder))
+        patch.setenv("PYTHONPATH", str(Path(reuse.__file__).parent), prepend=os.pathsep)
+        patch.setattr(ImageEncoder, "embed", reuse.reusing_looks(ImageEncoder.embed))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -2,15 +2,17 @@
 
 import json
 import os
+import random
 import re
 import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
 import httpx
@@ -40,18 +42,23 @@ call_command("token", user.username)
 """
 
 
+# Below those that the system gives to connections, one of which could take it before its server has started.
+_ports = cycle(random.SystemRandom().sample(range(15_000, 32_000), 5_000))
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_ports))):
+            return port
 
 
-def wait_until(check, timeout=90, what=None, pause=0.1):
+def wait_until(check, timeout=90, what=None, pause=None):
     """Call `check` until it returns something true, and return that."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (result := check()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > timeout:
             raise TimeoutError(f"Waited {timeout} s for {what or check}")
-        time.sleep(pause)
+        time.sleep(pause or min(max(0.05, waited / 10), 0.5))  # asking takes time from what is awaited
     return result
 
 

@@ -76,7 +76,7 @@ def homography_between(seen: Keypoints, learned: Keypoints, aspect: float) -> np
     here, there = (
         points[list(rows)] for (points, _), rows in zip((seen, learned), zip(*matches, strict=True), strict=True)
     )
-    homography, inliers = cv2.findHomography(here, there, cv2.USAC_MAGSAC, 0.015)
+    homography, inliers = cv2.findHomography(here, there, cv2.RANSAC, 0.015)  # the USAC methods assume pixels
     # A recorder's caption matches on any camera, so the matches must be spread out.
     if homography is None or inliers.sum() < FEWEST_MATCHES or here[inliers.ravel() > 0].std(axis=0).min() < 0.08:
         return None

@@ -6,13 +6,14 @@ import pytest
 
 from ml import pipeline
 from ml.scene.census import Census, Stay
+from ml.scene.registration import homography_between, keypoints_of
 from ml.scorers.graph import lighting
 from ml.scorers.model import Model
 from ml.scorers.settings import Tuning
 from ml.streaming import snapshot
 from ml.tracking.stills import Lighting
 from ml.video.reader import open_video
-from tests.ml.yard import HEIGHT, MIDDLE, WIDTH, falling, leaving_a_suitcase, parking, person, walking, yard
+from tests.ml.yard import HEIGHT, MIDDLE, WIDTH, falling, ground, leaving_a_suitcase, parking, person, walking, yard
 
 WALKERS = [walking(middle, y) for middle, y in zip(range(4, 40, 6), (205, 190, 215, 200, 210, 195), strict=True)]
 
@@ -118,6 +119,12 @@ def test_a_zone_hides_a_person_down_and_follows_a_bumped_camera(tmp_path, model)
 def test_a_camera_bumped_part_way_raises_nothing(tmp_path, model):
     result = scored(tmp_path, model, 10, walking(6), change=lambda it, time: np.roll(it, 50 * (time > 3), axis=1))
     assert result.moved and result.segments == [] and "moved at 0:03" in result.notes[0]
+
+
+def test_a_bump_is_measured_exactly_though_a_part_of_the_picture_matches_elsewhere():
+    bumped = np.roll(ground(), 50, axis=1)
+    homography = homography_between(keypoints_of(bumped), keypoints_of(ground()), WIDTH / HEIGHT)
+    np.testing.assert_allclose(homography, [[1, 0, -50 / HEIGHT], [0, 1, 0], [0, 0, 1]], atol=0.005)
 
 
 def test_a_person_down_does_not_outlast_a_covered_lens(tmp_path, model):

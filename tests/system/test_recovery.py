@@ -10,13 +10,16 @@ from tests import clips
 from tests.clips import looped
 from tests.crowd import crowd
 from tests.kills import Drill, twin
+from tests.reuse.sitecustomize import NETWORKS
 from tests.stack import Stack
 
 
 @pytest.fixture(scope="module")
 def drill(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recovery")
-    with Stack(folder / "data", JOB_STALE_SECONDS=3, BROKER_VISIBILITY_TIMEOUT=1, PAUSE_INDEXING=1) as stack:
+    stack = Stack(folder / "data", JOB_STALE_SECONDS=3, BROKER_VISIBILITY_TIMEOUT=1, PAUSE_INDEXING=1)
+    del stack.env[NETWORKS]  # a training must last, to be killed
+    with stack:
         yield Drill(stack, folder)
         assert "All whole" in stack.manage("verify").stdout
 

@@ -7,12 +7,12 @@ from rest_framework.test import APIClient
 from analysis.models import Camera, Grant, Role
 from analysis.services.tokens import create_token
 from ml.scorers.graph import motion_model
-from tests.web import reuse
+from tests.reuse.sitecustomize import reusing_networks
 
 
 @pytest.fixture(autouse=True)
 def reused_networks(monkeypatch):
-    monkeypatch.setattr(motion_model, "train_network", reuse.train_network)
+    monkeypatch.setattr(motion_model, "train_network", reusing_networks(motion_model.train_network))
 
 
 @pytest.fixture
