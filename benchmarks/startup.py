@@ -1,15 +1,21 @@
-"""A second `./run`, by the clock, so it needs an idle machine: python -m benchmarks.startup"""
+"""`score` on one short clip, and a second `./run`, by the clock, so it needs an idle machine.
+
+python -m benchmarks.startup
+"""
 
 import re
 import statistics
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
 import psutil
 
-from tests.stack import ROOT, Stack, wait_until
+from benchmarks.exports import set_parser
+from tests.stack import ROOT, Site, Stack, wait_until
 
 STARTS = 5
 IDLE_SECONDS = 10
@@ -30,8 +36,19 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
+def time_score(labelled: Path, folder: Path) -> None:
+    """On a normal clip that the model has not seen, and on the first test clip."""
+    (ordinary, *normal), site = sorted((labelled / "train").iterdir()), Site(folder)
+    site.env.pop("OMP_NUM_THREADS")
+    site.manage("train", *normal, "--out", folder / "model")
+    for clip in ordinary, min((labelled / "test").iterdir()):
+        score = partial(site.manage, "score", clip, "--model", folder / "model", "--out", folder)
+        print(f"`score` on {clip.name}: median {statistics.median(timeit.repeat(score, number=1)):.1f} s")
+
+
 def main() -> None:
     with TemporaryDirectory() as folder:
+        time_score(set_parser(__doc__).parse_args().set, Path(folder))
         stack = Stack(Path(folder, "data"), command=[str(ROOT / "run")], WORKERS="")
         with stack:
             cookies = stack.admin.cookies()

@@ -58,7 +58,7 @@ def wait_until(check, timeout=90, what=None, pause=None):
     while not (result := check()):
         if (waited := time.monotonic() - began) > timeout:
             raise TimeoutError(f"Waited {timeout} s for {what or check}")
-        time.sleep(pause or min(max(0.05, waited / 10), 0.5))  # asking takes time from what is awaited
+        time.sleep(pause or min(max(0.05, waited / 20), 0.5))  # asking takes time from what is awaited
     return result
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
@@ -27,8 +28,21 @@ def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
         raise InputError(
             f"This database was written by a newer Oddframe (it has {'.'.join(unknown[0])}). Upgrade to open it."
         )
-    if executor.migration_plan(loader.graph.leaf_nodes()):
+    if not loader.applied_migrations:
+        _create_tables(executor)
+    elif executor.migration_plan(loader.graph.leaf_nodes()):
         call_command("migrate", database=alias, interactive=False, verbosity=0, skip_checks=True)
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Straight from the models, since going through every migration takes seconds."""
+    executor.recorder.ensure_schema()
+    with executor.connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        for app, name in executor.loader.disk_migrations:
+            executor.recorder.record_applied(app, name)
+    emit_post_migrate_signal(0, False, executor.connection.alias)
 
 
 @contextmanager

@@ -4,7 +4,8 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import connection, connections
+from django.db.migrations.recorder import MigrationRecorder
 
 from analysis import storage
 from analysis.backup import create, database
@@ -158,6 +159,20 @@ def test_a_database_of_the_first_release_opens_whole(clip, reviewer, tmp_path):
     assert (incident.verdict, incident.note) == ("confirmed", "A van")
     with connection.cursor() as cursor:
         assert "queue_by_kind" in connection.introspection.get_constraints(cursor, Segment._meta.db_table)
+
+
+def test_a_new_database_is_as_the_migrations_would_make_it(transactional_db, tmp_path):
+    def outline(of):
+        with of.cursor() as cursor:
+            found = {"migrations": set(MigrationRecorder(of).applied_migrations())}
+            for table in of.introspection.table_names(cursor):
+                columns = of.introspection.get_table_description(cursor, table)
+                rules = of.introspection.get_constraints(cursor, table).values()
+                found[table] = sorted(columns), sorted(map(str, rules))
+        return found
+
+    with database.opened(tmp_path / "new"):
+        assert outline(connections[database.SNAPSHOT]) == outline(connection)
 
 
 def test_a_backup_goes_neither_among_other_files_nor_inside_the_data(clip, target, settings):

@@ -30,7 +30,9 @@ export function handleGestures(timeline, actions) {
     if (press.pointerType !== "touch" && press.target.closest(".ruler, .playhead")) {
       return drag(area, press, (event) => actions[event === press ? "jump" : "scrub"](timeline.timeAt(event)));
     }
-    if (press.target.closest(".playhead")) return drag(area, press, (event) => actions.scrub(timeline.timeAt(event)));
+    if (press.target.closest(".playhead") && !grips.size) {
+      return drag(area, press, (event) => actions.scrub(timeline.timeAt(event)));
+    }
     area.setPointerCapture(press.pointerId);
     hasMoved = grips.size > 0;
     grips.set(press.pointerId, { pressedAt: press.clientX, x: press.clientX, moment });
