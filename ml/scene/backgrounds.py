@@ -12,7 +12,7 @@ import numpy as np
 from ml.formats.archive import Arrays
 from ml.formats.features import Features
 from ml.scene.registration import IDENTITY, homography_between, keypoints_of
-from ml.tracking.foreground import aligned, difference, shrink, tolerance
+from ml.tracking.foreground import aligned, difference, median, shrink, tolerance
 from ml.tracking.stills import WHOLE_EVERY, StillReader
 
 MOST_WINDOWS, WINDOW_SECONDS, WINDOW_STILLS = 32, 30.0, 11
@@ -124,7 +124,7 @@ def _window(clip: Features, frames: range) -> Window | None:
             break
     if not pictures:
         return None
-    stack = np.array([aligned(each, pictures[0]) for each in pictures])
-    background = np.sort(stack, axis=0, kind="stable")[len(stack) // 2]
-    strays = np.sort([difference(each, background) for each in stack], axis=0, kind="stable")[len(stack) // 2]
+    stack = [aligned(each, pictures[0]) for each in pictures]
+    background = median(stack)
+    strays = median([difference(each, background) for each in stack])
     return Window(clip.path, background, cv2.convertScaleAbs(cv2.blur(strays, (7, 7)), alpha=3), reader.picture())

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ml.formats.features import Features
 from ml.scorers.graph.footage import Stretch
-from ml.tracking.foreground import FLOOD, Foreground, aligned, cleaned, difference, shrink, tolerance
+from ml.tracking.foreground import FLOOD, Foreground, aligned, cleaned, difference, median, shrink, tolerance
 from ml.tracking.geometry import OUTWARDS, areas, overlaps, sizes, union
 from ml.tracking.stills import INTERVAL, StillReader
 from ml.tracking.table import lengths
@@ -79,21 +79,12 @@ def _detect_in(
     small = [shrink(picture) for _, picture in window]
     known = earlier + small
     chosen = np.unique(np.linspace(0, len(known) - 1, SAMPLES).round().astype(int))
-    background = _median([known[row] for row in chosen])
+    background = median([known[row] for row in chosen])
     allowed = tolerance(background)
     for (time, picture), shrunk in zip(window, small, strict=True):
         present = _tracks_at(tracks, time)
         yield Still(time, picture, _detect(present, _foreground(shrunk, background, allowed)) if len(present) else [])
     return small
-
-
-def _median(pictures: list[np.ndarray]) -> np.ndarray:
-    """By swapping whole pictures, which is several times faster than sorting each pixel."""
-    for last in range(len(pictures) - 1, len(pictures) // 2 - 1, -1):
-        for row in range(last):
-            pair = pictures[row], pictures[row + 1]
-            pictures[row], pictures[row + 1] = np.minimum(*pair), np.maximum(*pair)
-    return pictures[len(pictures) // 2]
 
 
 def _tracks_at(tracks: Tracks, time: float) -> Tracks:

@@ -51,6 +51,16 @@ def cleaned(mask: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(cv2.medianBlur(mask.view(np.uint8), 3), cv2.MORPH_CLOSE, _NEIGHBOURS).view(bool)
 
 
+def median(pictures: Sequence[np.ndarray]) -> np.ndarray:
+    """By swapping whole pictures, which is several times faster than sorting each pixel."""
+    pictures = list(pictures)
+    for last in range(len(pictures) - 1, len(pictures) // 2 - 1, -1):
+        for row in range(last):
+            pair = pictures[row], pictures[row + 1]
+            pictures[row], pictures[row + 1] = np.minimum(*pair), np.maximum(*pair)
+    return pictures[len(pictures) // 2]
+
+
 def aligned(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The picture shifted onto the reference to undo shake, if most of it then matches better."""
     one, other = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, reference))

@@ -5,11 +5,15 @@ import numpy as np
 import pytest
 
 from ml import pipeline
+from ml.formats.features import Features
+from ml.runtime.progress import quiet
 from ml.scene.census import Census, Stay
 from ml.scene.registration import homography_between, keypoints_of
 from ml.scorers.graph import lighting
+from ml.scorers.graph.footage import Ignored
 from ml.scorers.model import Model
-from ml.scorers.settings import Tuning
+from ml.scorers.objects import survey
+from ml.scorers.settings import Training, Tuning
 from ml.streaming import snapshot
 from ml.tracking.stills import Lighting
 from ml.video.reader import open_video
@@ -119,6 +123,16 @@ def test_a_zone_hides_a_person_down_and_follows_a_bumped_camera(tmp_path, model)
 def test_a_camera_bumped_part_way_raises_nothing(tmp_path, model):
     result = scored(tmp_path, model, 10, walking(6), change=lambda it, time: np.roll(it, 50 * (time > 3), axis=1))
     assert result.moved and result.segments == [] and "moved at 0:03" in result.notes[0]
+
+
+def test_the_census_ends_when_its_looks_are_spent(normal, model, monkeypatch):
+    def census_of(clips):
+        scorer = model.trained
+        return survey.take_census(clips, scorer.backgrounds, Ignored((), WIDTH / HEIGHT), True, quiet, Training())
+
+    one = census_of([Features(normal)])
+    monkeypatch.setattr(survey, "MOST_LOOKS", 1)
+    assert one.labels and census_of([Features(normal)] * 3).labels == one.labels
 
 
 def test_a_bump_is_measured_exactly_though_a_part_of_the_picture_matches_elsewhere():

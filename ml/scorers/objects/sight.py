@@ -23,7 +23,7 @@ CONTEXT = 0.85  # the least side of a crop, in a person's height
 class Sight:
     def __init__(self, width: int, height: int, person: PersonHeight, can_look: bool) -> None:
         self.person, self.can_look = person, can_look
-        self.homography = IDENTITY
+        self.homography, self.look_count = IDENTITY, 0
         self.time = -np.inf  # of the foreground
         self.background: BackgroundModel
         self.foreground: Foreground
@@ -69,6 +69,7 @@ class Sight:
         return bool(np.count_nonzero(self.foreground.mask) > FLOOD * self.foreground.mask.size)
 
     def look(self, box: np.ndarray, pixels: int = QUICK, zoom: float = 1) -> Look:
+        self.look_count += 1
         return look_at(crop(self._stills.picture(), box, CONTEXT * self.person.at(box), pixels, zoom))
 
     def look_without(self, box: np.ndarray, zoom: float) -> Look:

@@ -21,6 +21,8 @@ from ml.tracking.scale import PersonHeight
 from ml.tracking.tracks import Tracks
 
 MOST_SECONDS, MOST_PLACES = 900.0, 40  # of footage, and the places that it is taken from
+MOST_LOOKS = 150  # after which it watches no further place: where that many stay, less footage tells as much
+GOLDEN = 0.618  # steps of this share of a circle are evenly spread, wherever they stop
 PASSAGE = 8.0  # about how many seconds something takes to pass
 _NONE_ODD = np.zeros(0, np.intp)
 
@@ -47,11 +49,13 @@ def take_census(
             boxes += _travelling(sight, tracks) if is_new_still else []
     person = PersonHeight.fit(np.array(boxes).reshape(-1, 4))
 
-    labels: list[Counter[str]] = []  # at each place
+    labels: dict[int, Counter[str]] = {}  # at each place that was watched
     stays: dict[tuple[int, int, Stay], Stayed] = {}
-    passers = 0.0
-    for number, (clip, frames) in enumerate(places):
-        progress("Learning", 0.2 + 0.8 * number / len(places))
+    passers, look_count = 0.0, 0
+    for number, (clip, frames) in sorted(enumerate(places), key=lambda each: each[0] * GOLDEN % 1):
+        if look_count >= MOST_LOOKS:
+            break
+        progress("Learning", 0.2 + 0.8 * max(len(labels) / len(places), look_count / MOST_LOOKS))
         sight = Sight(clip.facts.width, clip.facts.height, person, can_look)
         moving, staying = MovingObjects(sight), Stays(sight)
         seen: dict[int, Look | None] = {}
@@ -73,22 +77,23 @@ def take_census(
                             y,
                             sight.time - each.since,
                         )
-        labels.append(Counter(look.label for look in seen.values() if look and look.label))
+        labels[number] = Counter(look.label for look in seen.values() if look and look.label)
+        look_count += sight.look_count
 
     doubted = {number for number, (clip, _) in enumerate(places) if clip.path in training.unsorted}
     # What shows once in a small share of the footage is common in all of it.
     watched = training.share * min(1, MOST_SECONDS / sum(clip.facts.footage_seconds for clip in clips))
-    usual = _usual_labels(labels, doubted, HABIT * watched) if can_look else None
+    usual = _usual_labels(labels, doubted, HABIT * watched * len(labels) / len(places)) if can_look else None
     usual_stays = _usual_stays([(key[0], stay) for key, stay in stays.items()], doubted, person)
     return Census(person, passers, usual, usual_stays, Census.common_shapes(person, boxes))
 
 
-def _usual_labels(labels: Sequence[Counter[str]], doubted: Set[int], fewest: float) -> dict[str, int]:
+def _usual_labels(labels: dict[int, Counter[str]], doubted: Set[int], fewest: float) -> dict[str, int]:
     """A kind of thing is usual if footage that is known to be normal shows it, or enough of the other places do."""
     return {
         label: count
-        for label, count in sum(labels, Counter[str]()).items()
-        if len(places := {number for number, seen in enumerate(labels) if label in seen}) >= fewest or places - doubted
+        for label, count in sum(labels.values(), Counter[str]()).items()
+        if len(places := {number for number, seen in labels.items() if label in seen}) >= fewest or places - doubted
     }
 
 
