@@ -10,6 +10,7 @@ from analysis.jobs import inputs
 from analysis.jobs.attempt import Attempt, ModelLost
 from analysis.models import Camera, Clip, FormerView
 from analysis.selectors.recordings import LONGEST_LEAD_IN, Member, Place, lead_in, place_of, with_urgent_segments
+from analysis.storage import looks
 from ml import pipeline
 from ml.formats.result import Result
 from ml.runtime.errors import ModelError, VideoError
@@ -62,7 +63,9 @@ def rescore(
     run = [*reversed(back), (clip, own), *on]
     first, end = max(len(back) - earlier, 0), len(back) + 1 + min(later, len(on))
     paths = [path for _, path in run]
-    results = pipeline.rescore_recording(paths, model, wanted=end, tuning=tuning, progress=part_of(progress, 0.3, 1))
+    scoring = part_of(progress, 0.3, 1)
+    with looks.kept_for(clip, [each for each, _ in run]):
+        results = pipeline.rescore_recording(paths, model, wanted=end, tuning=tuning, progress=scoring)
     return [Scored(*each, result, each[0].former_view) for each, result in zip(run, results, strict=False)][first:]
 
 

@@ -74,9 +74,14 @@ class Judge:
         return self._time - self._moved_at < BUSY_FOR
 
     @property
+    def is_wary(self) -> bool:
+        """Whether an incident may be about to open."""
+        return bool(self._time - self._near_at < WARY_FOR and not self.incident)
+
+    @property
     def step(self) -> float:
-        """How often results are wanted: most often when an incident may be about to open."""
-        if self._time - self._near_at < WARY_FOR and not self.incident:
+        """How often results are wanted."""
+        if self.is_wary:
             return WARY_STEP
         return WALL_STEP if self._wall.watched else BUSY_STEP if self.is_busy else IDLE_STEP
 

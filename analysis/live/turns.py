@@ -10,8 +10,8 @@ _turn = threading.Lock()
 
 
 @contextmanager
-def in_turn() -> Iterator[None]:
-    has_turn = _turn.acquire(timeout=LONGEST_WAIT)
+def in_turn(*, is_urgent: bool = False) -> Iterator[None]:
+    has_turn = _turn.acquire(timeout=0 if is_urgent else LONGEST_WAIT)
     try:
         yield
     finally:

@@ -81,7 +81,7 @@ class Watcher:
         if judge:
             judge.begin(part)
         while True:
-            with in_turn():
+            with in_turn(is_urgent=bool(judge and judge.is_wary)):
                 woke_at = time.monotonic()
                 is_closed = part.is_closed  # read first, so that no packet comes after the last look
                 while record := part.next_record():

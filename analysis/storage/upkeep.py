@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from analysis import storage
 from analysis.models import Camera, Clip
-from analysis.storage import room
+from analysis.storage import looks, room
 from analysis.storage.bucket import Bucket
 
 TIDY_SECONDS = 60
@@ -17,6 +17,7 @@ NEWBORN_SECONDS = 60
 def tidy_host() -> None:
     storage.clear_scratch()
     room.fill_ballast()
+    looks.forget_deleted()
     store = storage.store()
     if isinstance(store, Bucket):
         _forget_deleted(store)

@@ -1,5 +1,6 @@
 """A look is one pass of the image encoder over one crop. It takes tens of milliseconds, so looks are rationed."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ml.appearance import weights
+from ml.appearance import kept_looks, weights
 from ml.appearance.encoder import ImageEncoder
 from ml.appearance.labels import EMBEDDING, LABEL_NAMES, LABELS
 from ml.appearance.prompts import CLASSES, PROMPTS
@@ -72,9 +73,14 @@ class Ration:
 
 
 def look_at(crop: np.ndarray) -> Look:
+    key = hashlib.blake2b(crop.tobytes(), digest_size=12, key=_prompts_hash(), salt=bytes([kept_looks.VERSION]))
+    return Look(*np.split(kept_looks.recall(key.hexdigest(), lambda: _shares_and_embedding(crop)), [-EMBEDDING]))
+
+
+def _shares_and_embedding(crop: np.ndarray) -> np.ndarray:
     vector = with_cpu_fallback(lambda device: encoder(device).embed(crop))
     folded = vector.reshape(-1, EMBEDDING).sum(axis=0)  # keeps angles nearly as they were
-    return Look(shares_of(vector[None])[0], folded / np.linalg.norm(folded))
+    return np.concatenate([shares_of(vector[None])[0], folded / np.linalg.norm(folded)])
 
 
 def shares_of(vectors: np.ndarray) -> np.ndarray:
@@ -96,3 +102,8 @@ def encoder(device: torch.device) -> ImageEncoder:
 def _prompts() -> tuple[np.ndarray, np.ndarray]:
     classes = np.eye(len(CLASSES), dtype=np.float32)[[CLASSES.index(name) for name, _ in PROMPTS]]
     return np.load(VECTORS).astype(np.float32), classes
+
+
+@cache
+def _prompts_hash() -> bytes:
+    return hashlib.blake2b(b"".join(each.tobytes() for each in _prompts())).digest()

@@ -19,7 +19,9 @@ from analysis.queue import states
 from analysis.selectors import recordings
 from analysis.services import incidents
 from analysis.services.recordings import read_again
+from analysis.storage import upkeep
 from ml import pipeline
+from ml.appearance.encoder import ImageEncoder
 from ml.streaming.reading import Reader
 from tests.alerting import add
 from tests.ml.street import crossing, passers_by, street
@@ -113,6 +115,28 @@ def test_a_shuffled_drop_is_read_once_in_order_and_rescored_as_one(camera, admin
     assert_as_uncut(admin, camera, uncut)
     assert reads == {file.name: 1 for file in files} and not any(clip.stale for clip in camera.clips.all())
     assert Incident.objects.values_list("pk", "verdict").get() == (incident.pk, "confirmed")
+
+
+def test_rescoring_takes_no_look_twice_and_looks_go_with_their_clips(
+    camera, admin, files, uncut, settings, monkeypatch
+):
+    for file in files:
+        upload(admin, camera, file)
+    score_waiting()
+    upkeep.tidy_host()
+    [kept] = (settings.DATA_DIR / "looks").iterdir()
+    taken, embed = [], ImageEncoder.embed
+    monkeypatch.setattr(ImageEncoder, "embed", lambda *given: taken.append(True) or embed(*given))
+    for budget, is_damaged in (10.001, False), (10.002, True):
+        if is_damaged:
+            kept.write_bytes(b"damaged")
+        admin.patch(f"/api/v1/cameras/{camera.pk}/", {"alarm_budget": budget})
+        score_waiting()
+        assert_as_uncut(admin, camera, uncut)
+        assert bool(taken) == is_damaged
+    admin.delete(f"/api/v1/cameras/{camera.pk}/")
+    upkeep.tidy_host()
+    assert not list(kept.parent.iterdir())
 
 
 @pytest.mark.parametrize("order", ["012345", "543210", "305142"])

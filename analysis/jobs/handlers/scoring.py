@@ -17,6 +17,7 @@ from analysis.queue.scheduling import enqueue
 from analysis.selectors.results import load_result
 from analysis.services import times, trash
 from analysis.services.results import publish_result
+from analysis.storage import looks
 from ml import pipeline
 from ml.formats.result import Result
 from ml.runtime.errors import InputError
@@ -44,11 +45,12 @@ def process_clip(attempt: Attempt) -> None:
         model = inputs.model_in_force(clip.view)
     tuning = inputs.tuning_of(camera, former=clip.former_view)
     run = Run(attempt, clip, model or scorer, tuning)
-    run.read(for_own_baseline=is_review and model is None)
-    if is_review and model is None:
-        run.results.update(_against_itself(run.readings, tuning, part_of(attempt.progress, 0.5, 1)))
-    else:
-        tell_alike(run.results.values())
+    with looks.kept_for(clip):
+        run.read(for_own_baseline=is_review and model is None)
+        if is_review and model is None:
+            run.results.update(_against_itself(run.readings, tuning, part_of(attempt.progress, 0.5, 1)))
+        else:
+            tell_alike(run.results.values())
     own = run.readings if is_review else []
     scored = [rescoring.Scored(each.clip, each.features, run.results[each.clip.pk], clip.former_view) for each in own]
     rescoring.place_in_own_views(camera, scored, attempt.progress)
