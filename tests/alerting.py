@@ -2,6 +2,7 @@
 
 import io
 import logging
+import threading
 
 import pytest
 from django.utils import timezone
@@ -35,9 +36,17 @@ def add(admin, url, **more):
 
 
 def send_due():
+    finish_sending()
     outbox.release_held()
-    for thread in dispatcher.dispatch():
-        thread.join()
+    dispatcher.dispatch()
+    finish_sending()
+
+
+def finish_sending():
+    """A live camera's alert starts a thread at once, which holds the destination's lease for a moment after it."""
+    for thread in threading.enumerate():
+        if thread.name == dispatcher.THREAD:
+            thread.join()
 
 
 def send_later():

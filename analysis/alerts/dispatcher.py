@@ -22,13 +22,14 @@ logger = logging.getLogger(__name__)
 # After each failed try. In all, a little over two days.
 WAITS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 7200, 18000, 36000, 50400, 72000)]
 HASTE = timedelta(seconds=55)  # by which a person down or a left object cuts the pause between messages short
+THREAD = "alerts"
 
 
 def dispatch() -> list[threading.Thread]:
     """Start sending to each destination that has something due, and return at once."""
     has_work = Exists(_due().filter(destination=OuterRef("pk")))
     free = leases.free(Destination.objects.filter(has_work)).values_list("pk", flat=True)
-    threads = [threading.Thread(target=_drain, args=[pk], daemon=True) for pk in free]
+    threads = [threading.Thread(target=_drain, args=[pk], name=THREAD, daemon=True) for pk in free]
     for thread in threads:
         thread.start()
     return threads

@@ -56,7 +56,8 @@ def test_each_camera_is_a_device_whose_sensors_and_picture_follow_it(camera, oth
         fall, now = Segment(0, 10, 0, 1, 0.9, 5, "A person is down", "person_down"), timezone.now()
         with transaction.atomic():
             sightings.report(camera=camera, seen=fall, started_at=now, ended_at=now, picture=JPEG)
-        wait_until(lambda: alerting.send_due() or alerting.log(admin, status="delivered"))
+        alerting.finish_sending()
+        assert alerting.log(admin, status="delivered")
         heard = news()
         order, said = [topic for topic, _ in heard], dict(heard)
         assert (said[incident], said[picture], said[f"oddframe/{other_camera.pk}/incident"]) == (b"ON", JPEG, b"OFF")
