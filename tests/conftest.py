@@ -34,7 +34,8 @@ def reused_work(tmp_path_factory, worker_id):
             (folder := (own if worker_id == "master" else own.parent) / variable).mkdir(exist_ok=True)
             patch.setenv(variable, str(folder))
         patch.setenv("PYTHONPATH", str(Path(reuse.__file__).parent), prepend=os.pathsep)
-        patch.setattr(ImageEncoder, "embed", reuse.reusing_looks(ImageEncoder.embed))
+        for method in reuse.EMBEDDING:
+            patch.setattr(ImageEncoder, method, reuse.reusing_looks(getattr(ImageEncoder, method)))
         yield
 
 

@@ -14,6 +14,8 @@ from ml.runtime.device import has_bfloat16
 PATCH, WIDTH, HEADS, LAYERS = 16, 768, 12, 12
 TRAINED_SIDE = 14  # patches
 PREFIX = "vision_model."
+IN_INT8 = ("encoder.", "head.mlp.")
+QUERY, KEY, VALUE = range(3)  # in the pooling head's one matrix
 
 
 class ImageEncoder:
@@ -25,17 +27,31 @@ class ImageEncoder:
             stored = {name[len(PREFIX) :]: file.get_tensor(name) for name in names}
         self._in_int8: dict[str, int8.Int8Linear] = {}
         if device.type == "cpu" and self._dtype == torch.float32 and int8.is_available():
-            matrices = [name for name, tensor in stored.items() if name.startswith("encoder.") and tensor.dim() == 2]
+            matrices = [name for name, tensor in stored.items() if name.startswith(IN_INT8) and tensor.dim() == 2]
             layers = {name.removesuffix(".weight"): stored.pop(name) for name in matrices}
             for layer, quantized in int8.quantized_once(layers, path).items():
                 self._in_int8[layer] = int8.Int8Linear(*quantized, stored.pop(f"{layer}.bias"))
+            # Once glibc has freed a block this large, it keeps smaller ones for reuse. That saves a sixth of a look.
+            np.empty(2**24, np.uint8)
         self._weights = {name: tensor.to(device, self._dtype) for name, tensor in stored.items()}
         self._positions: dict[tuple[int, int], Tensor] = {}
 
     @torch.inference_mode()
     def embed(self, bgr: np.ndarray) -> np.ndarray:
         """A unit vector, [WIDTH], for a picture whose sides are whole patches."""
-        return self._pool(self._tokens(bgr))
+        tokens = self._tokens(bgr)
+        # One learned query attends to the tokens. It meets the keys' matrix first, which saves projecting them.
+        query = functional.linear(self._weights["head.probe"][0], *self._pooling(QUERY)).view(HEADS, 1, -1)
+        keys = self._pooling(KEY)[0].view(HEADS, -1, WIDTH)
+        return self._head((query * query.shape[-1] ** -0.5 @ keys @ tokens.T).softmax(dim=-1) @ tokens)[0]
+
+    @torch.inference_mode()
+    def embed_patches(self, bgr: np.ndarray) -> np.ndarray:
+        """[row, column, WIDTH]: for each patch, the vector if the picture's were pooled from there and next to it."""
+        rows = bgr.shape[0] // PATCH
+        tokens = self._tokens(bgr).T.unflatten(1, (rows, -1))
+        around = functional.avg_pool2d(tokens, 3, stride=1, padding=1, count_include_pad=False).flatten(1).T
+        return self._head(around.expand(HEADS, -1, -1)).reshape(rows, -1, WIDTH)
 
     def _tokens(self, bgr: np.ndarray) -> Tensor:
         """[patch, WIDTH], row by row."""
@@ -51,12 +67,17 @@ class ImageEncoder:
             x = x + self._mlp(self._norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp")
         return self._norm(x, "post_layernorm")
 
-    def _pool(self, tokens: Tensor) -> np.ndarray:
-        weights, biases = (self._weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias"))
-        query, key, value = map(functional.linear, (self._weights["head.probe"][0], tokens, tokens), weights, biases)
-        x = self._linear(_attend(query, key, value), "head.attention.out_proj")
+    def _head(self, pooled: Tensor) -> np.ndarray:
+        """Unit vectors, [n, WIDTH], from each attention head's mean of tokens, [HEADS, n, WIDTH]."""
+        weight, bias = self._pooling(VALUE)
+        values = (pooled @ weight.view(HEADS, -1, WIDTH).mT).transpose(0, 1).flatten(1) + bias
+        x = self._linear(values, "head.attention.out_proj")
         x = x + self._mlp(self._norm(x, "head.layernorm"), "head.mlp")
-        return functional.normalize(x.float())[0].cpu().numpy()
+        return functional.normalize(x.float()).cpu().numpy()
+
+    def _pooling(self, part: int) -> tuple[Tensor, Tensor]:
+        weight, bias = (self._weights[f"head.attention.in_proj_{each}"].chunk(3)[part] for each in ("weight", "bias"))
+        return weight, bias
 
     def _position(self, rows: int, columns: int) -> Tensor:
         if (rows, columns) not in self._positions:

@@ -2,9 +2,10 @@
 
 import platform
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
@@ -12,9 +13,8 @@ from torch import Tensor
 
 from ml.runtime.atomic_write import written_whole
 
-VERSION = 1  # of the file that keeps the integers
+VERSION = 2  # of the file that keeps the integers
 BLOCK = 2**6
-LARGEST_WEIGHT = 63  # without VNNI, sums of two products with full 8-bit weights would overflow
 # A transformer has a few huge activations, which would leave no levels for the rest. This rotation spreads them out.
 _ROTATION = reduce(torch.kron, 6 * [torch.tensor([[1.0, 1.0], [1.0, -1.0]])]) / BLOCK**0.5  # a Hadamard matrix
 
@@ -23,17 +23,25 @@ def is_available() -> bool:
     return platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
 
 
+@cache
+def largest_weight() -> int:
+    """Without VNNI, sums of two products are clipped to 16 bits, so the weights must do with 7."""
+    layer = Int8Linear(torch.full((BLOCK, BLOCK), 127, dtype=torch.int8), torch.ones(2, BLOCK), torch.zeros(BLOCK))
+    sums = layer(torch.full((BLOCK, BLOCK), 255, dtype=torch.uint8), torch.ones(1), torch.zeros(1))
+    return 127 if (sums == 127 * 255 * BLOCK).all() else 63
+
+
 def quantized(weight: Tensor) -> tuple[Tensor, Tensor]:
     """The integer levels of a matrix, and the scale of each row with the row's sum."""
     weight = _rotated(weight.float())
-    scales = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
+    scales = weight.abs().amax(dim=1).clamp(min=1e-12) / largest_weight()
     levels = weight.div_(scales[:, None]).round_()
     return levels.to(torch.int8), torch.stack([scales, levels.sum(dim=1) * scales])
 
 
 def quantized_once(weights: dict[str, Tensor], source: Path) -> dict[str, tuple[Tensor, Tensor]]:
     """It takes a second, so the outcome is kept beside the file that the weights are from, where that is allowed."""
-    path = source.with_name(f"{source.stem}.int8-{VERSION}.safetensors")
+    path = source.with_name(f"{source.stem}.int8-{VERSION}-{largest_weight()}.safetensors")
     try:
         kept = safetensors.torch.load_file(path)
     except (OSError, SafetensorError):
@@ -58,7 +66,7 @@ class Int8Linear:
         product = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return product.mul_(step).addcmul_(low, self._totals).add_(self._bias)
+        return torch.addcmul(self._bias, product, step, out=product).addcmul_(low, self._totals)
 
 
 def levels_of(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -66,8 +74,10 @@ def levels_of(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     x = _rotated(x)
     low = x.amin(dim=1, keepdim=True)
     step = (x.amax(dim=1, keepdim=True) - low).clamp(min=1e-12) / 255
-    return x.sub_(low - step / 2).div_(step).to(torch.uint8), step, low
+    levels = x.sub_(low - step / 2).div_(step)
+    return torch.from_numpy(levels.numpy().astype(np.uint8)), step, low  # torch's cast takes four times as long
 
 
 def _rotated(rows: Tensor) -> Tensor:
-    return (rows.reshape(-1, BLOCK) @ _ROTATION).view(rows.shape)
+    """By oneDNN, since `@` goes to MKL, which is half as fast on AMD's processors."""
+    return torch.ops.mkldnn._linear_pointwise(rows.reshape(-1, BLOCK), _ROTATION, None, "none", [], "").view(rows.shape)

@@ -36,7 +36,7 @@ class Look:
         return float(sum(self.shares[CLASSES.index(name)] for name in classes))
 
     def log_odds(self, name: str) -> float:
-        return float(np.log((self.share(name) + 1e-4) / (1 - self.share(name) + 1e-4)))
+        return float(_log_odds(self.share(name)))
 
     def share_of(self, label: str) -> float:
         return self.share("upright", "seated", "lying") if label == "person" else self.share(label)
@@ -73,8 +73,26 @@ class Ration:
 
 
 def look_at(crop: np.ndarray) -> Look:
-    key = hashlib.blake2b(crop.tobytes(), digest_size=12, key=_prompts_hash(), salt=bytes([kept_looks.VERSION]))
-    return Look(*np.split(kept_looks.recall(key.hexdigest(), lambda: _shares_and_embedding(crop)), [-EMBEDDING]))
+    return Look(*np.split(kept_looks.recall(_key(crop), lambda: _shares_and_embedding(crop)), [-EMBEDDING]))
+
+
+def log_odds_by_patch(tile: np.ndarray, name: str) -> np.ndarray:
+    """[row, column]: where in a picture a class shows. It costs about as much as a look of that size."""
+
+    def take() -> np.ndarray:
+        vectors = with_cpu_fallback(lambda device: encoder(device).embed_patches(tile))
+        return _log_odds(shares_of(np.concatenate(vectors))[:, CLASSES.index(name)]).reshape(vectors.shape[:2])
+
+    return kept_looks.recall(f"{_key(tile)} {name}", take)
+
+
+def _key(picture: np.ndarray) -> str:
+    salt = bytes([kept_looks.VERSION])
+    return hashlib.blake2b(picture.tobytes(), digest_size=12, key=_prompts_hash(), salt=salt).hexdigest()
+
+
+def _log_odds(share: float | np.ndarray) -> np.ndarray:
+    return np.log((share + 1e-4) / (1 - share + 1e-4))
 
 
 def _shares_and_embedding(crop: np.ndarray) -> np.ndarray:

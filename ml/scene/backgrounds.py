@@ -1,7 +1,7 @@
 """The camera's empty scene as the normal footage shows it, once for each kind of light."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -34,6 +34,8 @@ class Window:
 class Backgrounds:
     pictures: np.ndarray  # [n, row, column, BGR]; there are none if the footage had no stills
     flutter: np.ndarray  # [row, column] how far each pixel strays with nothing in view, as water and leaves do
+    # [n, 4] where somebody seemed to lie throughout unsorted footage, and is painted out
+    bodies: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
 
     @classmethod
     def empty(cls) -> Self:

@@ -18,6 +18,7 @@ MEMORY = 12.0  # of how things got where they are
 
 MOST = 24
 UNCHANGED, MOTIONLESS = 0.6, 0.9  # correlations: with its pinned template, and from one still to the next
+UNDISTURBED = 0.95  # the first of those for a suspect, whose loose box holds scenery too
 ACTIVE = 0.22  # the share of it that changes from still to still
 TOPPED = 0.12  # a share of the room above it
 LOWERED = 0.72  # of its height when upright
@@ -49,18 +50,24 @@ class Stationary:
     active: float = 0.0  # seconds in which much of it changed from still to still, less those in which little did
     active_since: float = 0.0  # when that last was 0
     arrived: bool = False  # it was seen to come here
+    is_suspect: bool = False  # a search found somebody lying here, and the background here is only painted in
     stood: float = 0.0  # its height when it was last upright, if nothing has parted from it since
     stood_at: float = -np.inf
     origin: Glimpse | None = None  # the first, if it was there from the start
     is_topped: bool = False  # there is foreground where its head was, so it may be only the legs
     last: Glimpse | None = None  # in the last still
     template: tuple[np.ndarray, np.ndarray] | None = None  # its box when it was pinned, with it and without
+    likeness: float = 1.0  # to that template
     is_gone: bool = False  # its box looks as it did without it
     is_absorbed: bool = False  # it is part of the background, and followed by its template alone
 
     @property
     def is_lowered(self) -> bool:
         return bool(sizes(self.box)[1] < LOWERED * self.stood and not self.is_topped)
+
+    @property
+    def is_as_pinned(self) -> bool:
+        return self.template is not None and (self.likeness > UNDISTURBED or not self.is_suspect)
 
     @property
     def grace(self) -> float:
@@ -94,9 +101,9 @@ class Stationary:
         if self.template is None:
             return False
         now = foreground.gray(self.box)
-        to_itself, to_empty = (_correlation(now, each) for each in self.template)
-        self.is_gone = to_empty > max(UNCHANGED, to_itself)
-        return to_itself > UNCHANGED and not self.is_gone
+        self.likeness, to_empty = (_correlation(now, each) for each in self.template)
+        self.is_gone = to_empty > max(UNCHANGED, self.likeness)
+        return self.likeness > UNCHANGED and not self.is_gone
 
 
 class StationaryTracker:
@@ -144,6 +151,15 @@ class StationaryTracker:
             thing.follow(foreground, model, time, seconds)
             if self._has_parted(thing, time):
                 thing.stood = 0.0
+
+    def suspect(self, box: np.ndarray, foreground: Foreground, time: float) -> None:
+        """Follow what is in a box by how it looks now, since a painted background shows it only in part."""
+        if any(_shared(thing.box, box) > 0.3 for thing in self.things):
+            return
+        pixels = np.arange(foreground.mask.size).reshape(foreground.mask.shape)[foreground.blobs.window(box)].ravel()
+        self.things.append(Stationary(self._next_id, box, pixels, time, time, -np.inf, time, is_suspect=True))
+        self.things[-1].pin(foreground)
+        self._next_id -= 1
 
     def dismiss(self, thing: Stationary, model: BackgroundModel, foreground: Foreground) -> None:
         """Let it become part of the scene."""

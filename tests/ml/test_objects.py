@@ -12,7 +12,7 @@ from ml.scene.registration import homography_between, keypoints_of
 from ml.scorers.graph import lighting
 from ml.scorers.graph.footage import Ignored
 from ml.scorers.model import Model
-from ml.scorers.objects import survey
+from ml.scorers.objects import search, survey
 from ml.scorers.settings import Training, Tuning
 from ml.streaming import snapshot
 from ml.tracking.stills import Lighting
@@ -70,6 +70,16 @@ def test_a_person_is_down_for_as_long_as_they_lie_there(model, fall):
 def test_a_person_down_is_named_when_the_clip_starts_with_them_lying_there(tmp_path, model, trained):
     [down] = scored(tmp_path, model if trained else None, 7, falling(-5)).segments
     assert down.kind == "person_down" and down.end == pytest.approx(7)
+
+
+def test_somebody_whom_the_search_found_is_down_only_until_they_get_up(tmp_path):
+    [down] = of_kind(scored(tmp_path, None, 15, falling(-5, until=6)), "person_down")
+    assert down.start < 4 and 6 <= down.end < 13
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (400, 8), (8, 900), (301, 203)])
+def test_the_search_takes_a_picture_of_any_shape(shape):
+    assert not len(search.bodies_in(np.full((*shape, 3), 90, np.uint8)))
 
 
 def test_a_fall_is_the_same_when_the_stream_is_stored_and_resumed_all_along(tmp_path, model, fall):

@@ -1,11 +1,15 @@
 """The event figures on real cameras, with the defaults that every camera gets."""
 
 from functools import cache
+from itertools import islice
 
 import pytest
 
+from ml import pipeline
 from ml.evaluation.sets import open_set
 from ml.evaluation.trial import evaluate
+from ml.video.reader import open_video
+from tests.clips import encode
 from tests.recordings import AWKWARD
 
 SHARED = AWKWARD.parent
@@ -33,6 +37,13 @@ def test_the_field_cameras_find_their_incidents_and_little_else():
 @pytest.mark.parametrize("name", ["driveway", "platform"])
 def test_the_collapse_by_day_and_the_left_suitcase_are_named(name):
     assert figures(f"field/{name}")["incidents_found"] == 1
+
+
+def test_a_clip_that_starts_after_the_collapse_needs_no_normal_footage(tmp_path):
+    with open_video(SHARED / "field/driveway/test/collapse.mp4") as video:
+        clip = encode(tmp_path / "lying.mp4", [frame.bgr() for frame in islice(video, 720, None, 3)], rate=10)
+    [down] = pipeline.score(clip, None)[0].segments
+    assert down.kind == "person_down" and down.end == pytest.approx(6)
 
 
 @pytest.mark.parametrize("name", ["ped2", "umn-lawn", "umn-hall"])

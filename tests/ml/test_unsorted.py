@@ -1,5 +1,6 @@
 """Learning from footage that holds incidents."""
 
+import numpy as np
 import pytest
 
 from ml import pipeline
@@ -24,7 +25,7 @@ def test_somebody_who_lies_through_most_of_a_pile_or_all_is_no_scenery(empty_cli
     lying = features_of(yard(tmp_path / "lying.mp4", 6, falling(-60)))
     empty = features_of(yard(tmp_path / "empty.mp4", 6, walking(3)))
     if empty_clips:  # so that comparing the parts is what finds the ground
-        monkeypatch.setattr("ml.scorers.objects.clearing.without_lying", lambda still, picture: picture)
+        monkeypatch.setattr("ml.scorers.objects.clearing.bodies_in", lambda still: np.zeros((0, 4)))
     model = pipeline.train([lying] * 4 + [empty] * empty_clips, unsorted={lying, empty})
     assert [segment.kind for segment in pipeline.rescore(lying, model).segments] == ["person_down"]
     assert not {"person_down", "left_object"} & {segment.kind for segment in pipeline.rescore(empty, model).segments}

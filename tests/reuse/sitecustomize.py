@@ -11,6 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 LOOKS, NETWORKS = "REUSED_LOOKS", "REUSED_NETWORKS"  # the variables that name their folders
+EMBEDDING = "embed", "embed_patches"
 
 
 def once(variable, inputs, work):
@@ -25,7 +26,8 @@ def once(variable, inputs, work):
 
 def reusing_looks(embed):
     def reuse(encoder, bgr):
-        inputs = bgr.tobytes(), bgr.shape, str(encoder._dtype), encoder._device.type, bool(encoder._in_int8)
+        way = embed.__name__, str(encoder._dtype), encoder._device.type, bool(encoder._in_int8)
+        inputs = bgr.tobytes(), bgr.shape, way
         return once(LOOKS, inputs, lambda: embed(encoder, bgr))
 
     return reuse
@@ -60,7 +62,8 @@ class Patcher:
         def load_and_patch(module):
             load(module)
             if name == "ml.appearance.encoder":
-                module.ImageEncoder.embed = reusing_looks(module.ImageEncoder.embed)
+                for method in EMBEDDING:
+                    setattr(module.ImageEncoder, method, reusing_looks(getattr(module.ImageEncoder, method)))
             else:
                 module.train_network = reusing_networks(module.train_network)
 

@@ -4,6 +4,7 @@ import shutil
 import uuid
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
 from analysis.jobs.runner import run_pending
@@ -39,7 +40,7 @@ def hasty(monkeypatch):
 
     monkeypatch.setattr(pipeline, "_train", train)
     monkeypatch.setattr("ml.scorers.graph.training.STEPS", 4)
-    monkeypatch.setattr("ml.scorers.objects.clearing.without_lying", lambda still, picture: picture)
+    monkeypatch.setattr("ml.scorers.objects.clearing.bodies_in", lambda still: np.zeros((0, 4)))
     monkeypatch.setattr("ml.scorers.objects.survey.MOST_SECONDS", 4)
     return trainings
 

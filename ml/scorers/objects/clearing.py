@@ -9,7 +9,7 @@ import numpy as np
 
 from ml.formats.features import Features
 from ml.scene.backgrounds import Backgrounds, Window, distinct, windows_of
-from ml.scorers.objects.search import without_lying
+from ml.scorers.objects.search import bodies_in, painted_out
 from ml.tracking.foreground import BackgroundModel
 from ml.tracking.stills import Lighting
 
@@ -32,10 +32,10 @@ def cleared_backgrounds(clips: Sequence[Features], unsorted: Set[Path], can_look
         if can_look:  # for one who lies there from the first file to the last. A search takes a second
             lighting = Lighting.of(picture)
             if lighting not in bodies:
-                bodies[lighting] = (without_lying(window.still, picture) != picture).any(axis=2)
-            picture = cv2.inpaint(picture, bodies[lighting].view(np.uint8), 3, cv2.INPAINT_TELEA)
+                bodies[lighting] = bodies_in(window.still)
+            picture = painted_out(picture, bodies[lighting])
         chosen[place] = replace(window, picture=picture)
-    return Backgrounds.of(chosen, windows)
+    return replace(Backgrounds.of(chosen, windows), bodies=np.vstack([np.zeros((0, 4)), *bodies.values()]))
 
 
 def _without_newcomers(picture: np.ndarray, other: Window) -> np.ndarray:

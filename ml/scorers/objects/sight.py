@@ -8,7 +8,7 @@ from ml.appearance.looks import CLOSE, QUICK, Look, look_at
 from ml.formats.features import Chunk
 from ml.scene.backgrounds import Backgrounds
 from ml.scene.registration import IDENTITY
-from ml.scorers.objects.search import without_lying
+from ml.scorers.objects.search import bodies_in, painted_out
 from ml.tracking.foreground import FLOOD, BackgroundModel, Foreground, shrink
 from ml.tracking.geometry import centres, transformed
 from ml.tracking.scale import PersonHeight
@@ -27,6 +27,7 @@ class Sight:
         self.time = -np.inf  # of the foreground
         self.background: BackgroundModel
         self.foreground: Foreground
+        self.suspects: list[np.ndarray] = []  # boxes in which somebody may lie from the start, until they are taken up
         self._stills = StillReader(width, height)
         self._picture: np.ndarray | None = None
         self._clear_at = 0.0
@@ -55,8 +56,12 @@ class Sight:
             scenes, flutter = learned.for_picture(self._picture, homography)
             if Lighting.of(self._picture) == Lighting.INFRARED:  # the scene may be known only in colour
                 scenes = [cv2.cvtColor(cv2.cvtColor(each, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR) for each in scenes]
-            if is_first and self.can_look and not scenes:
-                scenes = [without_lying(self._stills.picture(), self._picture)]
+            if is_first and self.can_look and scenes:
+                corners = transformed(learned.bodies.reshape(-1, 2), np.linalg.inv(homography))
+                self.suspects = list(corners.reshape(-1, 4))
+            elif is_first and self.can_look:
+                bodies = bodies_in(self._stills.picture())
+                self.suspects, scenes = list(bodies), [painted_out(self._picture, bodies)]
             self.background = BackgroundModel(self._picture, scenes, flutter, now)
         seconds = 0 if is_first else min(max(now - self.time, 0), 2 * INTERVAL)
         self.foreground = self.background.update(self._picture, seconds)

@@ -18,7 +18,7 @@ ZOOMS = (0.72, 1, 0.55)  # looks at one thing take in more or less around it, so
 PERHAPS, SURELY, PLAINLY = 0.06, 0.55, 0.75  # shares
 # The log-odds of lying that it takes: for what was just there, what was seen to come, and what was seen to go down
 # and has since been motionless for long.
-UNSEEN, ARRIVED, FALLEN = 0.3, -0.2, -2.0
+UNSEEN, ARRIVED, FALLEN = 0.1, -0.2, -2.0
 # Times the share of the other postures. Crouching and bending come close, but nobody holds those for long.
 CLEARLY, SLUMPED = 1.5, 0.4
 EMPTY_GROUND = -3.0  # what a place with nobody in it usually gets
@@ -68,6 +68,8 @@ class Stays:
         sight, time = self._sight, self._sight.time
         if sight.is_flooded:
             return
+        while sight.suspects:
+            self._tracker.suspect(sight.suspects.pop(0), sight.foreground, time)
         self._tracker.update(sight.background, sight.foreground, time)
         self._staying = {it.id: self._staying.get(it.id) or Staying(it) for it in self._tracker.things}
         for each in sorted(self._staying.values(), key=self._urgency):
@@ -93,7 +95,7 @@ class Stays:
     def _wants_look(self, each: Staying, time: float) -> bool:
         thing, waited = each.thing, time - each.looked_at
         if each.way in (Stay.DOWN, Stay.LEFT):
-            return waited >= (each.wait if thing.template else 2 * LOOK_AGAIN)
+            return waited >= (each.wait if thing.is_as_pinned else 2 * LOOK_AGAIN)
         if each.looked_at >= thing.reshaped_at:
             return waited >= each.wait
         # Somebody who only pauses is not worth a look. What is low or wide may be somebody down, and is urgent.
@@ -131,7 +133,7 @@ class Stays:
         if look is None:
             return Stay.STANDING if thing.arrived and not self._sight.can_look else None
         is_up = each.way == Stay.DOWN and each.looks[-1].share("upright", "seated") > SURELY
-        if each.way in (Stay.DOWN, Stay.LEFT) and thing.template and not is_up:
+        if each.way in (Stay.DOWN, Stay.LEFT) and thing.is_as_pinned and not is_up:
             return each.way
         if self._is_down(each, time):
             return Stay.DOWN
@@ -150,12 +152,12 @@ class Stays:
         """The surer it is that somebody went down here, the less they need to look like a body."""
         thing, was_down = each.thing, each.way == Stay.DOWN
         has_looks = len(each.looks) > 1 and each.looked_at >= thing.reshaped_at
-        if not (has_looks and SMALLEST < self._size(thing).max() < LARGEST):
+        if not (has_looks and self._is_body_sized(thing)):
             return was_down
         motionless = time - thing.moved_at
-        bar, lead = ARRIVED if thing.arrived else UNSEEN, CLEARLY
+        bar, lead = ARRIVED if thing.arrived or thing.is_suspect else UNSEEN, CLEARLY
         if was_down:
-            bar, lead = FALLEN, SLUMPED
+            bar, lead = FALLEN / 2 if thing.is_suspect else FALLEN, SLUMPED
         elif thing.is_lowered:
             bar = float(np.interp(motionless, (0, 2 * A_WHILE), (bar, FALLEN)))
             lead = float(np.interp(motionless, (1.5 * A_WHILE, 3 * A_WHILE), (CLEARLY, SLUMPED)))
@@ -163,11 +165,11 @@ class Stays:
         lying = look.log_odds("lying")
         if lying < bar or look.share("lying") < lead * look.share("upright", "seated"):
             return False
-        if was_down:
+        if was_down or thing.is_suspect:
             return True
         # A heap of bin bags can read as somebody lying, but then it did so before anything changed.
         bias = max(self._without(each).log_odds("lying") - EMPTY_GROUND, 0)
-        return bool(lying - bias * (0.4 if thing.is_lowered else 0.75) >= bar)
+        return bool(lying - bias * (0.4 if thing.is_lowered else 0.6) >= bar)
 
     def _is_bag(self, each: Staying) -> bool:
         """Passers-by spoil the wider looks, so one plain look is enough for what was seen to come."""
@@ -201,11 +203,15 @@ class Stays:
     def _may_lie(self, each: Staying) -> bool:
         """Somebody who lies along the line of sight is as tall in the picture as somebody who stands."""
         seems_to = self._is_low(each.thing) or any(look.log_odds("lying") > FALLEN / 2 for look in each.looks)
-        return seems_to and SMALLEST < self._size(each.thing).max() < LARGEST
+        return seems_to and self._is_body_sized(each.thing)
+
+    def _is_body_sized(self, thing: Stationary) -> bool:
+        return thing.is_suspect or SMALLEST < self._size(thing).max() < LARGEST
 
     def _is_low(self, thing: Stationary) -> bool:
         width, height = self._size(thing).tolist()
-        return (height < max(1.3 * width, 0.7) or thing.is_lowered) and max(width, height) < LARGEST
+        is_low = (height < max(1.3 * width, 0.7) or thing.is_lowered) and max(width, height) < LARGEST
+        return is_low or thing.is_suspect
 
     def _size(self, thing: Stationary) -> np.ndarray:
         """Its width and height, in a person's height."""
