@@ -139,7 +139,7 @@ class Stays:
             return Stay.DOWN
         if self._is_bag(each):
             return Stay.LEFT if each.way == Stay.LEFT or (len(each.looks) > 1 and self._is_alone(each)) else None
-        if look.label in ("vehicle", "boat"):
+        if look.label in ("vehicle", "boat") and not thing.is_lowered:  # somebody who fell beside one reads as that
             return Stay.PARKED if thing.arrived and self._size(thing).max() > 1 else None
         is_alive = thing.arrived or thing.moved_at > thing.since
         if (look.share_of("person") if is_alive else look.share("upright")) > SURELY:
