@@ -173,6 +173,7 @@ def test_settings_are_saved_and_the_camera_is_deleted(stack, page):
     page.get_by_role("button", name="Delete for good").click()
     page.wait_for_url("/")
     assert stack.api.get(f"cameras/{camera}/").status_code == 404
+    page.errors[:] = [error for error in page.errors if "404" not in error]  # a refresh may have been on its way
 
 
 def test_no_page_scrolls_sideways_on_a_phone(stack, open_page, camera):
