@@ -121,6 +121,7 @@ def open_page(browser):
         options = {"base_url": site.url, "viewport": {"width": 1440, "height": 900}, **options}
         options.setdefault("reduced_motion", "reduce")  # without a GPU, a spinner takes much of a core
         context = contexts.enter_context(browser.new_context(**options))
+        context.set_default_timeout(90_000)  # as for `expect`
         if account:
             context.add_cookies(
                 [{"name": name, "value": value, "url": site.url} for name, value in account.cookies().items()]

@@ -1,6 +1,7 @@
 """The camera's main page: playing across files, finding a moment, stacking cameras and giving a verdict."""
 
 import re
+import uuid
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -206,6 +207,28 @@ def test_stacked_cameras_play_together_on_a_phone(stack, open_page, scenes):
     page.wait_for_function("() => Math.abs(timeline.dataset.end - timeline.dataset.start - 30) < 1")
     page.reload()
     expect(page.locator(".lane")).to_have_count(2)
+
+
+def test_stacking_a_camera_with_later_footage_keeps_the_view_while_news_comes_in(stack, page, scenes):
+    gate, yard = scenes["gate"], scenes["yard"]
+    page.goto(f"/cameras/{yard.camera}/?at={iso(9.5)}&span=60")
+    expect(page.locator("#timeline")).to_have_attribute("data-painted", "")
+    held = []
+    page.route(f"**/cameras/{yard.camera}/timeline/?*", lambda route: held.append(route))
+
+    def await_reload():
+        stack.api.patch(f"cameras/{yard.camera}/", json={"name": uuid.uuid4().hex}).raise_for_status()
+        stack.wait_until(lambda: page.wait_for_timeout(10) or held)
+
+    await_reload()
+    page.get_by_role("button", name="Cameras").click()
+    with page.expect_response(f"**/cameras/{gate.camera}/timeline/?*"):
+        page.locator(f"#stack-menu [value='{gate.camera}']").check()
+    expect_picture(page, gate.clips[0], 95, screen=1)
+    held.pop().continue_()
+    await_reload()  # it waits for the one before to be taken in
+    assert view_of(page) == pytest.approx([-20.5, 39.5])
+    page.unroute_all(behavior="ignoreErrors")
 
 
 def test_the_timeline_appears_with_the_first_dated_clip_and_grows_with_the_next(stack, page, tmp_path):

@@ -176,14 +176,16 @@ class TimelinePage {
   /** Takes in a lane's news. A view of the footage's end stays one. */
   async #grow(lane) {
     const { timeline, ensemble } = this;
-    const before = timeline.footage;
+    const [before, known] = [timeline.footage, lane.data];
     await Promise.all([lane.reload(), this.incidents.reload()]);
     const { start, end } = timeline.footage;
     if (start === before.start && end === before.end) return;
+    // The footage also ends later once another camera is stacked, which is no reason to move the view.
+    const hasGrown = known && known.last !== lane.data.last;
     if (this.#isUntouched) {
       this.#showNewest();
       if (!timeline.holds(ensemble.moment)) ensemble.seek(this.latest);
-    } else if (timeline.holds(before.end) && end > timeline.end && !ensemble.isPlaying) {
+    } else if (hasGrown && timeline.holds(before.end) && end > timeline.end && !ensemble.isPlaying) {
       timeline.fit({
         start: Math.min(end - timeline.span, timeline.holds(timeline.time) ? timeline.time : Infinity),
         end,
