@@ -16,6 +16,13 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# A test is quicker than a person, and could click on a new page before its scripts have run. This makes it wait.
+NO_CLICKS_BEFORE_SCRIPTS = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("* { pointer-events: none !important }");
+  document.adoptedStyleSheets = [sheet];
+  document.addEventListener("DOMContentLoaded", () => sheet.replaceSync(""));
+}"""
 
 
 def pytest_collection_finish():
@@ -37,6 +44,15 @@ def reused_work(tmp_path_factory, worker_id):
         for method in reuse.EMBEDDING:
             patch.setattr(ImageEncoder, method, reuse.reusing_looks(getattr(ImageEncoder, method)))
         yield
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_test_environment, django_db_blocker):
+    """As a new site makes it. Django's way goes through every migration, in each process."""
+    from analysis.backup import database
+
+    with django_db_blocker.unblock():
+        database.migrate()
 
 
 @pytest.fixture(scope="session")
@@ -122,6 +138,7 @@ def open_page(browser):
         options.setdefault("reduced_motion", "reduce")  # without a GPU, a spinner takes much of a core
         context = contexts.enter_context(browser.new_context(**options))
         context.set_default_timeout(90_000)  # as for `expect`
+        context.add_init_script(NO_CLICKS_BEFORE_SCRIPTS)
         if account:
             context.add_cookies(
                 [{"name": name, "value": value, "url": site.url} for name, value in account.cookies().items()]

@@ -12,8 +12,5 @@ os.environ["ODDFRAME_TIME_ZONE"] = "UTC"
 atexit.register(shutil.rmtree, os.environ["ODDFRAME_DATA"], ignore_errors=True)
 
 from webapp.settings import *  # noqa: E402, F403
-from webapp.settings import DATA_DIR, DATABASES  # noqa: E402
 
-# A file, as in real use, so that threads share it.
-DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

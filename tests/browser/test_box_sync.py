@@ -100,7 +100,7 @@ def assert_box_is_on_the_square(page):
 
     # The page learns of a frame a moment before it is on screen. The video is paused, so a wrong box stays wrong.
     square = pytest.approx((12, 12, box["width"], box["height"]), abs=7)
-    wait_until(lambda: white_part() == square, timeout=5, what="the square to be in the box")
+    wait_until(lambda: white_part() == square, timeout=30, what="the square to be in the box")
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -42,7 +42,8 @@ def reusing_networks(train):
             [column.tobytes() for each in nodes for column in each.arrays.values()]
             for nodes in (normal, dismissed, confirmed)
         ]
-        inputs = arrays, float(passes), repr(rng.bit_generator.state), device.type
+        steps = sys.modules[train.__module__].STEPS  # some tests lower it
+        inputs = arrays, steps, float(passes), repr(rng.bit_generator.state), device.type
         network, rng.bit_generator.state = once(NETWORKS, inputs, work)
         report(1.0)
         return network

@@ -125,6 +125,7 @@ def test_one_stray_normal_clip_is_left_out_though_it_is_longer_than_six_good_one
 
 
 def test_a_trickle_of_normal_clips_lets_each_training_finish(camera, admin, trained, change, tmp_path, monkeypatch):
+    monkeypatch.setattr("ml.scorers.graph.training.STEPS", 40)
     trickle = [walkway(tmp_path / "more.mp4", seed=2)]
     change(scorer="graph")
     during_training(monkeypatch, lambda: trickle and upload(admin, camera, trickle.pop(), purpose="normal"))
