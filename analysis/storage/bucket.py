@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -18,8 +17,6 @@ from django.utils import timezone
 from analysis.storage.folder import Folder
 from analysis.storage.temporary import scratch
 
-# A caller holds only a path, and may open it much later: training fetches all of its files first.
-IN_USE_SECONDS = 6 * 3600
 ABANDONED_SECONDS = 24 * 3600
 
 
@@ -132,8 +129,8 @@ class Bucket:
         os.utime(source)
         self.cache.put(source, key)
 
-    def trim_cache(self) -> None:
-        """Drop the copies used longest ago, until the rest fit."""
+    def trim_cache(self, in_use_since: datetime) -> None:
+        """Drop the copies used longest ago, until the rest fit or may be in use."""
         copies = []
         for key in self.cache.keys(""):
             with suppress(FileNotFoundError):
@@ -141,7 +138,7 @@ class Bucket:
                 copies.append((facts.st_mtime, facts.st_size, key))
         excess = sum(size for _, size, _ in copies) - self.cache_bytes
         for used_at, size, key in sorted(copies):
-            if excess <= 0 or time.time() - used_at < IN_USE_SECONDS:
+            if excess <= 0 or used_at >= in_use_since.timestamp():
                 return
             self.cache.remove(key)
             excess -= size

@@ -1,13 +1,19 @@
+import os
 import subprocess
 import sys
 import tempfile
+import time
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from botocore.awsrequest import AWSResponse
+from django.utils import timezone
 
 from analysis import sendfile, storage
+from analysis.models import Job
+from analysis.storage import upkeep
 from analysis.storage.bucket import Bucket
 from analysis.storage.folder import Folder
 
@@ -101,3 +107,25 @@ def test_a_bucket_is_sent_no_checksum_that_other_servers_refuse(tmp_path, size):
     (tmp_path / "file").write_bytes(bytes(size))
     bucket.put(tmp_path / "file", "clips/1/original")
     assert sent and not [header for header in sent if "checksum" in header or "aws-chunked" in header]
+
+
+def test_a_buckets_cache_keeps_its_size_but_for_what_may_be_in_use(camera, tmp_path, monkeypatch):
+    options = {"region_name": "us-east-1", "aws_access_key_id": "a", "aws_secret_access_key": "b"}
+    bucket = Bucket("clips", options, Folder(tmp_path), cache_bytes=30)
+    monkeypatch.setattr(storage, "store", lambda: bucket)
+    (folder := tmp_path / camera.folder).mkdir(parents=True)
+    for minutes in 1, 20, 40, 60, 120, 600:
+        (folder / str(minutes)).write_bytes(bytes(10))
+        os.utime(folder / str(minutes), (time.time() - minutes * 60,) * 2)
+
+    def kept():
+        upkeep.tidy_host()
+        return sorted(int(path.name) for path in folder.iterdir())
+
+    began = timezone.now() - timedelta(hours=3)
+    training = Job.objects.create(kind=Job.Kind.TRAIN, camera=camera, status=Job.Status.RUNNING, started_at=began)
+    assert kept() == [1, 20, 40, 60, 120]
+    training.delete()
+    assert kept() == [1, 20, 40]
+    bucket.cache_bytes = 0
+    assert kept() == [1]
