@@ -3,11 +3,13 @@
 Each process has a data folder to itself, as it would on a host of its own.
 """
 
+import io
 import json
 import os
 import re
 import subprocess
 import sys
+import zipfile
 from contextlib import ExitStack
 from datetime import datetime
 
@@ -115,7 +117,7 @@ def cluster(tmp_path_factory):
         cluster = Cluster(folder, held)
         cluster.camera = cluster.make_camera("Gate")
         cluster.upload(cluster.camera, clips.walkway(folder / "normal.mp4", seconds=16), "normal")
-        cluster.footage = clips.fast_mover(folder / "cyclist.mp4")
+        cluster.footage = clips.fast_mover(folder / "gate_20260307_091500.mp4")
         cluster.clip = send_resumably(cluster, cluster.camera, cluster.footage)
         cluster.wait_until_idle()
         yield cluster
@@ -131,6 +133,19 @@ def test_hosts_share_a_clip_through_the_bucket(cluster):
     assert_serves_ranges(cluster.api, f"clips/{cluster.clip}/original/", cluster.footage.read_bytes())
     assert cluster.api.get(f"clips/{cluster.clip}/video/", headers={"Range": "bytes=4-7"}).content == b"ftyp"
     assert not list(cluster.folder.glob("*/files"))
+
+
+def test_one_host_finds_sums_up_and_hands_over_what_others_scored(cluster):
+    day = {"camera": cluster.camera, "after": "2026-03-07T00:00", "before": "2026-03-08T00:00"}
+    (incident,) = cluster.get("incidents/", **day)["results"]
+    assert [each["id"] for each in cluster.get("summary/", **day)["incidents"]] == [incident["id"]]
+    assert {track["clip"] for track in cluster.get("search/", **day)["results"]} == {cluster.clip}
+
+    url = cluster.api.post(f"incidents/{incident['id']}/evidence/").raise_for_status().json()["url"]
+    cluster.wait_until_idle()
+    with zipfile.ZipFile(io.BytesIO(cluster.api.get(url).content)) as evidence:
+        (original,) = (name for name in evidence.namelist() if name.endswith(cluster.footage.name))
+        assert evidence.read(original) == cluster.footage.read_bytes()
 
 
 def test_composes_health_checks_pass(cluster):
