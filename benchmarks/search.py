@@ -38,6 +38,7 @@ from ml.tracking.geometry import overlaps  # noqa: E402
 from tests.searching import JPEG, read_clip  # noqa: E402
 
 QUERIES = Path(__file__).with_name("search_queries.csv")
+REWORDINGS = QUERIES.with_name("search_rewordings.csv")  # other words for the same answers, and more that have none
 FIELD = ("driveway", "lane", "platform", "lake", "highway", "avenue", "clouds", "shaky-road")
 CAMERAS = {name: f"field/{name}/*/*.*" for name in FIELD} | {
     "tree": "field/tree/train/*",
@@ -64,11 +65,18 @@ def index() -> float:
 def accuracy(client: APIClient, footage: Path) -> None:
     clips = {pk: path for name in CAMERAS for pk, path in add_camera(name, footage).items()}
     index()
+    print(f"{Track.objects.values('passage').distinct().count()} passages in {len(clips)} clips")
     answers = defaultdict(list)
     with QUERIES.open() as file:
         for row in csv.DictReader(file):
             answers[row["words"]] += [row] if row["clip"] else []
+    ask(client, clips, answers)
+    print("Reworded:")
+    with REWORDINGS.open() as file:
+        ask(client, clips, {row["words"]: answers.get(row["same_as"], []) for row in csv.DictReader(file)})
 
+
+def ask(client: APIClient, clips: dict[int, str], answers: dict[str, list[dict[str, str]]]) -> None:
     def is_right(result: dict[str, Any], answer: dict[str, str]) -> bool:
         """It is in that clip at that time, and its box then lies on the answer's."""
         at = float(answer["time"])
@@ -95,7 +103,6 @@ def accuracy(client: APIClient, footage: Path) -> None:
             counts[name].append(any(is_right(each, row) for each in results for row in rows))
             if not counts[name][-1]:
                 print(f"  {name}: missed “{words}”", [(clips[each["clip"]], each["time"]) for each in results])
-    print(f"{Track.objects.values('passage').distinct().count()} passages in {len(clips)} clips")
     for name, found in counts.items():
         print(f"{name}: {sum(found)} of {len(found)}")
 

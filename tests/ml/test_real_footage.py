@@ -3,11 +3,15 @@
 from functools import cache
 from itertools import islice
 
+import numpy as np
 import pytest
 
 from ml import pipeline
+from ml.appearance import text, text_weights
 from ml.evaluation.sets import open_set
 from ml.evaluation.trial import evaluate
+from ml.search.indexing import entries_of
+from ml.search.queries import fits
 from ml.video.reader import open_video
 from tests.clips import encode
 from tests.recordings import AWKWARD
@@ -44,6 +48,14 @@ def test_a_clip_that_starts_after_the_collapse_needs_no_normal_footage(tmp_path)
         clip = encode(tmp_path / "lying.mp4", [frame.bgr() for frame in islice(video, 720, None, 3)], rate=10)
     [down] = pipeline.score(clip, None)[0].segments
     assert down.kind == "person_down" and down.end == pytest.approx(6)
+
+
+def test_a_search_for_somebody_lying_fits_the_collapse_and_not_the_walk_before_it(tmp_path):
+    pipeline.extract(SHARED / "field/driveway/test/collapse.mp4", tmp_path / "features")
+    entries = entries_of(tmp_path / "features", can_look=True)
+    vectors, times = np.array([each.vector for each in entries]), np.array([each.view[0] for each in entries])
+    fitting = times[fits(vectors, text.embed(text_weights.fetch(), "a person lying down"), None)]
+    assert len(fitting) and fitting.min() > 17
 
 
 @pytest.mark.parametrize("name", ["ped2", "umn-lawn", "umn-hall"])
