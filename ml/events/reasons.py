@@ -53,7 +53,8 @@ def describe(evidence: Arrays) -> Description:
     first = suspects[0] if suspects[0].measured.kind in URGENT else first
     # A glimpse of something without a name is most often a fragment, and would set its segment apart from all others.
     tracks = [each.measured for each in suspects if each is first or each.measured.label or not each.is_faint]
-    if first.measured.kind not in URGENT and (crowd := crowd_reason(evidence)):
+    may_be_crowd = first.measured.kind not in URGENT and first.label not in ("vehicle", "boat")
+    if may_be_crowd and (crowd := crowd_reason(evidence)):
         return Description(crowd, "crowd", signature_of(replace(each, kind="crowd") for each in tracks), first.label)
     return Description(first.reason, first.measured.kind, signature_of(tracks), first.label)
 

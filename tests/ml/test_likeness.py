@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ml.appearance.labels import LABEL_NAMES
 from ml.events import likeness
 from ml.events.likeness import are_alike, group_alike, nearest, shows_the_same
 from ml.events.reasons import describe
@@ -141,6 +142,15 @@ def test_a_glimpse_beside_a_clear_track_counts_only_if_it_has_a_name():
         return [track.label for track in tracks_of(describe(evidence).signature)]
 
     assert labels(0) == ["cyclist"] and labels(1) == ["cyclist", "person"]
+
+
+@pytest.mark.parametrize(("label", "kind"), [("person", "crowd"), (None, "crowd"), ("vehicle", "speed")])
+def test_the_fast_parts_of_traffic_are_no_crowd(label, kind):
+    rows = Judged.zeros(10)
+    rows.frame[:], rows.points[:], rows.box[:], rows.cues[:, Cue.PACE] = np.arange(10), 12, (0, 0, 0.1, 0.2), 1
+    rows.label[:] = LABEL_NAMES.index(label)
+    evidence = rows.arrays | {"score": np.full(10, 0.9), "crowd_pace": np.ones(10), "unity": np.ones(10)}
+    assert describe(evidence).kind == kind
 
 
 def test_a_signature_is_small_and_keeps_its_embedding():
