@@ -11,6 +11,11 @@ FEWEST_BOXES = 8
 UPRIGHT = 1.6  # height over width
 
 
+def is_upright(box: np.ndarray) -> bool:
+    width, height = sizes(box)
+    return bool(UPRIGHT * width < height < 3 * UPRIGHT * width)
+
+
 @dataclass(frozen=True)
 class PersonHeight:
     """A line over the rows, in picture heights."""
@@ -20,12 +25,10 @@ class PersonHeight:
 
     @classmethod
     def fit(cls, boxes: np.ndarray) -> Self:
-        """From the boxes of whole things that travel. Many are parts or pairs, so the line lies above most."""
-        width, height = sizes(boxes).T
-        upright = (height > UPRIGHT * width) & (height < 3 * UPRIGHT * width)
-        if np.count_nonzero(upright) < FEWEST_BOXES:
+        """From upright boxes. Many are only parts, so the line lies above most."""
+        if len(boxes) < FEWEST_BOXES:
             return cls()
-        depth, height = (boxes[upright, 1] + boxes[upright, 3]) / 2 - 0.5, height[upright]
+        depth, height = (boxes[:, 1] + boxes[:, 3]) / 2 - 0.5, sizes(boxes)[:, 1]
         # Perspective makes the slope a multiple of the height at the middle: none from above, twice at most.
         fits = [(taper, height / np.maximum(1 + taper * depth, 0.2)) for taper in np.linspace(0.25, 2, 8)]
         taper, at_middle = min(fits, key=lambda fit: np.mean(abs(np.log(fit[1] / np.median(fit[1])))))

@@ -135,6 +135,27 @@ def test_a_camera_bumped_part_way_raises_nothing(tmp_path, model):
     assert result.moved and result.segments == [] and "moved at 0:03" in result.notes[0]
 
 
+def web(picture, time):
+    x = round(MIDDLE + 60 * np.sin(time * 1.5))
+    for lean in -25, 0, 25:
+        cv2.line(picture, (x + lean, 0), (x - lean, HEIGHT), (250, 250, 250), 5)
+
+
+def lorry_from_above(picture, time):
+    x = round(40 + 90 * time % 400)
+    cv2.rectangle(picture, (x - 35, 20), (x + 35, 250), (235, 235, 235), -1)
+    cv2.rectangle(picture, (x - 28, 200), (x + 28, 228), (90, 70, 50), -1)
+    for y in range(35, 180, 24):
+        cv2.rectangle(picture, (x - 22, y), (x + 22, y + 9), (60, 60, 60), -1)
+
+
+@pytest.mark.parametrize("figure", [web, lorry_from_above])
+def test_only_people_teach_how_tall_a_person_is(figure, normal, model, tmp_path):
+    clips = [Features(normal), Features(features_of(yard(tmp_path / "tall.mp4", 20, figure)))]
+    census = survey.take_census(clips, model.trained.backgrounds, Ignored((), WIDTH / HEIGHT), True, quiet, Training())
+    assert census.person.at_middle * HEIGHT == pytest.approx(82, abs=8)
+
+
 def test_the_census_ends_when_its_looks_are_spent(normal, model, monkeypatch):
     def census_of(clips):
         scorer = model.trained

@@ -75,7 +75,10 @@ class Sight:
 
     def look(self, box: np.ndarray, pixels: int = QUICK, zoom: float = 1) -> Look:
         self.look_count += 1
-        return look_at(crop(self._stills.picture(), box, CONTEXT * self.person.at(box), pixels, zoom))
+        return look_at(self.crop(box, pixels, zoom))
+
+    def crop(self, box: np.ndarray, pixels: int = QUICK, zoom: float = 1) -> np.ndarray:
+        return crop(self._stills.picture(), box, CONTEXT * self.person.at(box), pixels, zoom)
 
     def look_without(self, box: np.ndarray, zoom: float) -> Look:
         """A close look at the same place, with all the foreground given back to the empty scene."""

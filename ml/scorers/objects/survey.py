@@ -14,6 +14,7 @@ from ml.scene.registration import IDENTITY
 from ml.scorers.graph.footage import Ignored, Stretch
 from ml.scorers.objects.moving import MovingObjects
 from ml.scorers.objects.sight import Sight
+from ml.scorers.objects.stature import Stature
 from ml.scorers.objects.stays import Stays
 from ml.scorers.settings import Training
 from ml.tracking.foreground import FEWEST_PIXELS
@@ -41,13 +42,15 @@ def take_census(
     if not places:
         return Census()
     seconds = MOST_SECONDS / len(places)
-    boxes = []
+    boxes, stature = [], Stature(can_look)
     for number, (clip, frames) in enumerate(places):
         progress("Learning", 0.2 * number / len(places))
         sight = Sight(clip.facts.width, clip.facts.height, PersonHeight(), False)
         for tracks, is_new_still in _watch(sight, clip, frames, min(seconds, 30), backgrounds, ignored):
-            boxes += _travelling(sight, tracks) if is_new_still else []
-    person = PersonHeight.fit(np.array(boxes).reshape(-1, 4))
+            for row in _travelling(sight, tracks) if is_new_still else ():
+                boxes.append(sight.foreground.without_shadow(row))
+                stature.add(sight, row, boxes[-1])
+    person = stature.person()
 
     labels: dict[int, Counter[str]] = {}  # at each place that was watched
     stays: dict[tuple[int, int, Stay], Stayed] = {}
@@ -129,10 +132,10 @@ def _watch(
                 yield stretch.between(frame, frame).tracks, is_new_still
 
 
-def _travelling(sight: Sight, tracks: Tracks) -> list[np.ndarray]:
-    """The boxes of the blobs that have tracks on them."""
+def _travelling(sight: Sight, tracks: Tracks) -> list[int]:
+    """The rows of the blobs that have tracks on them."""
     if not len(tracks) or sight.is_flooded:
         return []
     blobs = sight.foreground.blobs
     rows = {row for row, filled in map(blobs.under, tracks.box[tracks.points > 4]) if filled > 0.3}
-    return [sight.foreground.without_shadow(row) for row in sorted(rows) if blobs.areas[row] >= FEWEST_PIXELS]
+    return [row for row in sorted(rows) if blobs.areas[row] >= FEWEST_PIXELS]
