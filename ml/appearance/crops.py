@@ -9,11 +9,13 @@ MARGIN = 1.35
 MOST_GAIN = 2.5
 
 
-def crop(still: np.ndarray, box: np.ndarray, least: float, pixels: int, zoom: float = 1) -> np.ndarray:
+def crop(still: np.ndarray, box: np.ndarray, least: float, pixels: int, zoom: float = 1, haze: float = 0) -> np.ndarray:
     """What is in and around a box, `pixels` square. The box, and the `least` side to take, are in picture heights."""
     left, top, side = square_around(still, box, least, zoom)
     scaling = cv2.INTER_AREA if side > pixels else cv2.INTER_CUBIC
-    return well_lit(cv2.resize(still[top : top + side, left : left + side], (pixels, pixels), interpolation=scaling))
+    square = cv2.resize(still[top : top + side, left : left + side], (pixels, pixels), interpolation=scaling)
+    # Snow seems hazy too, but then somebody in dark clothes shows that it is not.
+    return well_lit(square - np.uint8(min(haze, square.min())))
 
 
 def square_around(still: np.ndarray, box: np.ndarray, least: float, zoom: float) -> tuple[int, int, int]:

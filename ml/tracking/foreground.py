@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from ml.tracking.change import quantile
 from ml.tracking.geometry import OUTWARDS
 
 PIXELS = 360 * 200  # whatever the clip's size
@@ -19,6 +20,7 @@ FAINTEST = 0.6  # the least contrast of an outline, as a gradient of the brightn
 GHOST = 0.75  # an outline this much weaker than the background's is the gap that something left
 SWAY, MOST_SHAKE = 0.025, 0.1  # picture heights that a piece of scenery, or all of it, may be out of place
 LEAST_SHIFT = 0.3  # pixels
+BLACK, MOST_HAZE = 24, 100  # gray levels: of the darkest parts of a clear picture, and the most that haze adds
 SAME_TEXTURE, SAME_PLACE = 0.7, 0.92  # correlations with the background; the second is for what has a bold outline
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -39,11 +41,18 @@ def difference(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return cv2.max(cv2.max(blue, green), red)
 
 
+def haze_of(picture: np.ndarray) -> float:
+    """The gray that fog or a dirty dome lays over everything. Contrast is measured without it."""
+    return float(np.clip(quantile(picture[::6, ::6, 1].ravel(), 0.01) - float(BLACK), 0, MOST_HAZE))
+
+
 def tolerance(background: np.ndarray) -> np.ndarray:
     """How far each pixel may differ and still be background. Edges shift a little from picture to picture."""
     gray = cv2.cvtColor(background, cv2.COLOR_BGR2GRAY)
     contrast = cv2.morphologyEx(gray, cv2.MORPH_GRADIENT, _NEIGHBOURS)
-    return cv2.addWeighted(gray, RELATIVE_DIFFERENCE, contrast, EDGE_SLACK, LEAST_DIFFERENCE)
+    haze = haze_of(background)
+    least = LEAST_DIFFERENCE * (1 - haze / 255) - RELATIVE_DIFFERENCE * haze
+    return cv2.addWeighted(gray, RELATIVE_DIFFERENCE, contrast, EDGE_SLACK, least)
 
 
 def cleaned(mask: np.ndarray) -> np.ndarray:
@@ -127,6 +136,10 @@ class Foreground:
     def blobs(self) -> Blobs:
         return Blobs.of(self.mask)
 
+    @cached_property
+    def haze(self) -> float:
+        return haze_of(self.background)
+
     def gray(self, box: np.ndarray, of_background: bool = False) -> np.ndarray:
         picture = self.background if of_background else self.picture
         return cv2.cvtColor(picture[self.blobs.window(box + OUTWARDS * 0.01)], cv2.COLOR_BGR2GRAY)
@@ -161,7 +174,7 @@ class Foreground:
         outline = cv2.morphologyEx(mask[window], cv2.MORPH_GRADIENT, _NEIGHBOURS).view(bool)
         if not outline.any():
             return True
-        now, before = (_gradients(each[window]) for each in (self.picture, self.background))
+        now, before = (_gradients(each[window], self.haze) for each in (self.picture, self.background))
         contrast, old, new = (np.sqrt(2 * np.mean(each[outline] ** 2)) for each in (now, before, now - before))
         if (is_gap := new < FAINTEST or contrast < GHOST * old) or only_gaps:
             return bool(is_gap)
@@ -180,19 +193,23 @@ class BackgroundModel:
     def __init__(
         self, picture: np.ndarray, learned: Sequence[np.ndarray], flutter: np.ndarray | None, time: float
     ) -> None:
-        """What differs from all the `learned` backgrounds is foreground from the start.
+        """What differs from all the `learned` backgrounds is foreground from the start, unless that is a flood.
 
         `flutter` is how much each pixel of the empty scene varies, as water and leaves do.
         """
         self.began = time
         self.flutter = np.zeros(picture.shape[:2], np.uint8) if flutter is None else flutter
         start, relit = picture.copy(), []
+        self.is_learned = False  # whether it began from those
         if len(learned):
             light = _light_of(picture)
             relit = [_relit(aligned(each, picture), light) for each in learned]
             unlike = [difference(picture, each) > cv2.add(tolerance(each), self.flutter) for each in relit]
             new = cv2.dilate(cleaned(np.all(unlike, axis=0)).view(np.uint8), _NEIGHBOURS).view(bool)
-            start[new] = relit[int(np.argmin([np.count_nonzero(each) for each in unlike]))][new]
+            # Snow or unknown shadows would be a flood that never ends, in which nobody is seen to fall.
+            self.is_learned = bool(new.mean() < FLOOD)
+            if self.is_learned:
+                start[new] = relit[int(np.argmin([np.count_nonzero(each) for each in unlike]))][new]
         self._learned = relit
         self._background = start.astype(np.float32)
         self._resting = picture.copy()  # each pixel's value when it last changed
@@ -238,9 +255,9 @@ class BackgroundModel:
         self._background[where], self.occupied[where], self.rested[where] = picture[where], 0, 0
 
 
-def _gradients(picture: np.ndarray) -> np.ndarray:
+def _gradients(picture: np.ndarray, haze: float) -> np.ndarray:
     """Of the brightness's logarithm, which a change of light leaves alone."""
-    logarithm = np.log(picture + np.float32(16))
+    logarithm = np.log(np.maximum(picture - np.float32(haze), 0) + 16)
     return np.dstack([cv2.Sobel(logarithm, -1, 1, 0), cv2.Sobel(logarithm, -1, 0, 1)])
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ml import pipeline
+from ml.appearance.looks import Ration, look_at
 from ml.formats.features import Features
 from ml.runtime.progress import quiet
 from ml.scene.census import Census, Stay
@@ -12,7 +13,8 @@ from ml.scene.registration import homography_between, keypoints_of
 from ml.scorers.graph import lighting
 from ml.scorers.graph.footage import Ignored
 from ml.scorers.model import Model
-from ml.scorers.objects import search, survey
+from ml.scorers.objects import search, stays, survey
+from ml.scorers.objects.sight import Sight
 from ml.scorers.settings import Training, Tuning
 from ml.streaming import snapshot
 from ml.tracking.stills import Lighting
@@ -248,3 +250,35 @@ def test_a_kind_is_new_only_as_far_as_the_evidence_goes():
     assert Census(labels={}).is_new("boat") and not Census(labels={"boat": 1}).is_new("boat")
     assert not Census(labels={"person": 3}).is_new("vehicle") and Census(labels={"person": 30}).is_new("vehicle")
     assert not Census(labels=None).is_new("boat")
+
+
+def fog(picture, time):
+    return cv2.convertScaleAbs(picture, alpha=0.35, beta=110)
+
+
+def new_shadows(picture, time):
+    for left in range(0, WIDTH, 140):
+        picture[:, left : left + 70] //= 3
+    return picture
+
+
+@pytest.mark.parametrize("change", [fog, new_shadows])
+def test_a_fall_is_named_in_light_that_the_normal_footage_never_showed(change, model, tmp_path):
+    assert of_kind(scored(tmp_path, model, 14, falling(4), change=change), "person_down")
+
+
+def test_a_body_is_confirmed_though_other_things_use_up_the_looks(model, fall, monkeypatch):
+    look = stays.Stays._look
+
+    def spending_the_rest(self, each, time):
+        look(self, each, time)
+        if each.seems_to_lie:
+            self._for_newcomers = self._for_others = Ration(np.inf, 0, 0)
+
+    monkeypatch.setattr(stays.Stays, "_look", spending_the_rest)
+    assert of_kind(pipeline.rescore(fall, model), "person_down")
+
+
+def test_a_bag_that_the_usual_looks_miss_is_named_by_tight_ones(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(Sight, "look", lambda self, box, *_: look_at(self.crop(box + np.array([0.6, 0, 0.6, 0]))))
+    assert of_kind(scored(tmp_path, model, 18, leaving_a_suitcase(4)), "left_object")

@@ -1,12 +1,11 @@
 """Says in which way each stationary thing is staying: down, left behind, standing, active on the spot or parked."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from ml.appearance.looks import CLOSE, QUICK, Look, Ration
 from ml.scene.census import Stay
 from ml.scorers.objects.sight import Sight
+from ml.scorers.objects.staying import FAIRLY, PLAINLY, SURELY, Staying
 from ml.tracking.geometry import feet, sizes
 from ml.tracking.stationary import Stationary, StationaryTracker
 
@@ -15,7 +14,6 @@ LOOK_AGAIN, LONGEST_BETWEEN_LOOKS = 1.0, 120.0  # the wait doubles from the one 
 A_WHILE = 8.0  # longer than somebody pauses, or keeps quite still while sitting
 
 ZOOMS = (0.72, 1, 0.55)  # looks at one thing take in more or less around it, so that their mean is worth more
-PERHAPS, SURELY, PLAINLY = 0.06, 0.55, 0.75  # shares
 # The log-odds of lying that it takes: for what was just there, what was seen to come, and what was seen to go down
 # and has since been motionless for long.
 UNSEEN, ARRIVED, FALLEN = 0.1, -0.2, -2.0
@@ -24,29 +22,8 @@ CLEARLY, SLUMPED = 1.5, 0.4
 EMPTY_GROUND = -3.0  # what a place with nobody in it usually gets
 # In a person's height.
 SMALLEST, LARGEST = 0.3, 2.5  # of anybody who lies, with their shadow
+BAG = 0.75  # the largest that is carried
 ALONE = 0.8  # how far from a bag its owner's feet may be
-
-
-@dataclass(eq=False)
-class Staying:
-    thing: Stationary
-    way: Stay | None = None
-    since: float = 0.0  # in that way
-    looks: list[Look] = field(default_factory=list)  # the last few since its box changed
-    look: Look | None = None  # their mean
-    looked_at: float = -np.inf
-    wait: float = 0.0  # until the next look
-    was_person: bool = False
-    without: Look | None = None  # the same place, had it not been there
-
-    @property
-    def may_be_body(self) -> bool:
-        return any(look.share("lying") > PERHAPS for look in self.looks)
-
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether it may be somebody down or a bag."""
-        return self.thing.is_lowered or self.may_be_body or any(look.label == "luggage" for look in self.looks)
 
 
 class Stays:
@@ -80,17 +57,23 @@ class Stays:
                 if not is_live and thing.is_scenery(sight.foreground, each.way is not None):
                     self._dismiss(each)
                     continue
-                if (self._for_newcomers if thing.arrived or each.look else self._for_others).take(time):
+                # Leaves and rain can use up a ration, and must not keep a body from the look that confirms it.
+                confirms = each.seems_to_lie and len(each.looks) < len(ZOOMS) and each.looked_at >= thing.reshaped_at
+                if confirms or (self._for_newcomers if thing.arrived or each.look else self._for_others).take(time):
                     self._look(each, time)
+            if self._may_be_set_down(each) and time - thing.moved_at >= A_WHILE / 2:
+                looks = (sight.look_tightly(thing.box, alone=alone) for alone in (False, True))
+                each.is_bag_up_close = all(look.share("luggage") > FAIRLY for look in looks)
             self._decide(each, time)
             if each.way == Stay.PARKED and thing.moved_at < time:
                 self._tracker.absorb(thing, sight.background, sight.foreground)
             elif not each.way and self._is_of_no_interest(each, time):
                 self._dismiss(each)
 
-    def _urgency(self, each: Staying) -> tuple[bool, bool, float]:
-        """What may have fallen goes first, then what has had no look, then what is nearest a person's size."""
-        return not each.thing.is_lowered, bool(each.look), abs(np.log(self._size(each.thing).max() / 0.8))
+    def _urgency(self, each: Staying) -> tuple[bool, bool, bool, float]:
+        """What seems to lie goes first, then what may have fallen, has had no look, or is nearest a person's size."""
+        oddity = abs(np.log(self._size(each.thing).max() / 0.8))
+        return not each.seems_to_lie, not each.thing.is_lowered, bool(each.look), oddity
 
     def _wants_look(self, each: Staying, time: float) -> bool:
         thing, waited = each.thing, time - each.looked_at
@@ -106,12 +89,14 @@ class Stays:
     def _look(self, each: Staying, time: float) -> None:
         thing = each.thing
         if thing.reshaped_at > each.looked_at:
-            each.looks, each.wait, each.without = [], 0 if self._is_low(thing) else each.wait, None
+            each.looks, each.wait = [], 0 if self._is_low(thing) else each.wait
+            each.without = each.is_bag_up_close = None
         look = self._sight.look(thing.box, CLOSE if self._may_lie(each) else QUICK, ZOOMS[len(each.looks) % len(ZOOMS)])
         each.looks = [*each.looks, look][-len(ZOOMS) :]
         each.look, each.looked_at = Look.mean(each.looks), time
         each.was_person |= look.share_of("person") > SURELY
         is_open = each.is_in_doubt and (self._is_low(thing) or self._may_lie(each))
+        is_open |= each.may_be_bag and time - thing.moved_at >= LOOK_AGAIN
         is_urgent = is_open and len(each.looks) < (2 if each.way in (Stay.DOWN, Stay.LEFT) else 3)
         each.wait = LOOK_AGAIN if is_urgent else min(max(2 * each.wait, A_WHILE), LONGEST_BETWEEN_LOOKS)
 
@@ -138,7 +123,8 @@ class Stays:
         if self._is_down(each, time):
             return Stay.DOWN
         if self._is_bag(each):
-            return Stay.LEFT if each.way == Stay.LEFT or (len(each.looks) > 1 and self._is_alone(each)) else None
+            has_looks = len(each.looks) > 1 or each.is_bag_up_close
+            return Stay.LEFT if each.way == Stay.LEFT or (has_looks and self._is_alone(each)) else None
         if look.label in ("vehicle", "boat") and not thing.is_lowered:  # somebody who fell beside one reads as that
             return Stay.PARKED if thing.arrived and self._size(thing).max() > 1 else None
         is_alive = thing.arrived or thing.moved_at > thing.since
@@ -152,7 +138,10 @@ class Stays:
         """The surer it is that somebody went down here, the less they need to look like a body."""
         thing, was_down = each.thing, each.way == Stay.DOWN
         has_looks = len(each.looks) > 1 and each.looked_at >= thing.reshaped_at
-        if not (has_looks and self._is_body_sized(thing)):
+        look = _at_best(each.looks, "lying")
+        # Clothes that match the ground leave only a small part of a body in the foreground.
+        is_part = thing.arrived and look.share("lying") > PLAINLY and self._size(thing).max() < SMALLEST
+        if not (has_looks and (is_part or self._is_body_sized(thing))):
             return was_down
         motionless = time - thing.moved_at
         bar, lead = ARRIVED if thing.arrived or thing.is_suspect else UNSEEN, CLEARLY
@@ -161,7 +150,8 @@ class Stays:
         elif thing.is_lowered:
             bar = float(np.interp(motionless, (0, 2 * A_WHILE), (bar, FALLEN)))
             lead = float(np.interp(motionless, (1.5 * A_WHILE, 3 * A_WHILE), (CLEARLY, SLUMPED)))
-        look = _at_best(each.looks, "lying")
+        if was_down and each.looks[-1].log_odds("lying") < 1.5 * EMPTY_GROUND and each.looks[-1].nothing > PLAINLY:
+            return False  # they have gone, whatever earlier looks showed
         lying = look.log_odds("lying")
         if lying < bar or look.share("lying") < lead * look.share("upright", "seated"):
             return False
@@ -169,14 +159,24 @@ class Stays:
             return True
         # A heap of bin bags can read as somebody lying, but then it did so before anything changed.
         bias = max(self._without(each).log_odds("lying") - EMPTY_GROUND, 0)
-        return bool(lying - bias * (0.4 if thing.is_lowered else 0.6) >= bar)
+        weight = 0.4 if thing.is_lowered else 0.6
+        if thing.is_lowered and each.was_person:  # who went down here and has not got up, whatever lies beside them
+            weight *= float(np.interp(motionless, (1.5 * A_WHILE, 3 * A_WHILE), (1, 0)))
+        return bool(lying - bias * weight >= bar)
 
     def _is_bag(self, each: Staying) -> bool:
         """Passers-by spoil the wider looks, so one plain look is enough for what was seen to come."""
-        if each.thing.arrived:
-            return max(look.share("luggage") for look in each.looks) > PLAINLY
         luggage = _at_best(each.looks, "luggage").share("luggage")
+        if each.thing.arrived:
+            is_plain = any(look.share("luggage") > PLAINLY for look in each.looks)
+            return each.is_bag_up_close or is_plain or luggage > SURELY
         return luggage > PLAINLY and self._without(each).share("luggage") < luggage / 2
+
+    def _may_be_set_down(self, each: Staying) -> bool:
+        """Whether it came here and is small, so that the usual looks would not tell a bag."""
+        is_open = each.is_bag_up_close is None and each.way not in (Stay.DOWN, Stay.LEFT)
+        is_current = each.looked_at >= each.thing.reshaped_at
+        return bool(is_open and is_current and each.thing.arrived and self._size(each.thing).max() < BAG)
 
     def _without(self, each: Staying) -> Look:
         each.without = each.without or self._sight.look_without(each.thing.box, ZOOMS[0])
@@ -194,7 +194,8 @@ class Stays:
             return not self._sight.can_look and time - thing.since > A_WHILE
         has_had_time = not thing.arrived or time - thing.moved_at > 4 * A_WHILE
         is_settled = has_had_time and len(each.looks) == len(ZOOMS) and not self._is_bag(each)
-        return is_settled or not (each.is_in_doubt or each.was_person or thing.stood)
+        awaits_tight_looks = self._may_be_set_down(each) and thing.moved_at < each.looked_at
+        return is_settled or not (each.is_in_doubt or each.was_person or thing.stood or awaits_tight_looks)
 
     def _dismiss(self, each: Staying) -> None:
         self._tracker.dismiss(each.thing, self._sight.background, self._sight.foreground)
