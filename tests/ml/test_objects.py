@@ -257,8 +257,8 @@ def fog(picture, time):
 
 
 def new_shadows(picture, time):
-    for left in range(0, WIDTH, 140):
-        picture[:, left : left + 70] //= 3
+    for left, right in (0, 60), (110, 200), (360, 440):
+        picture[:, left:right] //= 3
     return picture
 
 
